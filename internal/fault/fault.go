@@ -1,0 +1,50 @@
+// Package fault marks the errors that a user caused and can mend, so that any
+// layer can refuse input and the API can answer 4xx at the right field.
+package fault
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Error is a refusal of the user's input.
+type Error struct {
+	// Field is the dotted path of the offending field, such as
+	// "physics.mesh.elements". It is empty when no single field is at fault.
+	Field string
+	// Reason names the cause and, where there is one, the remedy.
+	Reason string
+	// TooLarge marks input that is well formed but past a stated limit.
+	TooLarge bool
+}
+
+func (e *Error) Error() string {
+	if e.Field == "" {
+		return e.Reason
+	}
+	return e.Field + ": " + e.Reason
+}
+
+// Invalid refuses the value of a field.
+func Invalid(field, format string, args ...any) error {
+	return &Error{Field: field, Reason: fmt.Sprintf(format, args...)}
+}
+
+// Limit refuses input that is past a stated limit.
+func Limit(field, format string, args ...any) error {
+	return &Error{Field: field, Reason: fmt.Sprintf(format, args...), TooLarge: true}
+}
+
+// Within puts a refusal's field under parent. Other errors, and nil, pass through.
+func Within(parent string, err error) error {
+	inner, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	outer := *inner
+	outer.Field = parent
+	if inner.Field != "" {
+		outer.Field += "." + inner.Field
+	}
+	return &outer
+}
