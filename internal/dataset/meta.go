@@ -1,0 +1,169 @@
+package dataset
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+)
+
+// Meta is what the user says about an uploaded file.
+type Meta struct {
+	// DT is the time between frames or rows, where the file has none or a wrong one.
+	DT *float64 `json:"dt,omitempty" example:"0.01"`
+	// Window is [from, to]: the span of the file's own times to keep, ends included.
+	Window []float64 `json:"window,omitempty"`
+	// Crop is the part of the picture to keep: left, top, width and height in pixels.
+	Crop []int `json:"crop,omitempty"`
+	// Size is what to scale the picture to: the longer side, or [width, height].
+	Size Size `json:"size,omitempty" swaggertype:"array,integer"`
+	// Sensors places the columns of a wide table. Other columns are left out.
+	Sensors map[string]Placement `json:"sensors,omitempty" swaggertype:"object"`
+	// Columns names the time column, and the others of a long table.
+	Columns *Columns `json:"columns,omitempty"`
+	// Dates settles stamps such as 01/02/2024.
+	Dates string `json:"dates,omitempty" enums:"day-first,month-first"`
+	// Decimal settles numbers such as 1,234.
+	Decimal string `json:"decimal,omitempty" enums:"point,comma"`
+	// Missing lists more spellings of a missing reading, such as -9999.
+	Missing []string `json:"missing,omitempty"`
+}
+
+// Columns names the columns that have a role. A long table has Value, and X or Sensor.
+type Columns struct {
+	Time string `json:"time,omitempty"`
+	X    string `json:"x,omitempty"`
+	Y    string `json:"y,omitempty"`
+	// Sensor holds the names that Meta.Sensors places.
+	Sensor string `json:"sensor,omitempty"`
+	Value  string `json:"value,omitempty"`
+}
+
+// Size is a picture's longer side, or its width and height.
+type Size []int
+
+// UnmarshalJSON also takes a bare number.
+func (s *Size) UnmarshalJSON(text []byte) error {
+	if err := json.Unmarshal(asList(text), (*[]int)(s)); err != nil {
+		return fault.Invalid("size", "must be the longer side in pixels, or [width, height]")
+	}
+	return nil
+}
+
+func asList(text []byte) []byte {
+	if bytes.HasPrefix(text, []byte("[")) || string(text) == "null" {
+		return text
+	}
+	return fmt.Appendf(nil, "[%s]", text)
+}
+
+// Placement says where a sensor is and what it reads. In JSON it is a position
+// (x, or [x, y]), the name of a variable, or an object with these fields.
+type Placement struct {
+	Position []float64 `json:"position,omitempty"`
+	// Quantity is value or displacement, rate or velocity, strain, or the name of a variable.
+	Quantity string `json:"quantity,omitempty"`
+	Variable string `json:"variable,omitempty"`
+}
+
+// UnmarshalJSON takes each of a placement's forms.
+func (p *Placement) UnmarshalJSON(text []byte) error {
+	var object struct {
+		Position           json.RawMessage
+		Quantity, Variable string
+	}
+	var err error
+	switch text[0] {
+	case '{':
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.DisallowUnknownFields()
+		err = decoder.Decode(&object)
+	case '"':
+		err = json.Unmarshal(text, &object.Variable)
+	default:
+		object.Position = text
+	}
+	*p = Placement{Quantity: object.Quantity, Variable: object.Variable}
+	if err == nil && object.Position != nil {
+		err = json.Unmarshal(asList(object.Position), &p.Position)
+	}
+	if err != nil || len(p.Position) > 2 {
+		return fault.Invalid("sensors", `%.80s is not a position (x, or [x, y]), a variable's name, or an object with "position", "quantity" and "variable"`, text)
+	}
+	return nil
+}
+
+var quantities = map[string]Quantity{
+	"": Value, "value": Value, "displacement": Value, "rate": Rate, "velocity": Rate, "strain": Strain,
+}
+
+func (p Placement) sensor(name string) (Sensor, error) {
+	sensor := Sensor{Name: name, Position: p.Position, Variable: p.Variable}
+	quantity, known := quantities[strings.ToLower(p.Quantity)]
+	switch {
+	case known:
+		sensor.Quantity = quantity
+	case len(p.Position) == 0 && p.Variable == "":
+		sensor.Quantity, sensor.Variable = Value, p.Quantity
+	default:
+		return sensor, fault.Invalid("meta.sensors."+name, "quantity %q is not value, displacement, rate, velocity or strain", p.Quantity)
+	}
+	return sensor, nil
+}
+
+// validate checks what can be checked without the file.
+func (m Meta) validate() error {
+	switch {
+	case m.DT != nil && (*m.DT < 1e-100 || *m.DT > 1e100):
+		return fault.Invalid("meta.dt", "must be a positive time, not %g", *m.DT)
+	case m.Window != nil && (len(m.Window) != 2 || m.Window[0] > m.Window[1]):
+		return fault.Invalid("meta.window", "must be [from, to], in that order")
+	case m.Crop != nil && (len(m.Crop) != 4 || slices.Min(m.Crop) < 0 || min(m.Crop[2], m.Crop[3]) < 1):
+		return fault.Invalid("meta.crop", "must be [left, top, width, height] in pixels")
+	case m.Size != nil && (len(m.Size) == 0 || len(m.Size) > 2 || slices.Min(m.Size) < 1):
+		return fault.Invalid("meta.size", "must be the longer side in pixels, or [width, height]")
+	case m.Size != nil && slices.Max(m.Size) > MaxSide:
+		return fault.Limit("meta.size", "a side may have at most %d pixels", MaxSide)
+	case len(m.Sensors) > MaxColumns:
+		return fault.Limit("meta.sensors", "a table may have at most %d sensors", MaxColumns)
+	case !slices.Contains([]string{"", "day-first", "month-first"}, m.Dates):
+		return fault.Invalid("meta.dates", "must be day-first or month-first")
+	case !slices.Contains([]string{"", "point", "comma"}, m.Decimal):
+		return fault.Invalid("meta.decimal", "must be point or comma")
+	}
+	return nil
+}
+
+// suits refuses keys that would have no effect on this kind of dataset.
+func (m Meta) suits(kind Kind) error {
+	var refusals []error
+	check := func(key string, given bool, kinds ...Kind) {
+		if given && !slices.Contains(kinds, kind) {
+			refusals = append(refusals, fault.Invalid("meta."+key, "does not apply to a %s, which is what this file holds", kind))
+		}
+	}
+	check("dt", m.DT != nil, KindVideo, KindTable)
+	check("window", m.Window != nil, KindVideo, KindTable)
+	check("crop", m.Crop != nil, KindVideo)
+	check("size", m.Size != nil, KindVideo)
+	check("sensors", m.Sensors != nil, KindTable)
+	check("columns", m.Columns != nil, KindTable)
+	check("dates", m.Dates != "", KindTable)
+	check("decimal", m.Decimal != "", KindTable)
+	check("missing", m.Missing != nil, KindTable)
+	return errors.Join(refusals[:min(1, len(refusals))]...)
+}
+
+// keeps reports whether a time lies in the window, allowing for its rounding.
+func (m Meta) keeps(time float64) bool {
+	return m.Window == nil || time >= m.Window[0]-m.slack() && !m.past(time)
+}
+
+// past reports whether a time lies beyond the window's end.
+func (m Meta) past(time float64) bool { return m.Window != nil && time > m.Window[1]+m.slack() }
+
+func (m Meta) slack() float64 { return 1e-15 * max(-m.Window[0], m.Window[1]) * 4 }

@@ -1,0 +1,190 @@
+package dataset
+
+import (
+	"bufio"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+)
+
+// The stored form is a signature that ends in the format's version, a JSON
+// header after its length, and then the arrays, little-endian, in the order
+// in which codec.dataset visits them.
+const signature = "fieldtwin dataset 1\n"
+
+// Save writes the stored form as a stream.
+func (d *Dataset) Save(out io.Writer) error {
+	header, err := json.Marshal(d.Summary)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(out, 1<<16)
+	c := codec{out: buffered}
+	c.bytes([]byte(signature))
+	c.count(len(header))
+	c.bytes(header)
+	c.dataset(d)
+	if c.err != nil {
+		return c.err
+	}
+	return buffered.Flush()
+}
+
+// Load reads what Save wrote, straight into the memory that the dataset keeps.
+func Load(in io.Reader) (*Dataset, error) {
+	c := codec{in: bufio.NewReaderSize(in, 1<<16)}
+	found := make([]byte, len(signature))
+	if c.bytes(found); c.err == nil && string(found) != signature {
+		return nil, fmt.Errorf("stored dataset: unknown format %q", found)
+	}
+	header := make([]byte, c.count(0))
+	c.bytes(header)
+	d := new(Dataset)
+	if c.err == nil {
+		c.err = json.Unmarshal(header, &d.Summary)
+	}
+	if c.err == nil {
+		c.dataset(d)
+	}
+	if c.err != nil {
+		return nil, fmt.Errorf("stored dataset: %w", c.err)
+	}
+	return d, nil
+}
+
+// codec either writes to out or reads from in, so that the layout is stated once.
+// It keeps its first error and does nothing after it.
+type codec struct {
+	in      io.Reader
+	out     io.Writer
+	err     error
+	scratch [1 << 13]byte
+}
+
+func (c *codec) loading() bool { return c.in != nil }
+
+func (c *codec) bytes(data []byte) {
+	switch {
+	case c.err != nil:
+	case c.loading():
+		_, c.err = io.ReadFull(c.in, data)
+	default:
+		_, c.err = c.out.Write(data)
+	}
+}
+
+// count writes n, or reads a number in its place.
+func (c *codec) count(n int) int {
+	word := c.scratch[:4]
+	binary.LittleEndian.PutUint32(word, uint32(n))
+	if c.bytes(word); c.err != nil {
+		return 0
+	}
+	return int(binary.LittleEndian.Uint32(word))
+}
+
+// sized transfers a slice's length, and makes the slice when loading.
+func sized[T any](c *codec, list *[]T) []T {
+	if n := c.count(len(*list)); c.loading() && n > 0 {
+		*list = make([]T, n)
+	}
+	return *list
+}
+
+func (c *codec) floats(values []float64) {
+	for piece := range slices.Chunk(values, len(c.scratch)/8) {
+		raw := c.scratch[:8*len(piece)]
+		if !c.loading() {
+			for i, v := range piece {
+				binary.LittleEndian.PutUint64(raw[8*i:], math.Float64bits(v))
+			}
+		}
+		if c.bytes(raw); c.loading() {
+			for i := range piece {
+				piece[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
+			}
+		}
+	}
+}
+
+func (c *codec) indices(values []int) {
+	for i, v := range values {
+		if n := c.count(v); c.loading() {
+			values[i] = n
+		}
+	}
+}
+
+func (c *codec) points(points *[][2]float64) {
+	for i := range sized(c, points) {
+		c.floats((*points)[i][:])
+	}
+}
+
+func (c *codec) dataset(d *Dataset) {
+	switch s := d.Summary; {
+	case s.Video != nil:
+		if c.loading() {
+			d.Video = &Video{Width: s.Video.Width, Height: s.Video.Height, Channels: s.Video.Channels, Binary: s.Video.Binary, Dim: s.Video.Dim}
+		}
+		c.video(d.Video, s.Video.Frames)
+	case s.Table != nil:
+		if c.loading() {
+			d.Table = &Table{Sensors: s.Table.Sensors}
+		}
+		c.floats(sized(c, &d.Table.Times))
+		c.floats(sized(c, &d.Table.Values))
+	case s.Mesh != nil:
+		if c.loading() {
+			d.Mesh = &Mesh{Boundaries: map[string][][2]int{}}
+		}
+		c.mesh(d.Mesh, sortedKeys(s.Mesh.Boundaries))
+	}
+}
+
+func (c *codec) video(v *Video, frames int) {
+	c.points(&v.X)
+	// One allocation for all clips wastes nothing on rounding.
+	var pixels []uint8
+	if c.loading() {
+		pixels = make([]uint8, frames*v.FrameSize())
+	}
+	var previous []float64
+	for i := range sized(c, &v.Clips) {
+		clip := &v.Clips[i]
+		// An empty list of times stands for those of the clip before.
+		times := clip.Times
+		if slices.Equal(times, previous) {
+			times = nil
+		}
+		if c.floats(sized(c, &times)); times != nil {
+			previous = times
+		}
+		c.floats(sized(c, &clip.Initial))
+		c.floats(sized(c, &clip.InitialRate))
+		if c.loading() {
+			size := min(len(previous)*v.FrameSize(), len(pixels))
+			clip.Times, clip.Pixels, pixels = previous, pixels[:size:size], pixels[size:]
+		}
+		c.bytes(clip.Pixels)
+	}
+}
+
+func (c *codec) mesh(m *Mesh, boundaries []string) {
+	c.points(&m.Points)
+	for i := range sized(c, &m.Triangles) {
+		c.indices(m.Triangles[i][:])
+	}
+	for _, name := range boundaries {
+		edges := m.Boundaries[name]
+		for i := range sized(c, &edges) {
+			c.indices(edges[i][:])
+		}
+		if c.loading() {
+			m.Boundaries[name] = edges
+		}
+	}
+}

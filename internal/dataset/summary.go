@@ -1,0 +1,83 @@
+package dataset
+
+// Summary says what was understood of a file. It is enough to check a job without loading the data.
+type Summary struct {
+	Kind Kind `json:"kind"`
+	// Format is the file's format, found from its content.
+	Format string `json:"format" example:"npz"`
+	// Bytes is the memory that the loaded dataset takes.
+	Bytes int64         `json:"bytes"`
+	Video *VideoSummary `json:"video,omitempty"`
+	Table *TableSummary `json:"table,omitempty"`
+	Mesh  *MeshSummary  `json:"mesh,omitempty"`
+	// Notes lists what was left out, reordered or assumed.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Timing describes the times of frames or rows.
+type Timing struct {
+	Start float64 `json:"start"`
+	End   float64 `json:"end"`
+	// Step is the median of the gaps that are not zero, and LongestStep the largest. Both are 0 for a single time.
+	Step        float64 `json:"step"`
+	LongestStep float64 `json:"longest_step"`
+	// Even is set when all gaps are equal, to a thousandth of a step.
+	Even bool `json:"even"`
+	// Origin is the date and time of time zero, where the file has date-time stamps. Times are then in seconds.
+	Origin string `json:"origin,omitempty"`
+}
+
+// VideoSummary describes a Video.
+type VideoSummary struct {
+	Clips int `json:"clips"`
+	// Frames counts the frames of all clips.
+	Frames       int  `json:"frames"`
+	ShortestClip int  `json:"shortest_clip"`
+	LongestClip  int  `json:"longest_clip"`
+	Width        int  `json:"width"`
+	Height       int  `json:"height"`
+	Channels     int  `json:"channels"`
+	Binary       bool `json:"binary"`
+	// SourceWidth and SourceHeight are the size of the upright picture before crop and size.
+	SourceWidth  int `json:"source_width"`
+	SourceHeight int `json:"source_height"`
+	// Crop is the part that was kept: left, top, width and height in the source's pixels.
+	Crop [4]int `json:"crop"`
+	Time Timing `json:"time"`
+	// Points and Dim describe x, and are 0 without it. Extent is its x0, y0, x1, y1.
+	Points      int       `json:"points,omitempty"`
+	Dim         int       `json:"dim,omitempty"`
+	Extent      []float64 `json:"extent,omitempty"`
+	Initial     bool      `json:"initial"`
+	InitialRate bool      `json:"initial_rate"`
+}
+
+// TableSummary describes a Table and the text that it came from.
+type TableSummary struct {
+	Rows    int      `json:"rows"`
+	Sensors []Sensor `json:"sensors"`
+	// Missing counts the empty cells of the sensors.
+	Missing int    `json:"missing"`
+	Time    Timing `json:"time"`
+	// Layout is wide (a column for each sensor) or long (a row for each reading).
+	Layout string `json:"layout" enums:"wide,long"`
+	// Separator is comma, semicolon, tab, bar or space.
+	Separator    string `json:"separator"`
+	DecimalComma bool   `json:"decimal_comma"`
+	// HeaderLine is the line of the column names, from 1, or 0 when there are none.
+	HeaderLine int    `json:"header_line"`
+	TimeColumn string `json:"time_column,omitempty"`
+	// Columns names every column of the file, and Head shows its first rows as written.
+	Columns []string   `json:"columns"`
+	Head    [][]string `json:"head"`
+}
+
+// MeshSummary describes a Mesh.
+type MeshSummary struct {
+	Points    int `json:"points"`
+	Triangles int `json:"triangles"`
+	// Boundaries counts the edges of each named boundary.
+	Boundaries map[string]int `json:"boundaries"`
+	// Extent is x0, y0, x1, y1.
+	Extent []float64 `json:"extent"`
+}
