@@ -1,0 +1,162 @@
+package kalman
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/cores"
+	"github.com/fieldtwin/fieldtwin/internal/dense"
+)
+
+// Want says what a smoothing pass should produce. The zero value gives only what Filter does.
+type Want struct {
+	// Gradient, if it has rows, receives the log-likelihood's derivative in each
+	// reading, and zero where one is missing. It holds the Jacobians fixed, which is exact for linear dynamics.
+	Gradient Matrix
+	// Visit, if not nil, is given every row's belief in the light of all readings:
+	// in no set order, from several cores at once, and valid only during the call.
+	Visit func(Smoothed)
+	// Cov asks for Smoothed.Cov, which costs far more than the means.
+	Cov bool
+	// Cross asks for Smoothed.Cross as well as Cov.
+	Cross bool
+}
+
+// Smoothed is the belief at one row in the light of all readings.
+type Smoothed struct {
+	Row int
+	State
+	// Cross is the covariance of the next row's state (down) with this one's (across). The last row has none.
+	Cross Matrix
+	// Scratch is for the visitor's own use, as in Readout.Variance.
+	Scratch *Matrix
+}
+
+// Smooth filters forward and smooths back, by the Bryson-Frazier recursion, which inverts no state covariance.
+// A long record is cut into spans that are filtered again from checkpoints, so memory grows as the root of its length.
+func Smooth(ctx context.Context, m Model, readings Matrix, want Want) (Filtered, error) {
+	f, err := newFilter(&m, readings, true)
+	if err != nil || readings.Rows == 0 {
+		return Filtered{Last: m.Prior.Clone()}, err
+	}
+	want.Cov = want.Visit != nil && (want.Cov || want.Cross)
+	slots := make([]slot, spanLength(&m))
+	out := newFiltered(readings)
+	var checkpoints []filterCheckpoint
+	for first := 0; first < readings.Rows; first += len(slots) {
+		checkpoints = append(checkpoints, filterCheckpoint{f.State.Clone(), f.sharing})
+		if err := f.fill(ctx, first, slots, &out); err != nil {
+			return Filtered{}, err
+		}
+	}
+	out.Last = f.State.Clone()
+
+	back := newAdjoint(m.Prior.Cov.Rows, readings.Cols, want)
+	for i, checkpoint := range slices.Backward(checkpoints) {
+		first := i * len(slots)
+		span := slots[:min(len(slots), readings.Rows-first)]
+		if i < len(checkpoints)-1 {
+			f.State, f.sharing = checkpoint.State, checkpoint.sharing
+			if err := f.fill(ctx, first, span, nil); err != nil {
+				return Filtered{}, err
+			}
+		}
+		for j := len(span) - 1; j >= 0 && ctx.Err() == nil; j-- {
+			back.retreat(first+j, &span[j])
+		}
+		visitSpan(ctx, first, span, want)
+	}
+	return out, ctx.Err()
+}
+
+type filterCheckpoint struct {
+	State
+	sharing bool
+}
+
+// slot holds one row between the forward and backward passes.
+type slot struct {
+	gain           *gain
+	own            gain
+	mean, whitened []float64
+	weight         Matrix // the adjoint's weight after this row's readings
+	nextWeight     Matrix // and before the next row's, for Cross
+	next           Transition
+}
+
+// spanLength keeps a span within the cache where filtering twice is cheap, and within memory where it is not.
+func spanLength(m *Model) int {
+	rows, rank, sensors := len(m.Times), m.Prior.Cov.Rows, m.Sensors.C.Rows
+	bytes := 8 * (len(m.Prior.Mean) + 4*rank*rank + sensors*(2*rank+sensors+2))
+	budget := 8 << 20
+	if !m.Dynamics.Linear() || m.Sensors.Tail != nil {
+		budget = 128 << 20
+	}
+	return min(rows, max(budget/max(bytes, 1), int(math.Sqrt(float64(rows))), len(m.shared), 1))
+}
+
+// fill filters the rows from first on into slots, and records them in out unless it is nil.
+func (f *filter) fill(ctx context.Context, first int, slots []slot, out *Filtered) error {
+	for i := range min(len(slots), f.readings.Rows-first) {
+		s := &slots[i]
+		g, err := f.advance(ctx, first+i, &s.own)
+		if err != nil {
+			return err
+		}
+		s.gain, s.mean, s.whitened = g, append(s.mean[:0], f.Mean...), append(s.whitened[:0], f.whitened...)
+		if out != nil {
+			out.record(g, f.whitened)
+		}
+	}
+	return nil
+}
+
+func visitSpan(ctx context.Context, first int, span []slot, want Want) {
+	if want.Visit == nil {
+		return
+	}
+	visit := func(from, to int) {
+		var cov, scratch Matrix
+		for i := from; i < to && ctx.Err() == nil; i++ {
+			row := Smoothed{Row: first + i, State: State{Mean: span[i].mean}, Scratch: &scratch}
+			if want.Cov {
+				row.Cov = span[i].smoothedCov(&cov, &scratch)
+			}
+			if span[i].nextWeight.Rows > 0 {
+				row.Cross = span[i].cross()
+			}
+			want.Visit(row)
+		}
+	}
+	if !want.Cov {
+		visit(0, len(span))
+		return
+	}
+	parts := min(len(span), 2*cores.Count())
+	cores.Do(parts, func(part int) { visit(part*len(span)/parts, (part+1)*len(span)/parts) })
+}
+
+// smoothedCov returns P − P Λ P, in cov's storage.
+func (s *slot) smoothedCov(cov, scratch *Matrix) Matrix {
+	p := s.gain.cov
+	cov.Resize(p.Rows, p.Rows)
+	scratch.Resize(p.Rows, p.Rows)
+	cov.CopyFrom(p)
+	dense.Mul(dense.Set, *scratch, s.weight, p)
+	dense.Mul(dense.Subtract, *cov, p, *scratch)
+	return *cov
+}
+
+// cross returns (I − P⁻Λ⁻) F P, with P⁻ and Λ⁻ those of the next row before its readings.
+func (s *slot) cross() Matrix {
+	p := s.gain.cov
+	moved, ahead := p.Clone(), p.Clone()
+	if s.next.F.Side() > 0 {
+		moved = dense.Product(s.next.F.Full(), p)
+		s.next.F.Sandwich(ahead, p, dense.New(p.Rows, p.Rows), false)
+		s.next.Q.AddTo(ahead)
+	}
+	dense.Mul(dense.Subtract, moved, ahead, dense.Product(s.nextWeight, moved))
+	return moved
+}
