@@ -1,8 +1,6 @@
-// Package kernel holds the matrix kernels under the networks and the filter.
 package kernel
 
-// Float is a number type that the kernels work in.
-type Float interface{ float32 | float64 }
+import "github.com/fieldtwin/fieldtwin/internal/kernel/twin"
 
 // Mode says how a product meets what its destination already holds.
 type Mode uint8
@@ -14,47 +12,118 @@ const (
 	Subtract
 )
 
+// A large product goes through B in blocks that stay in the L2 cache, and whose
+// rows lie on few enough pages to stay in the TLB.
+const (
+	blockDepth = 64
+	blockWidth = 512
+	blockArea  = blockDepth * blockWidth
+)
+
 // Gemm stores the m×n product A·B in c. A(i,p) is a[i*aRow+p*aCol], so a
 // transposed A costs nothing; B and C are row-major with strides ldb and ldc.
-// It runs on the calling goroutine and does not allocate.
+// Strides are not negative, and C overlaps neither A nor B.
 func Gemm[T Float](mode Mode, m, n, k int, a []T, aRow, aCol int, b []T, ldb int, c []T, ldc int) {
-	for i := range m {
-		row := c[i*ldc:][:n]
-		if mode == Set {
-			clear(row)
+	if m <= 0 || n <= 0 {
+		return
+	}
+	if k <= 0 {
+		for i := 0; mode == Set && i < m; i++ {
+			clear(c[i*ldc:][:n])
 		}
-		for p := range k {
-			scale := a[i*aRow+p*aCol]
-			if mode == Subtract {
-				scale = -scale
-			}
-			for j, v := range b[p*ldb:][:n] {
-				row[j] += scale * v
+		return
+	}
+	if aRow|aCol|ldb|ldc < 0 {
+		panic("kernel: negative stride")
+	}
+	_, _, _ = a[(m-1)*aRow+(k-1)*aCol], b[(k-1)*ldb+n-1], c[(m-1)*ldc+n-1]
+	if n == 1 && aCol == 1 && ldb == 1 && k >= 16 {
+		timesVector(mode, m, a, aRow, b[:k], c, ldc)
+		return
+	}
+	var call twin.Gemm[T]
+	call.M, call.ARow, call.ACol, call.BRow, call.CRow = m, aRow, aCol, ldb, ldc
+	depth := k
+	if k*ldb > blockArea {
+		depth = max(blockDepth, blockArea/ldb)
+	}
+	for j := 0; j < n; j += blockWidth {
+		call.N, call.C, call.Sign = min(blockWidth, n-j), c[j:], mode.sign()
+		for p := 0; p < k; p += depth {
+			call.K, call.A, call.B, call.Factor = min(depth, k-p), a[p*aCol:], b[p*ldb+j:], T(call.Sign)
+			runGemm(&call)
+			if mode == Set {
+				call.Sign = Add.sign()
 			}
 		}
 	}
 }
 
+func (m Mode) sign() int {
+	if m == Subtract {
+		return -1
+	}
+	return int(m)
+}
+
+// timesVector is Gemm for a single column, which would leave most lanes idle.
+func timesVector[T Float](mode Mode, m int, a []T, aRow int, x, c []T, ldc int) {
+	for i := range m {
+		sum := Dot(x, a[i*aRow:])
+		if mode != Set {
+			sum = c[i*ldc] + T(mode.sign())*sum
+		}
+		c[i*ldc] = sum
+	}
+}
+
+// transposeSide bounds the pieces of a transpose, so that their cache lines are used whole.
+const transposeSide = 32
+
 // Transpose writes the transpose of the rows×cols matrix src into dst.
 func Transpose[T Float](rows, cols int, src []T, lds int, dst []T, ldd int) {
-	for i := range rows {
-		for j, v := range src[i*lds:][:cols] {
-			dst[j*ldd+i] = v
+	if rows <= 0 || cols <= 0 {
+		return
+	}
+	if lds|ldd < 0 {
+		panic("kernel: negative stride")
+	}
+	_, _ = src[(rows-1)*lds+cols-1], dst[(cols-1)*ldd+rows-1]
+	piece := func(i, j, rows, cols int) twin.Transpose[T] {
+		return twin.Transpose[T]{Src: src[i*lds+j:], Dst: dst[j*ldd+i:], Rows: rows, Cols: cols, SrcRow: lds, DstRow: ldd}
+	}
+	side := twin.TransposeBlock / size[T]()
+	height, width := rows-rows%side, cols-cols%side
+	for i := 0; i < height; i += transposeSide {
+		for j := 0; j < width; j += transposeSide {
+			call := piece(i, j, min(transposeSide, height-i), min(transposeSide, width-j))
+			runTranspose(&call)
 		}
+	}
+	if width < cols {
+		edge := piece(0, width, height, cols-width)
+		edge.Run()
+	}
+	if height < rows {
+		edge := piece(height, 0, rows-height, cols)
+		edge.Run()
 	}
 }
 
 // Axpy adds alpha·x to the first len(x) values of y.
 func Axpy[T Float](alpha T, x, y []T) {
-	for i, v := range x {
-		y[i] += alpha * v
-	}
+	var call twin.Axpy[T]
+	call.X, call.Y, call.Alpha = x, prefix(y, len(x)), alpha
+	runAxpy(&call)
 }
 
 // Dot is the inner product of x and the first len(x) values of y.
-func Dot[T Float](x, y []T) (sum T) {
-	for i, v := range x {
-		sum += v * y[i]
-	}
-	return sum
+func Dot[T Float](x, y []T) T {
+	var call twin.Dot[T]
+	call.X, call.Y = x, prefix(y, len(x))
+	runDot(&call)
+	return call.Sum
 }
+
+// prefix is s[:n], but held to the length of s and not to its capacity.
+func prefix[T any](s []T, n int) []T { return s[:len(s):len(s)][:n] }

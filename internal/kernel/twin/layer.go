@@ -1,0 +1,65 @@
+package twin
+
+// Panel is the number of columns in a Product.
+const Panel = 32
+
+// Finish says how a Product meets what its destination holds.
+type Finish int
+
+// The ways to finish a Product.
+const (
+	Store      Finish = iota
+	Accumulate        // add to the destination
+	Rectify           // store, with negative values as zero
+	Gate              // store where the destination is positive, and zero elsewhere
+)
+
+// Product is a matrix product whose operands are found through tables:
+//
+//	C[RowsC[i]+j] ← Bias[j] + Σp A[RowsA[i]+StepsA[p]] · B[StepsB[p]+j],  j < Panel
+//
+// No table is empty. Bias may be.
+type Product struct {
+	A, B, C, Bias  []float32
+	RowsA, RowsC   []int32
+	StepsA, StepsB []int32
+	Finish         Finish
+}
+
+// Run does the work in plain Go.
+func (p *Product) Run() {
+	for i, row := range p.RowsA {
+		var sums [Panel]float32
+		copy(sums[:], p.Bias)
+		for k, step := range p.StepsA {
+			if a := p.A[row+step]; a != 0 {
+				axpy(a, p.B[p.StepsB[k]:][:Panel], sums[:])
+			}
+		}
+		out := p.C[p.RowsC[i]:][:Panel]
+		for j, sum := range sums {
+			switch {
+			case p.Finish == Accumulate:
+				sum += out[j]
+			case p.Finish == Rectify && sum < 0, p.Finish == Gate && !(out[j] > 0):
+				sum = 0
+			}
+			out[j] = sum
+		}
+	}
+}
+
+// RowDots computes C[RowsC[i]] = Bias + Σj A[RowsA[i]+j] · B[j] over one panel.
+// The tables are not empty.
+type RowDots struct {
+	A, B, C      []float32
+	RowsA, RowsC []int32
+	Bias         float32
+}
+
+// Run does the work in plain Go.
+func (r *RowDots) Run() {
+	for i, row := range r.RowsA {
+		r.C[r.RowsC[i]] = r.Bias + dot(r.A[row:][:Panel], r.B)
+	}
+}
