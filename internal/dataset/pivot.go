@@ -1,0 +1,135 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+)
+
+// site identifies a long table's sensor: by its label, its position or both.
+type site struct {
+	label int
+	x, y  float64
+}
+
+// site returns a row's sensor, and false if a cell of its position is missing.
+func (r *rowReader) site(row int) (site, bool) {
+	var s site
+	if r.labels != nil {
+		s.label = r.labels[row]
+	}
+	if r.x >= 0 {
+		s.x = r.values[3*row+1]
+	}
+	if r.y >= 0 {
+		s.y = r.values[3*row+2]
+	}
+	return s, !math.IsNaN(s.x + s.y)
+}
+
+// longSensors lists the sensors of some rows by position, and maps each site to its column.
+func (r *rowReader) longSensors(order []int) ([]Sensor, map[site]int, error) {
+	labels := make([]string, len(r.labelIndex))
+	for name, label := range r.labelIndex {
+		labels[label] = name
+	}
+	for _, name := range sortedKeys(r.meta.Sensors) {
+		if _, found := r.labelIndex[name]; !found {
+			return nil, nil, fault.Invalid("meta.sensors."+name, "column %q never names it; it names %s", r.names[r.roles.name], listed(labels))
+		}
+	}
+	var sites []site
+	columns, unplaced := map[site]int{}, 0
+	for _, row := range order {
+		s, placed := r.site(row)
+		if !placed {
+			unplaced++
+			continue
+		}
+		if _, seen := columns[s]; seen {
+			continue
+		}
+		if len(r.meta.Sensors) > 0 {
+			if _, wanted := r.meta.Sensors[labels[s.label]]; !wanted {
+				continue
+			}
+		}
+		if columns[s], sites = 0, append(sites, s); len(sites) > MaxColumns {
+			return nil, nil, tooLarge("a table may have at most %d sensors, and this one has more distinct positions or names", MaxColumns)
+		}
+	}
+	if unplaced > 0 {
+		r.note("%d rows have no position, and were left out", unplaced)
+	}
+	slices.SortFunc(sites, func(a, b site) int { return cmp.Or(cmp.Compare(a.x, b.x), cmp.Compare(a.y, b.y), a.label-b.label) })
+	sensors := make([]Sensor, len(sites))
+	for i, s := range sites {
+		var err error
+		if sensors[i], err = r.sensorAt(s, labels); err != nil {
+			return nil, nil, err
+		}
+		if slices.ContainsFunc(sensors[:i], func(other Sensor) bool { return other.Name == sensors[i].Name }) {
+			return nil, nil, fault.Invalid("meta.columns.sensor", "sensor %q has more than one position: leave this column out to make a sensor of each position", sensors[i].Name)
+		}
+		columns[s] = i
+	}
+	return sensors, columns, nil
+}
+
+func (r *rowReader) sensorAt(s site, labels []string) (Sensor, error) {
+	name, position := fmt.Sprintf("x=%v", s.x), []float64{s.x}
+	if r.y >= 0 {
+		name, position = fmt.Sprintf("x=%v y=%v", s.x, s.y), []float64{s.x, s.y}
+	}
+	if r.labels != nil {
+		name = labels[s.label]
+	}
+	placement := r.meta.Sensors[name]
+	if r.x >= 0 && placement.Position == nil {
+		placement.Position = position
+	}
+	return placement.sensor(name)
+}
+
+// pivot turns a long table's rows, in order of time, into a row for each time.
+// A sensor that is read twice at one time gets a second row.
+func (r *rowReader) pivot(order []int) (*Table, error) {
+	sensors, columns, err := r.longSensors(order)
+	if err != nil {
+		return nil, err
+	}
+	table := &Table{Sensors: sensors}
+	// free holds each sensor's first row that has no reading of it yet.
+	cells, free, first := make([]int, len(order)), make([]int, len(sensors)), 0
+	for i, row := range order {
+		s, _ := r.site(row)
+		column, kept := columns[s]
+		if cells[i] = -1; !kept {
+			continue
+		}
+		if table.Times != nil && r.times[row] != table.Times[first] {
+			first = len(table.Times)
+		}
+		at := max(free[column], first)
+		if at == len(table.Times) {
+			table.Times = append(table.Times, r.times[row])
+		}
+		cells[i], free[column] = at*len(sensors)+column, at+1
+	}
+	if table.Times == nil {
+		return nil, refuse("no row has both a time and a position")
+	}
+	if len(table.Times)*len(sensors) > MaxCells {
+		return nil, tooManyCells()
+	}
+	table.Values = slices.Repeat([]float64{math.NaN()}, len(table.Times)*len(sensors))
+	for i, row := range order {
+		if cells[i] >= 0 {
+			table.Values[cells[i]] = r.values[3*row]
+		}
+	}
+	return table, nil
+}

@@ -1,0 +1,137 @@
+package dataset
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+)
+
+const (
+	datePattern  = `(\d{1,4}[-/]\d{1,2}[-/]\d{1,4}|\d{1,4}\.\d{1,2}\.\d{2,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})`
+	clockPattern = `\d{1,4}:\d\d(:\d\d)?([.,]\d+)?( ?[AaPp][Mm])?( ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?))?`
+)
+
+var (
+	dateOnly  = regexp.MustCompile(`^` + datePattern + `$`)
+	clockOnly = regexp.MustCompile(`^` + clockPattern + `$`)
+	anyStamp  = regexp.MustCompile(`^(` + datePattern + `([T ]` + clockPattern + `)?|` + clockPattern + `)$`)
+	// eitherOrder matches a date that may start with its day or with its month.
+	eitherOrder = regexp.MustCompile(`^\d{1,2}[-/]\d{1,2}[-/]`)
+
+	errNotStamp = errors.New("is not a date or time like those above it")
+	errNotTime  = errors.New("is not a time: write a number with the decimal mark of the others, or a stamp such as 2024-01-31 14:05:00")
+)
+
+// stampLayouts lists the layouts of dates, with or without a time, and of times alone.
+func stampLayouts(dayFirst bool) []string {
+	dates := []string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2.1.06", "2 Jan 2006", "2-Jan-2006", "2-Jan-06",
+		"2 January 2006", "Jan 2, 2006", "Jan 2 2006", "January 2, 2006", "1/2/2006", "1/2/06", "1-2-2006", "1-2-06"}
+	if dayFirst {
+		copy(dates[len(dates)-4:], []string{"2/1/2006", "2/1/06", "2-1-2006", "2-1-06"})
+	}
+	layouts := slices.Clone(dates)
+	for _, clock := range []string{"15:04:05", "15:04", "3:04:05 PM", "3:04 PM", "3:04:05PM", "3:04PM", "3:04:05 pm", "3:04 pm"} {
+		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT"} {
+			layouts = append(layouts, clock+zone, "2006-1-2T"+clock+zone)
+			for _, date := range dates {
+				layouts = append(layouts, date+" "+clock+zone)
+			}
+		}
+	}
+	return layouts
+}
+
+// calendar reads a column of stamps as seconds since its first, under one order of day and month.
+type calendar struct {
+	// layouts has the one that last fitted first.
+	layouts     []string
+	first, last time.Time
+	// days counts the midnights that a column of clock times has passed.
+	days    int
+	seconds []float64
+	// setBack is set when the last stamp looks like the end of daylight saving.
+	setBack bool
+}
+
+func (c *calendar) add(cell string) bool {
+	for i, layout := range c.layouts {
+		stamp, err := time.ParseInLocation(layout, cell, time.UTC)
+		if err != nil {
+			continue
+		}
+		c.layouts[0], c.layouts[i] = layout, c.layouts[0]
+		if c.seconds == nil {
+			c.first, c.last = stamp, stamp
+		}
+		if (stamp.Year() == 0) != (c.first.Year() == 0) {
+			return false
+		}
+		back := c.last.Sub(stamp)
+		if stamp.Year() == 0 && back > 12*time.Hour {
+			c.days++
+		}
+		c.setBack = back >= 30*time.Minute && back <= time.Hour && stamp.Year() > 0 && stamp.Hour() <= 3 && !strings.Contains(layout, "Z")
+		c.last = stamp
+		c.seconds = append(c.seconds, float64(stamp.Unix()-c.first.Unix()+86400*int64(c.days))+float64(stamp.Nanosecond()-c.first.Nanosecond())/1e9)
+		return true
+	}
+	return false
+}
+
+// stamps reads a column of stamps under each order of day and month that still fits them all.
+type stamps struct {
+	calendars []*calendar
+	example   string
+}
+
+func newStamps(example, dates string) *stamps {
+	s := &stamps{example: example, calendars: []*calendar{{layouts: stampLayouts(dates == "day-first")}}}
+	if dates == "" && eitherOrder.MatchString(example) {
+		s.calendars = append(s.calendars, &calendar{layouts: stampLayouts(true)})
+	}
+	return s
+}
+
+func (s *stamps) add(cell string) error {
+	fitting := s.calendars[:0]
+	for _, c := range s.calendars {
+		if c.add(cell) {
+			fitting = append(fitting, c)
+		}
+	}
+	if len(fitting) == 0 {
+		return errNotStamp
+	}
+	s.calendars = fitting
+	return nil
+}
+
+// finish returns the seconds since the earliest stamp, and that stamp if its date is known.
+func (s *stamps) finish(column string) (seconds []float64, origin string, err error) {
+	one, other := s.calendars[0], s.calendars[len(s.calendars)-1]
+	if !slices.Equal(one.seconds, other.seconds) {
+		return nil, "", fault.Invalid("meta.dates", `column %q: %q could start with its day or its month, and no row tells which: give "day-first" or "month-first"`, column, s.example)
+	}
+	earliest := slices.Min(one.seconds)
+	for i := range one.seconds {
+		one.seconds[i] -= earliest
+	}
+	if one.first.Year() > 0 && one.first.Equal(other.first) {
+		origin = one.first.Add(time.Duration(earliest * 1e9)).Round(time.Microsecond).Format(time.RFC3339Nano)
+	}
+	return one.seconds, origin, nil
+}
+
+// stopwatch reads elapsed times that no clock shows: 25:00:00 in hours, and 01:30.5 in minutes.
+func stopwatch(cell string) (float64, bool) {
+	parts := strings.Split(strings.ReplaceAll(cell, ",", "."), ":")
+	if len(parts) < 2 || len(parts) > 3 {
+		return 0, false
+	}
+	elapsed, err := time.ParseDuration(strings.Join([]string{"0" + strings.Join(parts[:len(parts)-2], ""), "h", parts[len(parts)-2], "m", parts[len(parts)-1], "s"}, ""))
+	return elapsed.Seconds(), err == nil
+}

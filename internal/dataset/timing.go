@@ -1,0 +1,74 @@
+package dataset
+
+import (
+	"math"
+	"slices"
+)
+
+// describeTimes summarises lists of sorted times, none of them empty.
+func describeTimes(lists ...[]float64) Timing {
+	timing := Timing{Start: math.Inf(1), End: math.Inf(-1), Even: true}
+	var gaps []float64
+	for _, times := range lists {
+		timing.Start, timing.End = min(timing.Start, times[0]), max(timing.End, times[len(times)-1])
+		for i := 1; i < len(times); i++ {
+			if gap := times[i] - times[i-1]; gap > 0 {
+				gaps = append(gaps, gap)
+			} else {
+				timing.Even = false
+			}
+		}
+	}
+	if len(gaps) > 0 {
+		slices.Sort(gaps)
+		timing.Step, timing.LongestStep = gaps[(len(gaps)-1)/2], gaps[len(gaps)-1]
+		timing.Even = timing.Even && timing.LongestStep-gaps[0] <= 1e-3*timing.Step
+	}
+	return timing
+}
+
+// evenTimes returns 0, dt, 2 dt and so on.
+func evenTimes(count int, dt float64) []float64 {
+	times := make([]float64, count)
+	for i := range times {
+		times[i] = float64(i) * dt
+	}
+	return times
+}
+
+// retimed starts at zero and makes the usual step last dt. A gap of several
+// usual steps is dropped frames, and stays a gap.
+func retimed(times []float64, dt float64) []float64 {
+	step, ticks := describeTimes(times).Step, 0.0
+	out := make([]float64, len(times))
+	for i := 1; i < len(times); i++ {
+		ticks++
+		if step > 0 {
+			ticks += max(0, math.Round(min((times[i]-times[i-1])/step, 1e9))-1)
+		}
+		out[i] = ticks * dt
+	}
+	return out
+}
+
+// firstNotIncreasing returns the index of the first time that is not usable and later than the one before, or -1.
+func firstNotIncreasing(times []float64) int {
+	for i, time := range times {
+		if !usable(time) || i > 0 && time <= times[i-1] {
+			return i
+		}
+	}
+	return -1
+}
+
+// usable reports whether a number and its square are finite.
+func usable(v float64) bool { return math.Abs(v) <= 1e150 }
+
+// extent returns x0, y0, x1, y1.
+func extent(points [][2]float64) []float64 {
+	box := []float64{points[0][0], points[0][1], points[0][0], points[0][1]}
+	for _, p := range points {
+		box[0], box[1], box[2], box[3] = min(box[0], p[0]), min(box[1], p[1]), max(box[2], p[0]), max(box[3], p[1])
+	}
+	return box
+}
