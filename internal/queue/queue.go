@@ -1,0 +1,148 @@
+// Package queue carries job ids to workers, through asynq and Redis. It may
+// lose an id or deliver it twice: the records in the store decide what runs.
+package queue
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/alicebob/miniredis/v2"
+	"github.com/hibiken/asynq"
+	"github.com/redis/go-redis/v9"
+)
+
+const taskType = "fieldtwin:job"
+
+// Queue is a set of named first-in, first-out lanes.
+type Queue struct {
+	redis    *redis.Client
+	log      *slog.Logger
+	embedded *miniredis.Miniredis
+	stop     context.CancelFunc
+}
+
+// Open uses the Redis at url, which need not be up yet, or starts a private one if url is empty.
+func Open(url string, log *slog.Logger) (*Queue, error) {
+	q := &Queue{log: log}
+	options, err := q.locate(url)
+	if err != nil {
+		return nil, err
+	}
+	options.ContextTimeoutEnabled = true
+	options.DialTimeout, options.ReadTimeout = 2*time.Second, 2*time.Second
+	// asynq asks again at once after an error. This pause keeps an outage from spinning a core.
+	options.MaxRetries, options.MinRetryBackoff, options.MaxRetryBackoff = 1, 200*time.Millisecond, 200*time.Millisecond
+	q.redis = redis.NewClient(options)
+	return q, nil
+}
+
+func (q *Queue) locate(url string) (*redis.Options, error) {
+	if url != "" {
+		options, err := redis.ParseURL(url)
+		if err != nil {
+			// The parser's error would echo the password.
+			return nil, errors.New("the Redis URL must look like redis://:password@host:6379/0")
+		}
+		return options, nil
+	}
+	q.embedded = miniredis.NewMiniRedis()
+	password := rand.Text()
+	q.embedded.RequireAuth(password)
+	if err := q.embedded.StartAddr("127.0.0.1:0"); err != nil {
+		return nil, fmt.Errorf("starting the embedded Redis: %w", err)
+	}
+	var ctx context.Context
+	ctx, q.stop = context.WithCancel(context.Background())
+	go q.expire(ctx)
+	return &redis.Options{Addr: q.embedded.Addr(), Password: password}, nil
+}
+
+// expire moves the embedded Redis's clock, which does not run by itself.
+func (q *Queue) expire(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+			q.embedded.FastForward(time.Second)
+		}
+	}
+}
+
+// Close disconnects, and stops an embedded Redis.
+func (q *Queue) Close() error {
+	err := q.redis.Close()
+	if q.embedded != nil {
+		q.stop()
+		q.embedded.Close()
+	}
+	return err
+}
+
+// Ping reports whether Redis answers.
+func (q *Queue) Ping(ctx context.Context) error { return q.redis.Ping(ctx).Err() }
+
+// Push adds an id to the end of a lane.
+func (q *Queue) Push(ctx context.Context, lane, id string) error {
+	const never = 10 * 365 * 24 * time.Hour // asynq takes 0 to mean 30 minutes.
+	// A client announces each lane only once. Were it kept, then after Redis
+	// restarted empty, Waiting would never find the lane again.
+	client := asynq.NewClientFromRedisClient(q.redis)
+	_, err := client.EnqueueContext(ctx, asynq.NewTask(taskType, []byte(id)), asynq.Queue(lane), asynq.MaxRetry(0), asynq.Timeout(never))
+	return err
+}
+
+// Waiting lists the ids in a lane that no worker has taken.
+func (q *Queue) Waiting(lane string) ([]string, error) {
+	tasks, err := asynq.NewInspectorFromRedisClient(q.redis).ListPendingTasks(lane, asynq.PageSize(1<<20))
+	if errors.Is(err, asynq.ErrQueueNotFound) {
+		return nil, nil
+	}
+	ids := make([]string, len(tasks))
+	for i, task := range tasks {
+		ids[i] = string(task.Payload)
+	}
+	return ids, err
+}
+
+// Consume calls handle with a lane's ids, at most slots at a time, until ctx
+// ends and the calls have returned. It looks into an empty lane every poll.
+func (q *Queue) Consume(ctx context.Context, lane string, slots int, poll time.Duration, handle func(id string)) error {
+	server := asynq.NewServerFromRedisClient(q.redis, asynq.Config{
+		Concurrency: slots, Queues: map[string]int{lane: 1}, TaskCheckInterval: poll, Logger: quiet{q.log},
+	})
+	// asynq frees a slot when Redis has been away for long, though the handler still runs.
+	busy := make(chan struct{}, slots)
+	err := server.Start(asynq.HandlerFunc(func(_ context.Context, task *asynq.Task) error {
+		select {
+		case busy <- struct{}{}:
+			defer func() { <-busy }()
+			handle(string(task.Payload()))
+		case <-ctx.Done():
+		}
+		return nil
+	}))
+	if err != nil {
+		return err
+	}
+	<-ctx.Done()
+	server.Shutdown()
+	for range slots {
+		busy <- struct{}{}
+	}
+	return nil
+}
+
+// quiet logs asynq's messages for debugging only. They are about deliveries,
+// which do not decide anything, and an outage is reported once by the caller.
+type quiet struct{ log *slog.Logger }
+
+func (l quiet) Debug(...any)      {}
+func (l quiet) Info(...any)       {}
+func (l quiet) Warn(args ...any)  { l.log.Debug(fmt.Sprint(args...)) }
+func (l quiet) Error(args ...any) { l.log.Debug(fmt.Sprint(args...)) }
+func (l quiet) Fatal(args ...any) { l.log.Error(fmt.Sprint(args...)) }

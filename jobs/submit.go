@@ -1,0 +1,163 @@
+package jobs
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/store"
+)
+
+// ErrQueueFull refuses a job while too many others are unfinished.
+var ErrQueueFull = errors.New("the queue is full")
+
+// Submit checks a JSON spec and queues it. Once it has returned a job, that job
+// will reach a final state. Calls with the same key, unless it is empty, and
+// the same spec return the same job.
+func (s *Service) Submit(ctx context.Context, spec []byte, key string) (Job, error) {
+	name, k, err := s.decode(spec)
+	if err != nil {
+		return Job{}, err
+	}
+	once, err := newIdempotency(key, name, k)
+	if err != nil {
+		return Job{}, err
+	}
+	// A resent request gets its job even if it could not be accepted now.
+	if job, err := s.recall(ctx, once); !errors.Is(err, store.ErrNotFound) {
+		return job, err
+	}
+	if err := s.checkQueueLength(ctx); err != nil {
+		return Job{}, err
+	}
+	record, err := s.resolve(ctx, name, k)
+	if err != nil {
+		return Job{}, err
+	}
+	// From here on, a client that hangs up must not leave half a job.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	if record.ID, err = s.reserve(ctx, once); err != nil {
+		return Job{}, err
+	}
+	record.Key = once.key
+	if err := s.accept(ctx, record); errors.Is(err, store.ErrExists) {
+		return s.Job(ctx, record.ID)
+	} else if err != nil {
+		return Job{}, err
+	}
+	queued := entry{State: Queued}
+	s.announce(record, queued)
+	s.enqueue(ctx, record)
+	return record.view(queued), nil
+}
+
+func (s *Service) checkQueueLength(ctx context.Context) error {
+	open, err := s.store.List(ctx, openFolder, "", s.options.MaxQueue)
+	if err == nil && len(open) == s.options.MaxQueue {
+		err = fmt.Errorf("%w: %d jobs are unfinished; wait, cancel some, or raise --max-queue", ErrQueueFull, len(open))
+	}
+	return err
+}
+
+func (s *Service) resolve(ctx context.Context, name string, k kind) (jobRecord, error) {
+	p := &plan{inputs: s.inputs()}
+	if err := k.resolve(ctx, p); err != nil {
+		return jobRecord{}, fault.Within(name, err)
+	}
+	if err := p.admit(s.options.MaxMemory); err != nil {
+		return jobRecord{}, fault.Within(name, err)
+	}
+	spec, err := json.Marshal(map[string]kind{name: k})
+	if err != nil {
+		return jobRecord{}, fault.Invalid(name, "its numbers are too large or too small to work with: %v", err)
+	}
+	return jobRecord{Kind: name, Spec: spec, Needs: p.needs, Lane: p.lane(), Memory: int64(p.memory)}, nil
+}
+
+// accept lists the job as open before it writes the record, so that no crash
+// leaves a job that nobody looks after. It returns store.ErrExists if a request
+// with the same idempotency key got there first.
+func (s *Service) accept(ctx context.Context, job jobRecord) error {
+	err := store.CreateJSON(ctx, s.store, openKey(job.ID), job)
+	if errors.Is(err, store.ErrExists) {
+		return s.jobs.Create(ctx, job.ID, job)
+	}
+	if err != nil {
+		return err
+	}
+	// A delete that began after resolve has either seen this job by now, or is seen here.
+	if err = s.checkPresent(ctx, job.Needs); err == nil {
+		err = s.jobs.Create(ctx, job.ID, job)
+	}
+	// An unavailable store may have kept the record after all; then the job must stay open.
+	if err != nil && !errors.Is(err, store.ErrExists) && !errors.Is(err, store.ErrUnavailable) {
+		return errors.Join(err, s.store.Delete(ctx, openKey(job.ID)))
+	}
+	return err
+}
+
+// enqueue tells the workers of a job. If Redis is away, the reconciler does so later.
+func (s *Service) enqueue(ctx context.Context, job jobRecord) {
+	ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	if err := s.queue.Push(ctx, job.Lane, job.ID); err != nil {
+		s.log.Debug("could not reach Redis; the job will be queued later", "job", job.ID, "error", err)
+	}
+}
+
+// idempotency ties a client's key to one request. The zero value stands for no key.
+type idempotency struct {
+	key string
+	// Request is a hash of the spec, whatever its spacing and order.
+	Request string `json:"request"`
+	Job     string `json:"job"`
+}
+
+func newIdempotency(key, name string, k kind) (idempotency, error) {
+	if key == "" {
+		return idempotency{}, nil
+	}
+	if len(key) > 255 {
+		return idempotency{}, fault.Invalid("Idempotency-Key", "may have at most 255 characters")
+	}
+	request, err := json.Marshal(map[string]kind{name: k})
+	return idempotency{key: fmt.Sprintf("keys/%x", sha256.Sum256([]byte(key))), Request: fmt.Sprintf("%x", sha256.Sum256(request))}, err
+}
+
+// recall returns the key's job, or store.ErrNotFound.
+func (s *Service) recall(ctx context.Context, once idempotency) (Job, error) {
+	if once.key == "" {
+		return Job{}, store.ErrNotFound
+	}
+	id, err := s.reserved(ctx, once)
+	if err != nil {
+		return Job{}, err
+	}
+	return s.Job(ctx, id)
+}
+
+func (s *Service) reserved(ctx context.Context, once idempotency) (string, error) {
+	first, err := store.ReadJSON[idempotency](ctx, s.store, once.key)
+	if err == nil && first.Request != once.Request {
+		err = fault.Invalid("Idempotency-Key", "was already used for a different spec, in job %s", first.Job)
+	}
+	return first.Job, err
+}
+
+// reserve returns the job's id: a new one, or the one that the key already has.
+func (s *Service) reserve(ctx context.Context, once idempotency) (string, error) {
+	once.Job = store.NewID()
+	if once.key == "" {
+		return once.Job, nil
+	}
+	err := store.CreateJSON(ctx, s.store, once.key, once)
+	if errors.Is(err, store.ErrExists) {
+		return s.reserved(ctx, once)
+	}
+	return once.Job, err
+}

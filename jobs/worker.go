@@ -1,0 +1,186 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/store"
+)
+
+// worker runs the jobs that the queue offers to this process.
+type worker struct {
+	*Service
+	memory *semaphore.Weighted
+	// suspect is held by a job on its last chance, during its probation. Two
+	// jobs that died together are so kept apart, and only the guilty one fails.
+	suspect *semaphore.Weighted
+}
+
+func newWorker(s *Service) *worker {
+	return &worker{s, semaphore.NewWeighted(s.options.MaxMemory), semaphore.NewWeighted(1)}
+}
+
+// handle runs a job if it is still queued. It drops the id on any error,
+// because the reconciler offers every queued job again.
+func (w *worker) handle(ctx context.Context, id string) {
+	job, last, err := w.jobState(ctx, id)
+	if err != nil || last.State != Queued {
+		w.log.Debug("nothing to do for this id", "job", id, "error", err)
+		return
+	}
+	// Polling leaves the room that there is to smaller jobs, where Acquire would make them queue.
+	memory := max(0, min(job.Memory, w.options.MaxMemory))
+	for !w.memory.TryAcquire(memory) {
+		if !rest(ctx, pulse) {
+			return
+		}
+		if now, err := w.lastEntry(ctx, id); err != nil || now.number != last.number {
+			return
+		}
+	}
+	defer w.memory.Release(memory)
+	if len(last.Lost) >= maxDeaths-1 {
+		if w.suspect.Acquire(ctx, 1) != nil {
+			return
+		}
+		release := sync.OnceFunc(func() { w.suspect.Release(1) })
+		defer release()
+		defer time.AfterFunc(w.probation()+w.options.Lease, release).Stop()
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	// A claim that a shutdown cut short might be written and yet never handed back.
+	claim, err := w.advance(context.WithoutCancel(ctx), job, last, entry{State: Running, Worker: thisProcess(), Lost: last.Lost})
+	if err != nil {
+		w.log.Debug("could not claim the job", "job", id, "error", err)
+		return
+	}
+	a := &attempt{inputs: w.inputs(), job: job, claim: claim, log: w.log.With("job", id, "attempt", claim.Attempts)}
+	a.supervise(ctx)
+}
+
+// patience is how long a shutdown waits for a job to stop, and then for the store.
+const patience = 2 * time.Second
+
+// supervise runs a claimed job and records how it ended. shutdown ends when the process should.
+func (a *attempt) supervise(shutdown context.Context) {
+	ctx, stop := context.WithCancelCause(shutdown)
+	defer stop(nil)
+	var duties sync.WaitGroup
+	duties.Go(func() { a.beat(ctx) })
+	duties.Go(func() { a.watch(ctx, stop) })
+
+	done := make(chan entry, 1)
+	go func() { done <- a.outcome(ctx) }()
+	var next entry
+	select {
+	case next = <-done:
+	case <-shutdown.Done():
+		select {
+		case next = <-done:
+		case <-time.After(patience):
+			next = entry{State: Queued}
+		}
+	}
+	stop(nil)
+	duties.Wait()
+
+	ctx, cancel := context.WithCancel(context.WithoutCancel(shutdown))
+	defer cancel()
+	defer context.AfterFunc(shutdown, func() { time.AfterFunc(patience, cancel) })()
+	a.commit(ctx, next)
+}
+
+// outcome runs the job and returns the entry that should follow the claim.
+func (a *attempt) outcome(ctx context.Context) entry {
+	result, err := a.compute(ctx)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case err == nil:
+		progress := Progress{Fraction: 1, Loss: a.progress.Loss}
+		return entry{State: Succeeded, Progress: progress, Result: result, Artifacts: a.artifacts, Model: a.model}
+	case ctx.Err() != nil:
+		return entry{State: Queued, Progress: a.progress}
+	case errors.Is(err, store.ErrUnavailable):
+		a.log.Warn("the store is unavailable; the job will start again", "error", err)
+		return entry{State: Queued, Progress: a.progress}
+	}
+	return entry{State: Failed, Progress: a.progress, Error: store.Explain(err).Error()}
+}
+
+func (a *attempt) compute(ctx context.Context) (text RawResult, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.log.Error("the job panicked", "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	name, k, err := a.service.decode(a.job.Spec)
+	if err != nil {
+		return nil, err
+	}
+	result, err := k.run(ctx, a)
+	if err != nil {
+		return nil, fault.Within(name, err)
+	}
+	a.log.Debug("computed", "compute_seconds", result.timing().ComputeSeconds)
+	return encodeFinite("result", result)
+}
+
+// commit keeps trying to record the attempt's end, through an outage or a full disk.
+func (a *attempt) commit(ctx context.Context, next entry) {
+	s := a.service
+	if next.State == Queued {
+		next.Lost = a.claim.Lost
+	}
+	for {
+		if next.State != Succeeded {
+			a.discard(ctx) // On a full disk, this makes room for the entry.
+		}
+		_, err := s.advance(ctx, a.job, a.claim, next)
+		if errors.Is(err, errOvertaken) {
+			err = a.withdraw(ctx)
+		}
+		if err == nil {
+			return
+		}
+		a.log.Warn("could not record the job's state; will try again", "state", next.State, "error", err)
+		if !rest(ctx, s.options.Lease/roundsPerLease) {
+			return
+		}
+	}
+}
+
+func (a *attempt) discard(ctx context.Context) {
+	if err := a.service.discardAttempt(ctx, a.job.ID, a.claim.Attempt); err != nil {
+		a.log.Warn("could not free the attempt's files", "error", err)
+	}
+}
+
+// withdraw tidies up after an attempt that was overtaken.
+func (a *attempt) withdraw(ctx context.Context) error {
+	s := a.service
+	_, last, err := s.jobState(ctx, a.job.ID)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		a.discard(ctx)
+		return s.store.DeleteFolder(ctx, filesFolder(a.job.ID))
+	case err != nil:
+		return err
+	case last.State.Final():
+		// This keeps the winner's files, which are this attempt's if only the store's answer was lost.
+		return s.settle(ctx, a.job.ID, last)
+	}
+	a.log.Warn("the job was given to another worker while this one was silent")
+	a.discard(ctx)
+	return store.ReplaceJSON(ctx, s.store, heartbeatKey(a.job.ID, a.claim.Attempt), heartbeat{Survived: true})
+}
