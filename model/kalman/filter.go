@@ -40,6 +40,19 @@ func Filter(ctx context.Context, m Model, readings Matrix) (Filtered, error) {
 	return out, nil
 }
 
+// Predict runs the model forward with no readings. The state that visit is given is valid only during the call.
+func Predict(ctx context.Context, m Model, visit func(row int, state State)) error {
+	m.Sensors, m.shared = Sensors{}, nil
+	f, err := newFilter(&m, dense.New(len(m.Times), 0), false)
+	var own gain
+	for row := 0; err == nil && row < len(m.Times); row++ {
+		if _, err = f.advance(ctx, row, &own); err == nil {
+			visit(row, f.State)
+		}
+	}
+	return err
+}
+
 func newFiltered(readings Matrix) Filtered {
 	count := 0
 	for row := range readings.Rows {
@@ -65,6 +78,7 @@ type filter struct {
 	State
 	model     *Model
 	readings  Matrix
+	forecast  Matrix
 	smoothing bool
 	sharing   bool // every row so far has used the model's shared gains
 
@@ -116,6 +130,9 @@ func (f *filter) advance(ctx context.Context, row int, own *gain) (*gain, error)
 		g.compute(f.Cov, m.Sensors, f.smoothing, &f.scratch)
 	}
 	f.Cov = g.cov
+	if f.forecast.Rows > 0 {
+		m.Sensors.Mean(f.forecast.Row(row), f.Mean)
+	}
 	f.correct(g, values)
 	if !dense.Finite(f.Mean) || math.IsNaN(g.logScale-g.logScale) {
 		return nil, fmt.Errorf("the state stopped being finite at t = %g: the equation blows up with these parameters", m.Times[row])

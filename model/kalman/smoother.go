@@ -14,6 +14,8 @@ type Want struct {
 	// Gradient, if it has rows, receives the log-likelihood's derivative in each
 	// reading, and zero where one is missing. It holds the Jacobians fixed, which is exact for linear dynamics.
 	Gradient Matrix
+	// Forecast, if it has rows, receives what each sensor was expected to read, from the earlier rows alone.
+	Forecast Matrix
 	// Visit, if not nil, is given every row's belief in the light of all readings:
 	// in no set order, from several cores at once, and valid only during the call.
 	Visit func(Smoothed)
@@ -41,6 +43,7 @@ func Smooth(ctx context.Context, m Model, readings Matrix, want Want) (Filtered,
 		return Filtered{Last: m.Prior.Clone()}, err
 	}
 	want.Cov = want.Visit != nil && (want.Cov || want.Cross)
+	f.forecast = want.Forecast
 	slots := make([]slot, spanLength(&m))
 	out := newFiltered(readings)
 	var checkpoints []filterCheckpoint

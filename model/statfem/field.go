@@ -1,0 +1,74 @@
+package statfem
+
+import (
+	"context"
+	"math"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
+)
+
+// Band is some values through time, a row for each time, with their standard deviations.
+type Band struct{ Mean, SD kalman.Matrix }
+
+// NewBand returns a band of zeros.
+func NewBand(rows, values int) Band { return Band{dense.New(rows, values), dense.New(rows, values)} }
+
+// Read fills one row from a belief. scratch is reused between calls.
+func (b Band) Read(row int, readout kalman.Readout, state kalman.State, scratch *kalman.Matrix) {
+	readout.Mean(b.Mean.Row(row), state.Mean)
+	if state.Cov.Rows == 0 {
+		return
+	}
+	sd := b.SD.Row(row)
+	readout.Variance(sd, state.Cov, scratch)
+	for i, variance := range sd {
+		sd[i] = math.Sqrt(variance)
+	}
+}
+
+// Track smooths the readings and returns a band for each readout. Rows of missing
+// readings at the end are a forecast. want may ask for anything but its own visitor.
+func Track(ctx context.Context, m kalman.Model, readings kalman.Matrix, want kalman.Want, readouts ...kalman.Readout) ([]Band, kalman.Filtered, error) {
+	bands := make([]Band, len(readouts))
+	for i, readout := range readouts {
+		bands[i] = NewBand(readings.Rows, readout.C.Rows)
+	}
+	want.Cov, want.Visit = true, func(s kalman.Smoothed) {
+		for i, readout := range readouts {
+			bands[i].Read(s.Row, readout, s.State, s.Scratch)
+		}
+	}
+	filtered, err := kalman.Smooth(ctx, m, readings, want)
+	return bands, filtered, err
+}
+
+// Simulate solves the equation from a known first state, given as the space's unknowns; rate may be nil.
+// The band is at the vertices, and has the spread that the Physics' noise.process gives, if any.
+// progress, if not nil, is told of each row that is done.
+func (d *Domain) Simulate(ctx context.Context, initial, rate, times []float64, progress func(row int)) (Band, *System, error) {
+	setting := Setting{Length: d.DefaultLength()}
+	if noise := d.Physics.Noise; noise.Process != nil {
+		setting.Process = *noise.Process
+		if noise.Length != nil {
+			setting.Length = *noise.Length
+		}
+	}
+	system, err := d.System(ctx, setting)
+	if err != nil {
+		return Band{}, nil, err
+	}
+	vertices, err := system.Vertices()
+	if err != nil {
+		return Band{}, nil, err
+	}
+	band := NewBand(len(times), d.Outputs())
+	var scratch kalman.Matrix
+	m := kalman.Model{Dynamics: system, Times: times, Prior: system.Prior(initial, rate)}
+	return band, system, kalman.Predict(ctx, m, func(row int, state kalman.State) {
+		band.Read(row, vertices, state, &scratch)
+		if progress != nil {
+			progress(row)
+		}
+	})
+}

@@ -1,0 +1,135 @@
+package statfem
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
+)
+
+// spectrum is each mode's variance under a unit kernel of this length, or nil where the kernel is white.
+// Its far tail is lowered to exactly zero, and smoothly, so that dropping those modes leaves the likelihood continuous in the length.
+func (s *System) spectrum(length float64) []float64 {
+	if s.Domain.Mesh == nil {
+		return slices.Repeat([]float64{1}, s.basis.vectors.Cols)
+	}
+	if length == 0 {
+		return nil
+	}
+	variances := s.basis.modes.Smooth(length)
+	cut := variances[0] * [...]float64{1: 1e-9, 2: 1e-5}[s.Domain.Mesh.Dim]
+	for k, v := range variances {
+		variances[k] = max(0, v-cut)
+	}
+	return variances
+}
+
+// reach is the number of leading modes to which a spectrum gives any variance.
+func (s *System) reach(spectrum []float64) int {
+	if end := slices.Index(spectrum, 0); end >= 0 {
+		return end
+	}
+	return s.basis.vectors.Cols
+}
+
+// modalCov is the covariance of the first count modes under a spectrum.
+func (s *System) modalCov(spectrum []float64, count int) dense.Matrix {
+	if spectrum == nil {
+		return s.basis.white().Slice(0, count, 0, count)
+	}
+	return dense.Diagonal(spectrum[:count])
+}
+
+// generator is the linear part of the equation in the coordinates, offsets included.
+func (s *System) generator() (affine, error) {
+	d, b, offsets := s.Domain, s.basis, len(s.Setting.Offsets)
+	mass := s.nodal.newImplicit()
+	if err := mass.factor(0, s.nodal.A); err != nil {
+		return affine{}, err
+	}
+	size := offsets + b.expand.Cols
+	scratch := make([]float64, len(b.expand.Data))
+	// reduced overwrites the rows of dst that are not offsets with reduce·E⁻¹·forces.
+	reduced := func(dst, forces dense.Matrix) {
+		mass.solve(forces, scratch)
+		dense.Mul(dense.Set, dst.Slice(offsets, size, 0, dst.Cols), b.reduce, forces)
+	}
+	g := affine{move: dense.New(size, size), noise: dense.New(size, size), shift: make([]float64, size)}
+	forces := dense.New(b.expand.Rows, b.expand.Cols)
+	s.nodal.linearForce(forces, b.expand, s.nodal.A, scratch)
+	reduced(g.move.Slice(0, size, offsets, size), forces)
+	if !d.stepsNodes() {
+		forces.Resize(b.expand.Rows, 1)
+		s.nodal.affineForce(forces.Data, b.fixed, scratch)
+		reduced(column(g.shift), forces)
+	}
+
+	drivers, forced := len(d.Drivers), 0
+	spectrum := s.spectrum(s.Setting.Length)
+	if s.Setting.Process > 0 {
+		forced = s.reach(spectrum)
+	}
+	if drivers+forced == 0 {
+		return g, nil
+	}
+	forces.Resize(b.expand.Rows, drivers+forced)
+	forces.Fill(0)
+	_, top, rates := d.split(forces)
+	sources := dense.New(drivers+forced, drivers+forced)
+	for j, name := range d.Drivers {
+		rates.Set(j, j, 1)
+		sources.Set(j, j, math.Pow(s.Setting.Drivers[name].Jolt, 2))
+	}
+	if forced > 0 {
+		top.Slice(0, top.Rows, drivers, top.Cols).CopyFrom(sparseProduct(s.nodal.G, b.vectors.Slice(0, top.Rows, 0, forced)))
+		sources.Slice(drivers, top.Cols, drivers, top.Cols).AddScaled(s.Setting.Process*s.Setting.Process, s.modalCov(spectrum, forced))
+	}
+	for _, held := range d.held {
+		clear(top.Row(held.index))
+	}
+	loading := dense.New(size, forces.Cols)
+	reduced(loading, forces)
+	dense.Mul(dense.Set, g.noise, dense.Product(loading, sources), loading.Transposed())
+	g.noise.Symmetrize()
+	return g, nil
+}
+
+// uncoupledBlocks cuts the coordinates into runs that the generator does not couple beyond rounding.
+// Entries are compared only with those in the same units: value with value, rate with value, and so on.
+func (s *System) uncoupledBlocks(g affine) (sizes []int) {
+	const rounding = 1e-11
+	size, offsets, order := g.move.Rows, len(s.Setting.Offsets), s.Domain.order
+	sizes = slices.Repeat([]int{1}, offsets)
+	if len(s.Domain.Drivers) > 0 {
+		return append(sizes, size-offsets)
+	}
+	// last[i] is the furthest coordinate that i is coupled to.
+	last := make([]int, size-offsets)
+	for _, whole := range []dense.Matrix{g.move, g.noise} {
+		m := whole.Slice(offsets, size, offsets, size)
+		var largest [2][2]float64
+		for i := range m.Rows {
+			for j, v := range m.Row(i) {
+				largest[i&(order-1)][j&(order-1)] = max(largest[i&(order-1)][j&(order-1)], math.Abs(v))
+			}
+		}
+		for i := range m.Rows {
+			for j, v := range m.Row(i) {
+				if math.Abs(v) > rounding*largest[i&(order-1)][j&(order-1)] {
+					last[min(i, j)] = max(last[min(i, j)], i, j)
+				}
+			}
+		}
+	}
+	for first, end, i := 0, 0, 0; i < len(last); i++ {
+		if end = max(end, last[i]); i >= end {
+			sizes, first = append(sizes, i+1-first), i+1
+		}
+	}
+	return sizes
+}
+
+// leading returns the law of the first size coordinates, with the rest left out.
+func (a affine) leading(size int) affine {
+	return affine{a.move.Slice(0, size, 0, size).Clone(), a.noise.Slice(0, size, 0, size).Clone(), a.shift[:size]}
+}

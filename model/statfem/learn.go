@@ -1,0 +1,64 @@
+package statfem
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+)
+
+func (d *Domain) checkLearn() error {
+	p := d.Physics
+	if len(p.Learn) > MaxLearned {
+		return fault.Limit("learn", "%d parameters are more than the %d that one fit may learn", len(p.Learn), MaxLearned)
+	}
+	for i, name := range p.Learn {
+		_, isNumber := d.Problem.Bounds(name)
+		switch {
+		case p.Params[name].IsFormula():
+			return fault.Invalid("learn", "%s is a formula; give its constants names in params, and learn those", name)
+		case !isNumber:
+			return fault.Invalid("learn", "%s has no parameter %q, only %s", p.PDE, name, strings.Join(slices.Sorted(maps.Keys(p.Params)), ", "))
+		case slices.Contains(p.Learn[:i], name):
+			return fault.Invalid("learn", "%s is listed twice", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Bounds)) {
+		bounds, guess := p.Bounds[name], p.Params[name].Number
+		switch {
+		case !slices.Contains(p.Learn, name):
+			return fault.Invalid("bounds."+name, "only a parameter in learn has bounds")
+		case len(bounds) != 2 || bounds[0] >= bounds[1]:
+			return fault.Invalid("bounds."+name, "must be [lower, upper] with lower below upper, not %v", bounds)
+		case guess < bounds[0] || guess > bounds[1]:
+			return fault.Invalid("bounds."+name, "%v does not hold the starting guess, %g", bounds, guess)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Priors)) {
+		switch {
+		case !slices.Contains(p.Learn, name):
+			return fault.Invalid("priors."+name, "only a parameter in learn has a prior")
+		case !(p.Priors[name].SD > 0):
+			return fault.Invalid("priors."+name+".sd", "must be positive, not %g", p.Priors[name].SD)
+		}
+	}
+	return nil
+}
+
+// Unknowns describes the parameters in Learn for Calibrate, with their bounds and priors.
+func (d *Domain) Unknowns() []Unknown {
+	var unknowns []Unknown
+	for _, name := range d.Physics.Learn {
+		param, _ := d.Problem.Bounds(name)
+		if bounds := d.Physics.Bounds[name]; bounds != nil {
+			param.Min, param.Max = max(param.Min, bounds[0]), min(param.Max, bounds[1])
+		}
+		prior := d.Physics.Priors[name]
+		unknowns = append(unknowns, Unknown{
+			Name: name, Start: d.Physics.Params[name].Number, Min: param.Min, Max: param.Max, Log: param.Min > 0,
+			ManyPeaks: param.Oscillatory, PriorMean: prior.Mean, PriorSD: prior.SD,
+		})
+	}
+	return unknowns
+}

@@ -1,0 +1,88 @@
+// Package statfem turns an equation, a mesh and a time scheme into the dynamics
+// that the Kalman filter runs, and fits their parameters to readings.
+//
+// A Physics is validated once, into a Domain. A Domain and the numbers of a
+// Setting give a System, whose state is the field in the modes of the mesh's
+// Laplacian. Smooth forcing is diagonal there, and for most equations so is the
+// step, which leaves the covariance only the few modes that are ever uncertain.
+package statfem
+
+import "github.com/fieldtwin/fieldtwin/pdes"
+
+// Physics is an equation with all that is needed to solve it.
+type Physics struct {
+	// PDE is a name from /v1/pdes, or "custom" with an equation of your own.
+	PDE string `json:"pde" example:"heat"`
+	// Equation holds the formulas of a custom equation.
+	Equation *pdes.Formulas `json:"equation,omitempty"`
+	// Params gives each parameter a number or a formula of x and y. One named in Learn is a starting guess.
+	Params map[string]pdes.Value `json:"params,omitempty" swaggertype:"object"`
+	// Learn names the parameters to fit. The others never change.
+	Learn []string `json:"learn,omitempty"`
+	// Bounds narrows the range in which a learned parameter is sought.
+	Bounds map[string][]float64 `json:"bounds,omitempty"`
+	// Priors says what is already known of a learned parameter.
+	Priors map[string]Prior `json:"priors,omitempty"`
+	// Mesh is left out for an equation that has none.
+	Mesh *MeshSpec `json:"mesh,omitempty"`
+	// Boundary is keyed by the mesh's boundary names. One that is not listed has no flux.
+	Boundary map[string]pdes.Boundary `json:"boundary,omitempty"`
+	Noise    Noise                    `json:"noise,omitzero"`
+	// Scheme defaults to exact for a linear equation on a small mesh, and otherwise to crank-nicolson.
+	Scheme Scheme `json:"scheme,omitempty"`
+	// Substeps is the number of steps between two rows. Where it stays zero they are chosen as the solution needs.
+	Substeps int `json:"substeps,omitempty"`
+}
+
+// MeshSpec is exactly one of an interval, a rectangle and an uploaded mesh.
+type MeshSpec struct {
+	// Interval is [left, right].
+	Interval []float64 `json:"interval,omitempty" example:"0,1"`
+	// Rectangle is [x0, y0, x1, y1].
+	Rectangle []float64 `json:"rectangle,omitempty"`
+	// Dataset is the id of an uploaded Gmsh file.
+	Dataset string `json:"dataset,omitempty"`
+	// Elements is the number along the interval, or along each side of the rectangle.
+	Elements int `json:"elements,omitempty" example:"32"`
+	// Periodic joins the ends of an interval, or the opposite sides of a rectangle.
+	Periodic bool `json:"periodic,omitempty"`
+}
+
+// Noise holds the noise levels that the user fixes. Those left out are chosen from the data.
+type Noise struct {
+	// Process is the forcing's standard deviation for each root unit of time.
+	Process *float64 `json:"process,omitempty"`
+	// Length is the forcing's correlation length. Zero makes it white.
+	Length *float64 `json:"length,omitempty"`
+	// Observation is the standard deviation of a reading, in the field's units.
+	Observation *float64 `json:"observation,omitempty"`
+}
+
+// Prior is a normal belief about a parameter, in its own units.
+type Prior struct {
+	Mean float64 `json:"mean"`
+	SD   float64 `json:"sd"`
+}
+
+// Scheme is a way to step through time.
+type Scheme string
+
+// The time schemes.
+const (
+	Exact         Scheme = "exact"
+	CrankNicolson Scheme = "crank-nicolson"
+	ImplicitEuler Scheme = "implicit-euler"
+	ExplicitEuler Scheme = "explicit-euler"
+)
+
+// implicitness is the share θ of a step that is taken at its end.
+func (s Scheme) implicitness() float64 {
+	switch s {
+	case ImplicitEuler:
+		return 1
+	case ExplicitEuler:
+		return 0
+	default:
+		return 0.5
+	}
+}

@@ -1,0 +1,265 @@
+package statfem
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/fem"
+	"github.com/fieldtwin/fieldtwin/internal/kernel"
+	"github.com/fieldtwin/fieldtwin/internal/sparse"
+)
+
+const (
+	newtonIterations = 12
+	newtonTolerance  = 1e-7 // on the last correction, after which the error is about its square
+	factorsKept      = 4    // step sizes whose factors a linear equation keeps
+	shortestSubstep  = 1.0 / (1 << 24)
+	mostSubsteps     = 100_000
+)
+
+var errNewton = errors.New("the Newton solve did not converge")
+
+// stepper moves the nodal state by the one-leg θ scheme, E d = h f(y + θ d), which at
+// θ = ½ is Crank-Nicolson on a linear equation and keeps the energy of a nonlinear one.
+// It is the scratch space of one call to Step.
+type stepper struct {
+	*System
+	theta   float64
+	scratch []float64
+
+	solvers  []*implicit // the latest first
+	jacobian *sparse.Matrix
+	// constant is the field 1, weighted by the mass and scaled to unit size.
+	constant []float64
+
+	change, firstChange, at, correction, pushed, term []float64
+	tangent                                           *tangent
+}
+
+func newStepper(s *System) *stepper {
+	d := s.Domain
+	vector := func() []float64 { return make([]float64, d.nodalSize()) }
+	w := &stepper{System: s, theta: d.Physics.Scheme.implicitness(), scratch: make([]float64, max(d.nodalSize(), s.coordinates))}
+	if !d.stepsNodes() {
+		return w
+	}
+	w.change, w.firstChange, w.at, w.correction, w.pushed = vector(), vector(), vector(), vector(), vector()
+	w.term, w.constant, w.jacobian = make([]float64, d.Problem.Size), make([]float64, d.Problem.Size), s.nodal.A
+	if !d.Linear() {
+		w.jacobian = s.nodal.A.Zeros()
+	}
+	if d.Mesh != nil {
+		one := d.Problem.Space.Project(func(fem.Point) float64 { return 1 })
+		d.mass().Mul(w.constant, one, 1)
+		column(w.constant).Scale(1 / math.Sqrt(kernel.Dot(one, w.constant)))
+	}
+	return w
+}
+
+// advance moves y across a gap, and calls after, if not nil, with the length of each substep taken.
+func (w *stepper) advance(ctx context.Context, y []float64, gap float64, after func(h float64)) error {
+	if w.Linear() && w.atRest(y, gap) {
+		return nil
+	}
+	commit := func(h float64) {
+		kernel.Axpy(1, w.change, y)
+		if after != nil {
+			after(h)
+		}
+	}
+	count := w.Domain.Physics.Substeps
+	if count == 0 {
+		return w.advanceAdaptively(ctx, y, gap, commit)
+	}
+	for range count {
+		if err := errors.Join(ctx.Err(), w.attempt(y, gap/float64(count), newtonIterations)); err != nil {
+			return fmt.Errorf("%w in steps of %.3g; leave substeps out to have them chosen", err, gap/float64(count))
+		}
+		commit(gap / float64(count))
+	}
+	return nil
+}
+
+// advanceAdaptively sizes each substep from the last one's error. Short of a failure, the sizes are
+// continuous in the state and the parameters, and so is the likelihood, which calibration differentiates.
+func (w *stepper) advanceAdaptively(ctx context.Context, y []float64, gap float64, commit func(h float64)) error {
+	share := 1.0 // of the gap, for the next substep
+	if err := w.attempt(y, gap, 2); err == nil || errors.Is(err, errNewton) {
+		if share = w.resize(1, w.localError(y, gap)); share >= 1 && err == nil {
+			commit(gap)
+			return nil
+		}
+	}
+	for done, count := 0.0, 0; done < 1; count++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		share = min(share, 1-done)
+		if w.Linear() { // halvings of the gap let factors be used again
+			for share = math.Exp2(math.Floor(math.Log2(share))); math.Mod(done, share) != 0; {
+				share /= 2
+			}
+		}
+		next := share / 4
+		cause := w.attempt(y, share*gap, newtonIterations)
+		if cause == nil {
+			if next = w.resize(share, w.localError(y, share*gap)); next > share/3 {
+				commit(share * gap)
+				if share == 1-done {
+					return nil
+				}
+				done, share = done+share, min(next, 2*share)
+				continue
+			}
+			cause = errors.New("the solution changes too fast to follow")
+		}
+		if share = next; share < shortestSubstep || count > mostSubsteps {
+			return fmt.Errorf("%w, %.3g into the gap, even in steps of %.3g: it may blow up there", cause, done*gap, share*gap)
+		}
+	}
+	return nil
+}
+
+// resize returns the share of the gap at which a substep's error would meet the tolerance.
+func (w *stepper) resize(share, localError float64) float64 {
+	// A simulation is judged on its own; a filter is corrected at every row, and its covariance is dear.
+	tolerance, floor, order := 1e-4, 1.0/64, 3.0
+	if w.rank == 0 {
+		tolerance, floor = 4e-6, 1.0/1024
+	}
+	if w.theta != 0.5 {
+		tolerance, order = 10*tolerance, 2
+	}
+	if !(localError < math.MaxFloat64) {
+		return share / 4
+	}
+	meets := func(tolerance float64) float64 { return share * math.Pow(tolerance/localError, 1/order) }
+	// Faint ripples at the mesh's scale can ask for endless substeps, so below the floor only a large error counts.
+	return max(meets(tolerance), min(floor, meets(100*tolerance)))
+}
+
+// attempt solves for the change in y over a step h, and leaves that step's matrix factored.
+func (w *stepper) attempt(y []float64, h float64, iterations int) error {
+	clear(w.change)
+	for iteration := range iterations {
+		copy(w.at, y)
+		kernel.Axpy(w.theta, w.change, w.at)
+		w.force(w.correction, w.at)
+		column(w.correction).Scale(h)
+		if iteration > 0 {
+			w.nodal.inertia(w.pushed, w.change)
+			kernel.Axpy(-1, w.pushed, w.correction)
+		}
+		if err := w.factor(w.theta * h); err != nil {
+			return fmt.Errorf("an implicit step failed: %w", err)
+		}
+		w.solvers[0].solve(column(w.correction), w.scratch)
+		kernel.Axpy(1, w.correction, w.change)
+		if iteration == 0 {
+			copy(w.firstChange, w.change)
+		}
+		if w.Linear() || w.theta == 0 {
+			return nil
+		}
+		if size := w.norm(w.correction, h); size <= newtonTolerance*w.scale(y) {
+			return nil
+		} else if math.IsNaN(size) {
+			break
+		}
+	}
+	return errNewton
+}
+
+// force overwrites dst with f(y), and the jacobian with that of A y + N(y).
+func (w *stepper) force(dst, y []float64) {
+	w.nodal.affineForce(dst, y, w.scratch)
+	if !w.Linear() {
+		w.nodal.Nonlinear.Eval(y[:len(w.term)], w.term, w.jacobian.Values)
+		kernel.Axpy(1, w.nodal.A.Values, w.jacobian.Values)
+		w.nodal.addLoad(dst, -1, w.term, w.scratch)
+	}
+}
+
+// factor puts the solver for E + c𝒜 first in line.
+func (w *stepper) factor(c float64) error {
+	kept := 1
+	if w.Linear() {
+		kept = factorsKept
+	}
+	found := slices.IndexFunc(w.solvers, func(s *implicit) bool { return w.Linear() && s.c == c })
+	if found < 0 {
+		if len(w.solvers) < kept {
+			w.solvers = append(w.solvers, w.nodal.newImplicit())
+		}
+		found = len(w.solvers) - 1
+		if err := w.solvers[found].factor(c, w.jacobian); err != nil {
+			w.solvers = w.solvers[:found]
+			return err
+		}
+	}
+	solver := w.solvers[found]
+	copy(w.solvers[1:], w.solvers[:found])
+	w.solvers[0] = solver
+	return nil
+}
+
+// localError estimates the last attempt's error against the field's size. The step's own
+// matrix filters the estimate, so that modes too stiff to matter do not swamp it.
+func (w *stepper) localError(y []float64, h float64) float64 {
+	differentiate := func(dst, src []float64, weight float64) {
+		w.nodal.linearForce(column(dst), column(src), w.jacobian, w.scratch)
+		column(dst).Scale(weight * h)
+		w.solvers[0].solve(column(dst), w.scratch)
+	}
+	estimate := w.pushed
+	differentiate(estimate, w.change, 0.5) // h² y″ / 2
+	if w.theta == 0.5 {
+		estimate = w.correction
+		differentiate(estimate, w.pushed, 1.0/6) // h³ y‴ / 12, as far as the Jacobian accounts for it
+	}
+	kernel.Axpy(-1, w.change, w.firstChange) // what Newton added measures the curvature that it does not
+	if size := w.norm(estimate, h) + w.norm(w.firstChange, h)/3; size != 0 {
+		return size / w.scale(y)
+	}
+	return 0
+}
+
+// norm is the root-mean-square size of a change in the field, with that in its rate acting for a time h.
+func (w *stepper) norm(change []float64, h float64) float64 {
+	square := w.square(change[:len(w.term)])
+	if w.Domain.order == 2 {
+		square += h * h * w.square(change[len(w.term):2*len(w.term)])
+	}
+	return math.Sqrt(square)
+}
+
+// scale is the size of the field's variation, before or after the attempt.
+// A constant counts for little, so that kelvin is as accurate as Celsius.
+func (w *stepper) scale(y []float64) float64 {
+	variation := func(field []float64) float64 {
+		return w.square(field) - (1-1e-4)*math.Pow(kernel.Dot(w.constant, field), 2)
+	}
+	end := w.at[:len(w.term)]
+	copy(end, y)
+	kernel.Axpy(1, w.change[:len(end)], end)
+	return math.Sqrt(max(variation(y[:len(end)]), variation(end)))
+}
+
+func (w *stepper) square(field []float64) float64 {
+	w.Domain.mass().Mul(w.term, field, 1)
+	return kernel.Dot(field, w.term)
+}
+
+// atRest reports whether the forces on y cancel to within rounding, which spares a large mesh its solves.
+func (w *stepper) atRest(y []float64, gap float64) bool {
+	w.nodal.affineForce(w.correction, y, w.scratch)
+	field, top, drivers := w.Domain.split(column(w.correction))
+	size := column(y[:field.Rows]).Norm()
+	if drivers.Norm() > 0 || w.Domain.order == 2 && gap*field.Norm() > 1e-13*size {
+		return false
+	}
+	return top.Norm() <= 1e-13*size*column(w.nodal.A.Values).Norm()
+}

@@ -1,0 +1,236 @@
+package statfem
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/kernel"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
+)
+
+// Setting holds the numbers that a fit may vary. With its Physics, it is all that is needed to rebuild a System.
+type Setting struct {
+	// Params overrides the Physics' parameters.
+	Params map[string]float64 `json:"params,omitempty"`
+	// Process and Length describe the forcing, as in Noise.
+	Process float64 `json:"process"`
+	Length  float64 `json:"length"`
+	Start   Start   `json:"start"`
+	// Drivers has an entry for each of the Domain's.
+	Drivers map[string]Driver `json:"drivers,omitempty"`
+	// Offsets are the prior standard deviations of constant states that a Probe can add to its reading.
+	Offsets []float64 `json:"offsets,omitempty"`
+	// MaxRank, if positive, lowers RankLimit, and drops the rougher modes of a coupled linear system altogether. It suits a coarse search.
+	MaxRank int `json:"max_rank,omitempty"`
+}
+
+// Start describes a first state that is not known.
+type Start struct {
+	// Level is its mean, away from boundaries with a fixed value.
+	Level float64 `json:"level"`
+	// SD is its standard deviation about that. With no SD, no Process, and no drivers or offsets, a System carries no covariance.
+	SD float64 `json:"sd"`
+	// Length is its correlation length, the Domain's DefaultLength if zero.
+	Length float64 `json:"length,omitempty"`
+}
+
+// Driver describes a boundary value whose rate wanders at random, and is pinned down by a sensor that reads it.
+type Driver struct {
+	// Jolt is the standard deviation of the rate's change for each root unit of time.
+	Jolt float64 `json:"jolt"`
+	// Memory is the time over which the rate is forgotten. Zero means never.
+	Memory float64 `json:"memory,omitempty"`
+	// RateSD is the standard deviation of the first rate.
+	RateSD float64 `json:"rate_sd"`
+}
+
+// System is a Domain at one Setting, as dynamics for the filter. It is safe for concurrent use.
+//
+// Its state is the offsets, then the basis's coordinates, and then, where the mean
+// is stepped on the mesh, a nodal state that is added to what the coordinates give.
+type System struct {
+	Domain  *Domain
+	Setting Setting
+
+	nodal       *nodal
+	basis       *basis
+	coordinates int // offsets included
+	rank        int
+	frequencies []float64    // of each mode, for a second-order equation
+	propagator  *propagator  // for a linear equation
+	noise       dense.Matrix // the generator's, for a nonlinear one
+	steppers    sync.Pool
+}
+
+// System assembles the equation at a Setting.
+func (d *Domain) System(ctx context.Context, setting Setting) (*System, error) {
+	s := &System{Domain: d, Setting: setting}
+	var err error
+	if s.nodal, err = d.assemble(setting); err != nil {
+		return nil, err
+	}
+	s.steppers.New = func() any { return newStepper(s) }
+	certain := setting.Process == 0 && setting.Start.SD == 0 && len(d.Drivers)+len(setting.Offsets) == 0
+	if certain && d.stepsNodes() {
+		s.basis = &basis{expand: dense.New(d.nodalSize(), 0)}
+		return s, nil
+	}
+	if s.basis, err = d.loadBasis(ctx); err != nil {
+		return nil, err
+	}
+	generator, err := s.generator()
+	if err != nil {
+		return nil, err
+	}
+	if !dense.Finite(generator.move.Data) || !dense.Finite(generator.noise.Data) {
+		return nil, errors.New("the equation's coefficients overflow with these parameters")
+	}
+	if d.order == 2 {
+		for k := s.firstMode(); k < generator.move.Rows; k += 2 {
+			s.frequencies = append(s.frequencies, math.Sqrt(math.Abs(generator.move.At(k+1, k))))
+		}
+	}
+	sizes := s.chooseSize(s.uncoupledBlocks(generator))
+	if certain {
+		s.rank = 0
+	}
+	if d.Linear() {
+		s.propagator = newPropagator(generator, sizes, s.rank, d.Physics)
+	} else {
+		s.noise = generator.leading(s.rank).noise
+	}
+	return s, nil
+}
+
+func (d *Domain) assemble(setting Setting) (*nodal, error) {
+	operators, err := d.Problem.Assemble(setting.Params)
+	if err != nil {
+		return nil, err
+	}
+	n := &nodal{Operators: operators, domain: d, fade: make([]float64, len(d.Drivers))}
+	for j, name := range d.Drivers {
+		if memory := setting.Drivers[name].Memory; memory > 0 {
+			n.fade[j] = 1 / memory
+		}
+	}
+	return n, nil
+}
+
+// chooseSize sets how many coordinates are kept and how many are uncertain, and returns the blocks of those kept.
+func (s *System) chooseSize(sizes []int) []int {
+	d, first := s.Domain, s.firstMode()
+	modes := min(s.basis.vectors.Cols, max(1, min(d.rankLimit, cmp.Or(s.Setting.MaxRank, d.rankLimit))/d.order))
+	s.rank, s.coordinates = first+d.order*modes, sum(sizes)
+	if d.Linear() {
+		// The modes past the last block that noise reaches are never uncertain, so leaving them out is exact.
+		reached := s.reach(s.startSpectrum())
+		if s.Setting.Process > 0 {
+			reached = max(reached, s.reach(s.spectrum(s.Setting.Length)))
+		}
+		end := 0
+		for i := 0; end < first+d.order*reached; i++ {
+			end += sizes[i]
+		}
+		s.rank = min(s.rank, end)
+	}
+	coarse := s.Setting.MaxRank > 0 && slices.Max(sizes) > 2*d.order
+	if d.stepsNodes() || coarse {
+		s.coordinates = s.rank
+	}
+	for end, i := 0, 0; ; i++ {
+		if end += sizes[i]; end >= s.coordinates {
+			return append(sizes[:i], sizes[i]-end+s.coordinates)
+		}
+	}
+}
+
+func (s *System) firstMode() int { return len(s.Setting.Offsets) + 2*len(s.Domain.Drivers) }
+
+// expand is the basis for the coordinates that are kept.
+func (s *System) expand() dense.Matrix {
+	return s.basis.expand.Slice(0, s.basis.expand.Rows, 0, s.coordinates-len(s.Setting.Offsets))
+}
+
+// reduce is the left inverse of expand.
+func (s *System) reduce() dense.Matrix {
+	return s.basis.reduce.Slice(0, s.coordinates-len(s.Setting.Offsets), 0, s.basis.reduce.Cols)
+}
+
+// Size is the length of the state's mean.
+func (s *System) Size() int {
+	if s.Domain.stepsNodes() {
+		return s.coordinates + s.Domain.nodalSize()
+	}
+	return s.coordinates
+}
+
+// Rank is the number of leading entries of the state that the covariance covers. The first are the Setting's Offsets.
+func (s *System) Rank() int { return s.rank }
+
+// Linear implements kalman.Dynamics.
+func (s *System) Linear() bool { return s.Domain.Linear() }
+
+// Step implements kalman.Dynamics.
+func (s *System) Step(ctx context.Context, mean []float64, gap float64) (kalman.Transition, error) {
+	gap = roundGap(gap)
+	work := s.steppers.Get().(*stepper)
+	defer s.steppers.Put(work)
+	coordinates, nodes := mean[:s.coordinates], mean[s.coordinates:]
+	if !s.Linear() {
+		modal := coordinates[len(s.Setting.Offsets):]
+		dense.MulVec(work.scratch, s.expand(), modal)
+		kernel.Axpy(1, work.scratch[:len(nodes)], nodes)
+		clear(modal)
+		return work.advanceWithTangent(ctx, nodes, gap)
+	}
+	if len(nodes) > 0 {
+		if err := work.advance(ctx, nodes, gap, nil); err != nil || s.propagator == nil {
+			return kalman.Transition{}, err
+		}
+	}
+	flow, err := s.propagator.over(gap)
+	if err != nil {
+		return kalman.Transition{}, err
+	}
+	copy(work.scratch, coordinates)
+	flow.move.MulVec(coordinates, work.scratch, false)
+	kernel.Axpy(1, flow.shift, coordinates)
+	dense.FlushTiny(coordinates)
+	return flow.transition, nil
+}
+
+// VarianceKept is the share of the forcing's variance that lies in the modes which the covariance covers.
+func (s *System) VarianceKept() float64 {
+	d := s.Domain
+	modes := (s.rank - s.firstMode()) / d.order
+	if s.Setting.Process == 0 || d.order*modes == d.states() {
+		return 1
+	}
+	spectrum := s.spectrum(s.Setting.Length)
+	if spectrum == nil {
+		return float64(d.order*modes) / float64(d.states())
+	}
+	kept, total := 0.0, 0.0
+	for k, v := range spectrum {
+		if total += v; k < modes {
+			kept = total
+		}
+	}
+	// The modes that were never computed are counted by Weyl's law: their wavenumbers fill a ball evenly.
+	last, power := len(spectrum)-1, float64(d.Mesh.Dim)/2
+	volume := func(k int) float64 { return math.Pow(s.basis.modes.Wavenumber2[k], power) }
+	perMode := (volume(last) - volume(last/2)) / float64(last-last/2)
+	for k := last + 1; k < d.states()/d.order && spectrum[last] > 0; k++ {
+		beyond := math.Pow(volume(last)+perMode*float64(k-last), 1/power) - s.basis.modes.Wavenumber2[last]
+		total += spectrum[last] * math.Exp(-s.Setting.Length*s.Setting.Length*beyond/2)
+	}
+	if total == 0 {
+		return 1
+	}
+	return kept / total
+}
