@@ -188,13 +188,18 @@ func TestLowRankOnSparseSolvesEqualsDense(t *testing.T) {
 	}
 }
 
-func TestVarianceKeptFollowsTheWholeSpectrum(t *testing.T) {
-	physics := parsePhysics(t, `"pde": "heat", "params": {"diffusivity": 1}, "mesh": {"rectangle": [0, 0, 1, 1], "elements": 16}`)
-	setting := Setting{Process: 1, Length: 0.08, MaxRank: 40}
-	counted := orFail(orFail(NewDomain(physics, nil))(t).System(t.Context(), setting))(t).VarianceKept()
-	estimated := orFail(orFail(newDomain(physics, nil, 20, 40))(t).System(t.Context(), setting))(t).VarianceKept()
-	if counted < 0.5 || counted > 0.9 || math.Abs(estimated-counted) > 0.04 {
-		t.Errorf("%.3f of the variance is kept, and Weyl's law makes it %.3f", counted, estimated)
+func TestVarianceKeptFollowsTheExactSpectrum(t *testing.T) {
+	const length, rank = 0.08, 40
+	var spectrum []float64 // of the unit square with no flux
+	for k := range 100 * 100 {
+		spectrum = append(spectrum, math.Exp(-math.Pow(length*math.Pi*math.Hypot(float64(k/100), float64(k%100)), 2)/2))
+	}
+	slices.Sort(spectrum)
+	want := floats.Sum(spectrum[len(spectrum)-rank:]) / floats.Sum(spectrum)
+	physics := parsePhysics(t, `"pde": "heat", "params": {"diffusivity": 1}, "mesh": {"rectangle": [0, 0, 1, 1], "elements": 48}`)
+	d := orFail(newDomain(physics, nil, 20, rank))(t)
+	if got := orFail(d.System(t.Context(), Setting{Process: 1, Length: length}))(t).VarianceKept(); math.Abs(got-want) > 0.02 {
+		t.Errorf("%.3f of the variance is said to be kept, want %.3f", got, want)
 	}
 }
 
