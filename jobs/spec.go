@@ -16,6 +16,7 @@ type Spec struct {
 	// Forecast runs a trained model over a video and on into the future.
 
 	// Simulate solves an equation from a given start.
+	Simulate *SimulateSpec `json:"simulate,omitempty"`
 
 	// Assimilate fits an equation to sensor readings.
 

@@ -216,6 +216,22 @@ func (d *Domain) Bytes(uncertain bool) int64 {
 	return 8*64*nodal + factors
 }
 
+// RowSeconds estimates, to within a few times, what one core needs to filter one row.
+func (d *Domain) RowSeconds(uncertain bool) float64 {
+	const flopsPerSecond, substeps, perUnknown = 2e10, 8, 4e-7
+	seconds, rank := 0.0, float64(min(d.states(), d.rankLimit))
+	if uncertain {
+		seconds = (4*rank + 2*float64(d.Outputs())) * rank * rank / flopsPerSecond
+	}
+	if !d.Linear() {
+		seconds *= substeps
+	}
+	if d.stepsNodes() {
+		seconds += float64(cmp.Or(d.Physics.Substeps, substeps)*d.states()) * perUnknown
+	}
+	return seconds
+}
+
 func (d *Domain) states() int { return d.order * (d.Problem.Size - len(d.held)) }
 func (d *Domain) large() bool { return d.states() > d.denseLimit }
 

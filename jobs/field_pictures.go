@@ -1,0 +1,98 @@
+package jobs
+
+import (
+	"context"
+	"io"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/ffmpeg"
+	"github.com/fieldtwin/fieldtwin/internal/render"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// What one frame of a video costs, roughly, for a plan.
+const (
+	movieFrameBytes   = 20e3
+	movieFrameSeconds = 2e-3
+)
+
+// panels shows one clip in a video. Each sample is a sampled future, with a row for each of the last times.
+func (f field) panels(clip int, samples ...dense.Matrix) []render.Panel {
+	band, mesh := f.clips[clip], f.domain.Mesh
+	title := "field and 90% band"
+	if band.SD.Norm() == 0 {
+		title, band.SD = "field", dense.Matrix{}
+	}
+	if mesh == nil {
+		var panels []render.Panel
+		for i, name := range f.domain.Problem.Equation.Variables {
+			trace := render.Trace{Title: name, Mean: columnOf(band.Mean, i), SD: columnOf(band.SD, i)}
+			for _, sample := range samples {
+				trace.Samples = append(trace.Samples, columnOf(sample, i))
+			}
+			panels = append(panels, trace)
+		}
+		return panels
+	}
+	if mesh.Dim == 1 {
+		curve := render.Curve{Title: title, X: f.line(), Mean: band.Mean.Data, SD: band.SD.Data}
+		for _, sample := range samples {
+			curve.Samples = append(curve.Samples, sample.Data)
+		}
+		return []render.Panel{curve}
+	}
+	points := make([][2]float64, len(mesh.Vertices))
+	for i, p := range mesh.Vertices {
+		points[i] = p
+	}
+	panels := []render.Panel{render.Surface{Title: "field", Points: points, Triangles: mesh.Triangles, Values: band.Mean.Data}}
+	if band.SD.Rows > 0 {
+		panels = append(panels, render.Surface{Title: "sd", Points: points, Triangles: mesh.Triangles, Values: band.SD.Data})
+	}
+	return panels
+}
+
+func columnOf(m dense.Matrix, j int) []float64 {
+	if m.Rows == 0 {
+		return nil
+	}
+	return m.Slice(0, m.Rows, j, j+1).Clone().Data
+}
+
+// plot writes field.png for one clip: the field over space and time on an interval,
+// each variable against time where there is no mesh, and the last row in two dimensions.
+func (f field) plot(ctx context.Context, a *attempt, clip int) error {
+	var marks []float64
+	if f.observed > 0 && f.observed < len(f.times) {
+		marks = f.times[f.observed-1 : f.observed]
+	}
+	return a.artifact(ctx, "field.png", func(w io.Writer) error {
+		switch band, mesh := f.clips[clip], f.domain.Mesh; {
+		case mesh == nil:
+			return render.Charts(w, f.charts(band, marks)...)
+		case mesh.Dim == 1:
+			return render.SpaceTime(w,
+				render.Map{Title: "field", XLabel: "x", Times: f.times, X: f.line(), Values: band.Mean.Data, Marks: marks},
+				render.Map{Title: "sd", XLabel: "x", Times: f.times, X: f.line(), Values: band.SD.Data, Marks: marks})
+		}
+		return render.Movie{Times: f.times, Observed: f.observed, Panels: f.panels(clip)}.Still(w, len(f.times)-1)
+	})
+}
+
+func (f field) charts(band statfem.Band, marks []float64) (charts []render.Chart) {
+	for i, name := range f.domain.Problem.Equation.Variables {
+		series := render.Series{X: f.times, Y: columnOf(band.Mean, i), SD: columnOf(band.SD, i)}
+		charts = append(charts, render.Chart{XLabel: "t", YLabel: name, Marks: marks, Series: []render.Series{series}})
+	}
+	return charts
+}
+
+// movie writes stem.gif and, if asked and ffmpeg is installed, stem.mp4.
+func (a *attempt) movie(ctx context.Context, stem string, movie render.Movie, mp4 bool) error {
+	return a.artifact(ctx, stem+".gif", func(gif io.Writer) error {
+		if !mp4 || !ffmpeg.Available() {
+			return movie.Encode(ctx, gif, nil)
+		}
+		return a.artifact(ctx, stem+".mp4", func(w io.Writer) error { return movie.Encode(ctx, gif, w) })
+	})
+}
