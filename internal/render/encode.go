@@ -1,0 +1,120 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"image/color"
+	"io"
+
+	"github.com/fieldtwin/fieldtwin/internal/cores"
+	"github.com/fieldtwin/fieldtwin/internal/ffmpeg"
+)
+
+// Encode draws each frame once and writes a GIF and an MP4. Either writer may be
+// nil, and mp4 must be unless ffmpeg.Available.
+func (m Movie) Encode(ctx context.Context, gif, mp4 io.Writer) error {
+	s, err := m.stage()
+	if err != nil {
+		return err
+	}
+	if mp4 == nil {
+		return s.stream(ctx, gif, nil)
+	}
+	return ffmpeg.EncodeMP4(ctx, mp4, s.background.size, s.rate(), func(yuv io.Writer) error { return s.stream(ctx, gif, yuv) })
+}
+
+// rate is in frames a second. Each divides 100, as a GIF counts in hundredths.
+func (s *stage) rate() int {
+	switch rows := len(s.Times); {
+	case rows <= 50:
+		return 10
+	case rows <= 400:
+		return 20
+	}
+	return 50
+}
+
+// slot holds one frame of a batch, drawn and encoded.
+type slot struct {
+	canvas
+	gif gifFrame
+	yuv []uint8
+}
+
+// stream draws and encodes a batch of frames at a time, on all cores. Either writer may be nil.
+func (s *stage) stream(ctx context.Context, gif, yuv io.Writer) error {
+	slots := make([]slot, min(4*cores.Count(), len(s.Times)))
+	for i := range slots {
+		slots[i].canvas = newCanvas(s.background.size)
+	}
+	// A GIF's frame holds what changed since the one before, and the first differs from this one everywhere.
+	before := newCanvas(s.background.size)
+	before.fill(before.bounds(), unchanged)
+	shades := newYUVTable(s.palette)
+	err := write(gif, gifHeader(s.background.size, s.palette))
+	for first := 0; first < len(s.Times) && err == nil; first += len(slots) {
+		batch := slots[:min(len(slots), len(s.Times)-first)]
+		cores.Do(len(batch), func(i int) { s.draw(batch[i].canvas, first+i) })
+		cores.Do(len(batch), func(i int) {
+			previous := before
+			if i > 0 {
+				previous = batch[i-1].canvas
+			}
+			if gif != nil {
+				batch[i].gif.encode(batch[i].canvas, previous, 100/s.rate())
+			}
+			if yuv != nil {
+				batch[i].yuv = shades.convert(batch[i].yuv, batch[i].canvas)
+			}
+		})
+		for i := range batch {
+			err = cmp.Or(err, ctx.Err(), write(gif, batch[i].gif.encoded), write(yuv, batch[i].yuv))
+		}
+		before, batch[len(batch)-1].canvas = batch[len(batch)-1].canvas, before
+	}
+	return cmp.Or(err, write(gif, []byte{gifTrailer}))
+}
+
+func write(out io.Writer, data []byte) (err error) {
+	if out != nil {
+		_, err = out.Write(data)
+	}
+	return err
+}
+
+// yuvTable holds each palette index's colour in BT.601's limited range. Both
+// chromas share a word, so that four pixels are summed at once.
+type yuvTable struct {
+	luma   [256]uint8
+	chroma [256]uint32
+}
+
+func newYUVTable(p *palette) *yuvTable {
+	t := new(yuvTable)
+	for i, c := range p.colours {
+		y, u, v := color.RGBToYCbCr(c.R, c.G, c.B)
+		limited := func(chroma uint8) uint32 { return uint32(128.5 + (float64(chroma)-128)*224/255) }
+		t.luma[i], t.chroma[i] = uint8(16.5+float64(y)*219/255), limited(u)|limited(v)<<16
+	}
+	return t
+}
+
+// convert returns the canvas as planar YUV 4:2:0, in out unless that is nil.
+func (t *yuvTable) convert(out []uint8, c canvas) []uint8 {
+	width, area := c.size.X, len(c.pixels)
+	if out == nil {
+		out = make([]uint8, area*3/2)
+	}
+	for i, index := range c.pixels {
+		out[i] = t.luma[index]
+	}
+	for y := range c.size.Y / 2 {
+		upper, lower := c.row(2*y, 0, width), c.row(2*y+1, 0, width)
+		u, v := out[area+y*width/2:][:width/2], out[area*5/4+y*width/2:][:width/2]
+		for x := range u {
+			sum := t.chroma[upper[2*x]] + t.chroma[upper[2*x+1]] + t.chroma[lower[2*x]] + t.chroma[lower[2*x+1]] + 0x20002
+			u[x], v[x] = uint8(sum>>2), uint8(sum>>18)
+		}
+	}
+	return out
+}
