@@ -1,16 +1,12 @@
 package fem
 
-// Jet is a field and its first derivatives at one point, or the factors that
-// multiply a test function and its first derivatives there.
-type Jet struct{ Value, X, Y complex128 }
-
-// Term is a nonlinear integrand. Given the field u at a point it returns f, and
-// the integrand is f.Value·v + f.X·v_x + f.Y·v_y.
+// Term is a nonlinear integrand. Given the field and its gradient at a point,
+// it returns the factors in f·v + fx·v_x + fy·v_y.
 //
 // The numbers are complex so that the Jacobian comes from the complex step. Write
 // a term as if they were real, with arithmetic, cmplx.Exp and the like, and
-// compare real(u.Value) where it branches.
-type Term func(u Jet) Jet
+// compare real(u) where it branches.
+type Term func(u, ux, uy complex128) (f, fx, fy complex128)
 
 // Step is the imaginary nudge that differentiates: f'(u) = Im f(u + i·Step) / Step.
 // Nothing is subtracted, so it can be far below any field's size.
@@ -41,26 +37,27 @@ func (q *Quadrature) Nonlinear(terms []Term, u, vector, jacobian []float64) {
 			if planar {
 				y = local[0]*s[0].Grad.Y + local[1]*s[1].Grad.Y + (local[2]*s[2].Grad.Y + local[3]*s[3].Grad.Y)
 			}
-			byValue := term(Jet{complex(value, Step), complex(x, 0), complex(y, 0)})
-			f, fx, fy := weight*real(byValue.Value), weight*real(byValue.X), weight*real(byValue.Y)
+			// Each call nudges one argument, and so gives the factors' derivatives in it.
+			f0, fx0, fy0 := term(complex(value, Step), complex(x, 0), complex(y, 0))
+			f, fx, fy := weight*real(f0), weight*real(fx0), weight*real(fy0)
 			for i := range s[:n] {
 				sums[i] += f*s[i].Value + fx*s[i].Grad.X + fy*s[i].Grad.Y
 			}
 			if jacobian == nil {
 				continue
 			}
-			byX, byY := term(Jet{complex(value, 0), complex(x, Step), complex(y, 0)}), Jet{}
+			f1, fx1, fy1 := term(complex(value, 0), complex(x, Step), complex(y, 0))
+			var f2, fx2, fy2 complex128
 			if planar {
-				byY = term(Jet{complex(value, 0), complex(x, 0), complex(y, Step)})
+				f2, fx2, fy2 = term(complex(value, 0), complex(x, 0), complex(y, Step))
 			}
 			weight *= 1 / Step
-			a, b, c := weight*imag(byValue.Value), weight*imag(byX.Value), weight*imag(byY.Value)
-			addOuter(&block, s, s[0].Value, s[1].Value, s[2].Value, s[3].Value, n, a, b, c)
-			if a, b, c = imag(byValue.X), imag(byX.X), imag(byY.X); a != 0 || b != 0 || c != 0 {
-				addOuter(&block, s, s[0].Grad.X, s[1].Grad.X, s[2].Grad.X, s[3].Grad.X, n, weight*a, weight*b, weight*c)
+			addOuter(&block, s[:n], weight*imag(f0), weight*imag(f1), weight*imag(f2), s[0].Value, s[1].Value, s[2].Value, s[3].Value)
+			if a, b, c := imag(fx0), imag(fx1), imag(fx2); a != 0 || b != 0 || c != 0 {
+				addOuter(&block, s[:n], weight*a, weight*b, weight*c, s[0].Grad.X, s[1].Grad.X, s[2].Grad.X, s[3].Grad.X)
 			}
-			if a, b, c = imag(byValue.Y), imag(byX.Y), imag(byY.Y); a != 0 || b != 0 || c != 0 {
-				addOuter(&block, s, s[0].Grad.Y, s[1].Grad.Y, s[2].Grad.Y, s[3].Grad.Y, n, weight*a, weight*b, weight*c)
+			if a, b, c := imag(fy0), imag(fy1), imag(fy2); a != 0 || b != 0 || c != 0 {
+				addOuter(&block, s[:n], weight*a, weight*b, weight*c, s[0].Grad.Y, s[1].Grad.Y, s[2].Grad.Y, s[3].Grad.Y)
 			}
 		}
 		for i, unknown := range p.unknowns[:n] {
@@ -74,10 +71,10 @@ func (q *Quadrature) Nonlinear(terms []Term, u, vector, jacobian []float64) {
 	}
 }
 
-// addOuter adds (a·φ + b·φ_x + c·φ_y)·vᵢ to block[j][i] for each of n shapes φⱼ.
+// addOuter adds (a·φ + b·φ_x + c·φ_y)·vᵢ to block[j][i] for each shape φⱼ.
 // The four v are passed singly so that they stay in registers.
-func addOuter(block *[maxShapes][maxShapes]float64, shapes *[maxShapes]Shape, v0, v1, v2, v3 float64, n int, a, b, c float64) {
-	for j := range shapes[:n] {
+func addOuter(block *[maxShapes][maxShapes]float64, shapes []Shape, a, b, c, v0, v1, v2, v3 float64) {
+	for j := range shapes {
 		change, column := a*shapes[j].Value+b*shapes[j].Grad.X+c*shapes[j].Grad.Y, &block[j]
 		column[0] += change * v0
 		column[1] += change * v1

@@ -122,12 +122,12 @@ func TestInterpolationAllowsRoundingAtTheEdgeOnly(t *testing.T) {
 }
 
 func TestNonlinearMatchesTheMatrixOfALinearTerm(t *testing.T) {
-	term := func(u fem.Jet) fem.Jet {
-		return fem.Jet{Value: u.Value + 2*u.X + 3*u.Y, X: 4*u.Value + 5*u.X + 6*u.Y, Y: 7*u.Value + 8*u.X + 9*u.Y}
+	term := func(u, ux, uy complex128) (f, fx, fy complex128) {
+		return u + 2*ux + 3*uy, 4*u + 5*ux + 6*uy, 7*u + 8*ux + 9*uy
 	}
 	form := func(u, v fem.Shape) float64 {
-		f := term(fem.Jet{Value: complex(u.Value, 0), X: complex(u.Grad.X, 0), Y: complex(u.Grad.Y, 0)})
-		return real(f.Value)*v.Value + real(f.X)*v.Grad.X + real(f.Y)*v.Grad.Y
+		f, fx, fy := term(complex(u.Value, 0), complex(u.Grad.X, 0), complex(u.Grad.Y, 0))
+		return real(f)*v.Value + real(fx)*v.Grad.X + real(fy)*v.Grad.Y
 	}
 	ring := must(fem.Interval(0, 1, 5, true))
 	for _, s := range []*fem.Space{fem.NewSpace(ring, fem.Linear), fem.NewSpace(ring, fem.Hermite), fem.NewSpace(disks(1, 2), fem.Linear)} {

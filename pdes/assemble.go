@@ -140,7 +140,7 @@ func orProduct(form fem.Bilinear) fem.Bilinear {
 
 func orNoTerm(term fem.Term) fem.Term {
 	if term == nil {
-		return func(fem.Jet) fem.Jet { return fem.Jet{} }
+		return func(_, _, _ complex128) (f, fx, fy complex128) { return 0, 0, 0 }
 	}
 	return term
 }

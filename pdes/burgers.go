@@ -17,7 +17,7 @@ func init() {
 			viscosity := p.Get("viscosity")
 			return Form{
 				Stiffness: func(u, v fem.Shape) float64 { return viscosity * u.Grad.X * v.Grad.X },
-				Nonlinear: func(u fem.Jet) fem.Jet { return fem.Jet{Value: u.Value * u.X} },
+				Nonlinear: func(u, ux, _ complex128) (f, fx, fy complex128) { return u * ux, 0, 0 },
 			}
 		},
 	})

@@ -174,27 +174,23 @@ func (c *custom) weak(p Values) Form {
 		Edge: Inflow(velocity),
 	}
 	if slices.Contains(c.nonlinear[:], true) {
-		form.Nonlinear = func(u fem.Jet) fem.Jet { return c.term(p, u) }
+		form.Nonlinear = func(u, ux, uy complex128) (f, fx, fy complex128) { return c.term(p.numbers, u, ux, uy) }
 	}
 	return form
 }
 
 // term is the nonlinear formulas' share of the weak form.
-func (c *custom) term(p Values, u fem.Jet) fem.Jet {
-	var f [len(slots)]complex128
+func (c *custom) term(numbers []float64, u, ux, uy complex128) (f, fx, fy complex128) {
+	var by [len(slots)]complex128
 	for i, nonlinear := range c.nonlinear {
 		if nonlinear {
-			value, slope := c.parsed[i].Tangent(p.numbers, c.u, real(u.Value))
+			value, slope := c.parsed[i].Tangent(numbers, c.u, real(u))
 			// A root's slope is infinite at zero, where Newton's method does better with none.
 			if !finite(slope) {
 				slope = 0
 			}
-			f[i] = complex(value, slope*imag(u.Value))
+			by[i] = complex(value, slope*imag(u))
 		}
 	}
-	return fem.Jet{
-		Value: f[advectionSlot]*u.X + f[advectionYSlot]*u.Y - f[reactionSlot] - f[sourceSlot],
-		X:     f[diffusionSlot] * u.X,
-		Y:     f[diffusionSlot] * u.Y,
-	}
+	return by[advectionSlot]*ux + by[advectionYSlot]*uy - by[reactionSlot] - by[sourceSlot], by[diffusionSlot] * ux, by[diffusionSlot] * uy
 }

@@ -18,7 +18,7 @@ func init() {
 			diffusivity, growth, crowding := p.Get("diffusivity"), p.Complex("growth"), 1/p.Complex("capacity")
 			return Form{
 				Stiffness: func(u, v fem.Shape) float64 { return diffusivity * u.Grad.Dot(v.Grad) },
-				Nonlinear: func(u fem.Jet) fem.Jet { return fem.Jet{Value: -growth * u.Value * (1 - crowding*u.Value)} },
+				Nonlinear: func(u, _, _ complex128) (f, fx, fy complex128) { return -growth * u * (1 - crowding*u), 0, 0 },
 			}
 		},
 	})

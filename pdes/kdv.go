@@ -21,7 +21,7 @@ func init() {
 			inflow := Inflow(fem.Vector{X: speed})
 			return Form{
 				Stiffness: func(u, v fem.Shape) float64 { return speed*u.Grad.X*v.Value - dispersion*u.XX*v.Grad.X },
-				Nonlinear: func(u fem.Jet) fem.Jet { return fem.Jet{Value: nonlinearity * u.Value * u.X} },
+				Nonlinear: func(u, ux, _ complex128) (f, fx, fy complex128) { return nonlinearity * u * ux, 0, 0 },
 				// Three derivatives need a third condition. Short waves run against the sign of
 				// the dispersion, and u_x = 0 at the end they come from lets no energy in.
 				Edge: func(u, v fem.Shape, normal fem.Vector) float64 {

@@ -20,7 +20,7 @@ var mistakes = map[string]func(k float64) pdes.Form{
 		return pdes.Form{Mass: func(u, v fem.Shape) float64 { return -k * u.Value * v.Value }}
 	},
 	"imaginary": func(k float64) pdes.Form {
-		return pdes.Form{Nonlinear: func(u fem.Jet) fem.Jet { return fem.Jet{Value: u.Value * complex(k*real(u.Value), 0)} }}
+		return pdes.Form{Nonlinear: func(u, _, _ complex128) (f, fx, fy complex128) { return u * complex(k*real(u), 0), 0, 0 }}
 	},
 }
 
