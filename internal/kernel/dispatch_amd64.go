@@ -92,6 +92,28 @@ func runRowDots(call *twin.RowDots) {
 	}
 }
 
+func runSpread(call *twin.Spread) {
+	switch {
+	case chosen == avx512:
+		avx512Spread32((*byte)(unsafe.Pointer(call)))
+	case chosen == avx2:
+		avx2Spread32((*byte)(unsafe.Pointer(call)))
+	default:
+		call.Run()
+	}
+}
+
+func runCollect(call *twin.Collect) {
+	switch {
+	case chosen == avx512:
+		avx512Collect32((*byte)(unsafe.Pointer(call)))
+	case chosen == avx2:
+		avx2Collect32((*byte)(unsafe.Pointer(call)))
+	default:
+		call.Run()
+	}
+}
+
 func runWiden(call *twin.Widen) {
 	switch {
 	case chosen == avx512:
@@ -195,6 +217,18 @@ func avx512RowDots32(call *byte)
 
 //go:noescape
 func avx2RowDots32(call *byte)
+
+//go:noescape
+func avx512Spread32(call *byte)
+
+//go:noescape
+func avx2Spread32(call *byte)
+
+//go:noescape
+func avx512Collect32(call *byte)
+
+//go:noescape
+func avx2Collect32(call *byte)
 
 //go:noescape
 func avx512Widen32(call *byte)

@@ -72,6 +72,24 @@ func runRowDots(call *twin.RowDots) {
 	}
 }
 
+func runSpread(call *twin.Spread) {
+	switch {
+	case chosen == neon:
+		neonSpread32((*byte)(unsafe.Pointer(call)))
+	default:
+		call.Run()
+	}
+}
+
+func runCollect(call *twin.Collect) {
+	switch {
+	case chosen == neon:
+		neonCollect32((*byte)(unsafe.Pointer(call)))
+	default:
+		call.Run()
+	}
+}
+
 func runWiden(call *twin.Widen) {
 	switch {
 	case chosen == neon:
@@ -137,6 +155,12 @@ func neonProduct32(call *byte)
 
 //go:noescape
 func neonRowDots32(call *byte)
+
+//go:noescape
+func neonSpread32(call *byte)
+
+//go:noescape
+func neonCollect32(call *byte)
 
 //go:noescape
 func neonWiden32(call *byte)

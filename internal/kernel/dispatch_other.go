@@ -50,6 +50,20 @@ func runRowDots(call *twin.RowDots) {
 	}
 }
 
+func runSpread(call *twin.Spread) {
+	switch {
+	default:
+		call.Run()
+	}
+}
+
+func runCollect(call *twin.Collect) {
+	switch {
+	default:
+		call.Run()
+	}
+}
+
 func runWiden(call *twin.Widen) {
 	switch {
 	default:

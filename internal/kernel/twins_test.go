@@ -38,6 +38,18 @@ var routines = []routine{
 		p := drawProduct(r)
 		return &twin.RowDots{A: normals[float32](r, 40+Panel), B: p.B[:Panel], C: p.C, RowsA: p.RowsA, RowsC: p.RowsC, Bias: r.Float32()}
 	}),
+	describe("Spread32", 1e-6, runSpread, func(r *rand.Rand) *twin.Spread {
+		pattern := Pattern(r.IntN(3))
+		in, out := pattern.Sides()
+		image, slots, pixels := drawTiles(r, pattern, in, out)
+		return &twin.Spread{Image: image, Slots: slots, Pixels: pixels, Pattern: pattern}
+	}),
+	describe("Collect32", 1e-6, runCollect, func(r *rand.Rand) *twin.Collect {
+		pattern, finish := CollectSmall+Pattern(r.IntN(2)), []Finish{Store, Rectify, Gate}[r.IntN(3)]
+		in, out := pattern.Sides()
+		image, slots, pixels := drawTiles(r, pattern, out, in)
+		return &twin.Collect{Image: image, Slots: slots, Bias: normals[float32](r, Panel), Pixels: pixels, Pattern: pattern, Finish: finish}
+	}),
 	describe("Widen32", 1e-6, runWiden, func(r *rand.Rand) *twin.Widen {
 		g := drawGaussian(r)
 		return &twin.Widen{Values: g.Values, Weights: g.Weights, Background: g.Background, Pixels: g.Pixels}
@@ -106,6 +118,13 @@ func drawProduct(r *rand.Rand) *twin.Product {
 		C: normals[float32](r, rowsC.largest+Panel), Bias: normals[float32](r, Panel*r.IntN(2)),
 		RowsA: rowsA.table, RowsC: rowsC.table, StepsA: stepsA.table, StepsB: stepsB.table, Finish: Finish(r.IntN(4)),
 	}
+}
+
+func drawTiles(r *rand.Rand, pattern Pattern, pixelSide, slotSide int) (image, slots []float32, pixels []int32) {
+	tiles := 1 + r.IntN(3)
+	order := r.Perm(tiles * pixelSide * pixelSide)
+	table := NewOffsets(len(order), func(i int) int { return order[i] * Panel })
+	return normals[float32](r, table.largest+Panel), normals[float32](r, (tiles-1)*pattern.Stride()+slotSide*slotSide*Panel), table.table
 }
 
 func drawGaussian(r *rand.Rand) *twin.Gaussian {

@@ -37,6 +37,8 @@ var routines = []routine{
 	{name: "Transpose", write: transpose, calls: []any{twin.Transpose[float32]{}, twin.Transpose[float64]{}}, vector: twin.TransposeBlock},
 	{name: "Product", write: product, calls: []any{twin.Product{}}},
 	{name: "RowDots", write: rowDots, calls: []any{twin.RowDots{}}},
+	{name: "Spread", write: spread, calls: []any{twin.Spread{}}},
+	{name: "Collect", write: collect, calls: []any{twin.Collect{}}},
 	{name: "Widen", write: widen, calls: []any{twin.Widen{}}},
 	{name: "Bernoulli", write: bernoulli, calls: []any{twin.Bernoulli{}}},
 	{name: "Gaussian", write: gaussian, calls: []any{twin.Gaussian{}}},

@@ -222,22 +222,31 @@ func (t tile) tabled() {
 	t.loop(counter, 1, again)
 
 	zeros, old := t.spare(0), t.spare(1)
-	finish := func(change func(to address, i int, sum vec)) func() {
-		return func() {
+	var cases []func()
+	for finish := range twin.Gate + 1 {
+		cases = append(cases, func() {
 			t.lookUp(nextC, "C", t.rows, func(row int, start address) {
 				for i := range t.count {
-					change(start, i, t.sum(row, i))
-					t.write(start, i, t.sum(row, i))
+					t.put(finish, start.plus(i*t.vector), t.sum(row, i), old, zeros)
 				}
 			})
-		}
+		})
 	}
 	t.zero(zeros)
 	t.loadWord(counter, t.field("Finish"))
-	t.choose(counter, []func(){
-		twin.Store:      finish(func(address, int, vec) {}),
-		twin.Accumulate: finish(func(to address, i int, sum vec) { t.read(old, to, i); t.apply(plus, sum, sum, old) }),
-		twin.Rectify:    finish(func(_ address, _ int, sum vec) { t.apply(larger, sum, zeros, sum) }),
-		twin.Gate:       finish(func(to address, i int, sum vec) { t.read(old, to, i); t.gate(sum, old, zeros) }),
-	}...)
+	t.choose(counter, cases...)
+}
+
+// put finishes a vector of sums and stores it. It destroys old.
+func (c *coder) put(finish twin.Finish, to address, sum, old, zeros vec) {
+	switch finish {
+	case twin.Accumulate:
+		c.applyLoaded(plus, sum, to, old)
+	case twin.Rectify:
+		c.apply(larger, sum, zeros, sum)
+	case twin.Gate:
+		c.load(old, to)
+		c.gate(sum, old, zeros)
+	}
+	c.store(to, sum)
 }

@@ -36,16 +36,19 @@ func (p *Product) Run() {
 				axpy(a, p.B[p.StepsB[k]:][:Panel], sums[:])
 			}
 		}
-		out := p.C[p.RowsC[i]:][:Panel]
-		for j, sum := range sums {
-			switch {
-			case p.Finish == Accumulate:
-				sum += out[j]
-			case p.Finish == Rectify && sum < 0, p.Finish == Gate && !(out[j] > 0):
-				sum = 0
-			}
-			out[j] = sum
+		p.Finish.put(p.C[p.RowsC[i]:], &sums)
+	}
+}
+
+func (f Finish) put(out []float32, sums *[Panel]float32) {
+	for j, sum := range sums {
+		switch {
+		case f == Accumulate:
+			sum += out[j]
+		case f == Rectify && sum < 0, f == Gate && !(out[j] > 0):
+			sum = 0
 		}
+		out[j] = sum
 	}
 }
 

@@ -1,0 +1,99 @@
+package nn
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/fieldtwin/fieldtwin/internal/kernel"
+)
+
+// A layer is a linear map and a bias, perhaps rectified. All lanes share it.
+//
+// A rectifier belongs to two layers. The one before it stores its output already
+// rectified. The one after it overwrites that output with the gradient, and
+// zeroes the gradient wherever it finds a zero. So gradients need no buffers, and
+// rectifiers no passes over memory.
+type layer interface {
+	info() *layerInfo
+	// build makes the tables for tiles of up to so many frames.
+	build(frames int)
+	// weight says where the weight between two features lies, for all the pairs in turn.
+	weight(i int) int
+	// prepare derives what the kernels read from the weights in a range, after they change.
+	prepare(from, to int)
+	forward(t *tile, weights, in, out []float32)
+	// backward adds to the gradient of the weights and, unless the layer is the
+	// first, replaces in with its gradient.
+	backward(t *tile, weights, gradient, in, dOut []float32)
+}
+
+// layerInfo is what all layers have.
+type layerInfo struct {
+	name            string
+	in, out         int // floats in a frame
+	matrix, biases  int // floats of the weights, padding included; the biases come last
+	pairs, outputs  int // how many of each are not padding
+	fanIn           int
+	multiplications int // for a frame
+	finish          kernel.Finish
+	finishBack      kernel.Finish
+	first           bool
+	offset          int // of the weights among the network's
+	weights         []float32
+}
+
+func (l *layerInfo) info() *layerInfo { return l }
+func (l *layerInfo) size() int        { return l.matrix + l.biases }
+
+// part cuts the layer's share from a slice laid out like the network's weights.
+func (l *layerInfo) part(all []float32) []float32 { return all[l.offset:][:l.size()] }
+
+// initialise draws the weights uniformly within 1/√fan-in. Padding stays zero, and gets no gradient.
+func initialise(l layer, r *rand.Rand) {
+	info := l.info()
+	draw := func() float32 { return float32((2*r.Float64() - 1) / math.Sqrt(float64(info.fanIn))) }
+	for i := range info.pairs {
+		info.weights[l.weight(i)] = draw()
+	}
+	for i := range info.outputs {
+		info.weights[info.matrix+i] = draw()
+	}
+}
+
+// A tile is the frames that a lane is working on.
+type tile struct {
+	frames int
+	// fresh says that the gradient holds nothing yet, and is to be overwritten.
+	fresh   bool
+	scratch []float32
+}
+
+// onto is how the first product of a backward pass meets the gradient.
+func (t *tile) onto() kernel.Finish {
+	if t.fresh {
+		return kernel.Store
+	}
+	return kernel.Accumulate
+}
+
+// block is the size of a square of weights, a panel each way.
+const block = panel * panel
+
+var (
+	one       = []float32{1}
+	origin    = kernel.NewOffsets(1, every(0))
+	stillness = kernel.NewOffsets(1024, every(0))
+)
+
+// sumRows adds up the panels at some rows of src.
+func sumRows(dst []float32, onto kernel.Finish, src []float32, rows kernel.Offsets) {
+	p := kernel.Product{A: one, RowsA: origin, B: src, C: dst, RowsC: origin, Finish: onto}
+	for from := 0; from < rows.Len(); from += stillness.Len() {
+		p.StepsB = rows.Slice(from, min(from+stillness.Len(), rows.Len()))
+		p.StepsA = stillness.Slice(0, p.StepsB.Len())
+		p.Run()
+		p.Finish = kernel.Accumulate
+	}
+}
+
+func transposeBlock(dst, src []float32) { kernel.Transpose(panel, panel, src, panel, dst, panel) }

@@ -1,0 +1,137 @@
+package nn
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/cores"
+)
+
+const startingPixelVariance = 0.01
+
+// Network is an encoder and a decoder, with their optimiser. It spreads its work
+// over the cores itself, and serves one goroutine at a time.
+//
+// Its methods fail only when their context ends; the step in progress is then
+// lost, and Restore makes a clean start. Slices of the wrong length are a panic.
+type Network struct {
+	spec          Spec
+	design        *design
+	latents       int
+	tile, kept    int // frames in a tile; tiles that a lane keeps for BackEncode
+	input, output *canvas
+	lanes         []*lane
+	pixelVariance float64
+	encoded       [][]uint8 // the frames of the last Encode, until BackEncode
+	optimiser
+}
+
+// A lane is one core's share of a call, and the buffers that it works in.
+type lane struct {
+	encoder, decoder *graph
+	bytes            []uint8 // a frame, arranged on a canvas
+	fit              Fit
+}
+
+// New builds a network with random weights.
+func New(spec Spec) (*Network, error) {
+	if err := spec.Validate(); err != nil {
+		return nil, err
+	}
+	spec.Background = slices.Clone(spec.Background)
+	d := spec.design()
+	n := &Network{
+		spec: spec, design: d, latents: spec.Latents(), tile: d.tileFrames(), kept: d.keptTiles(),
+		input: newCanvas(spec, d.input, spec.gain()), output: newCanvas(spec, d.output, 1),
+		lanes: make([]*lane, d.lanes()), pixelVariance: startingPixelVariance, optimiser: newOptimiser(d),
+	}
+	r := rand.New(rand.NewPCG(spec.Seed, 0))
+	for _, l := range d.layers() {
+		l.build(n.tile)
+		initialise(l, r)
+	}
+	last := d.encoder[len(d.encoder)-1].info()
+	logVariances := last.weights[last.matrix+d.logVariance : last.matrix+last.outputs]
+	for i := range logVariances {
+		logVariances[i] = float32(spec.LogVariance)
+	}
+	n.prepare()
+	return n, nil
+}
+
+// Spec is what the network was built from.
+func (n *Network) Spec() Spec { return n.spec }
+
+// PixelVariance is the variance of a Gaussian pixel, where white is 1.
+func (n *Network) PixelVariance() float64 { return n.pixelVariance }
+
+// SetPixelVariance sets the variance of a Gaussian pixel, which must be positive.
+func (n *Network) SetPixelVariance(variance float64) { n.pixelVariance = variance }
+
+func (n *Network) newLane() *lane {
+	scratch := make([]float32, scratchFloats)
+	return &lane{
+		encoder: newGraph(n.design.encoder, n.tile, scratch),
+		decoder: newGraph(n.design.decoder, n.tile, scratch),
+		bytes:   make([]uint8, max(n.input.size(), n.output.size())),
+	}
+}
+
+// A span is the frames of one tile, and the tile's place among its lane's.
+type span struct{ from, to, index int }
+
+// deal splits frames evenly over the lanes, and each lane's evenly into tiles.
+func (n *Network) deal(ctx context.Context, frames int, work func(*lane, span)) error {
+	lanes := min(len(n.lanes), frames)
+	cores.Do(lanes, func(i int) {
+		if n.lanes[i] == nil {
+			n.lanes[i] = n.newLane()
+		}
+		first, count := i*frames/lanes, (i+1)*frames/lanes-i*frames/lanes
+		tiles := ceilDiv(count, n.tile)
+		for t := 0; t < tiles && ctx.Err() == nil; t++ {
+			if t > 0 {
+				cores.Yield()
+			}
+			work(n.lanes[i], span{first + t*count/tiles, first + (t+1)*count/tiles, t})
+		}
+	})
+	return ctx.Err()
+}
+
+// check panics unless the frames have the network's size, and each array that is
+// not nil has a row for each.
+func (n *Network) check(frames [][]uint8, arrays ...[]float64) {
+	for i, frame := range frames {
+		if len(frame) != n.spec.frameBytes() {
+			panic(fmt.Sprintf("nn: frame %d has %d bytes, not %d", i, len(frame), n.spec.frameBytes()))
+		}
+	}
+	for _, array := range arrays {
+		if array != nil && len(array) != len(frames)*n.latents {
+			panic(fmt.Sprintf("nn: %d values are not %d latents for each of %d frames", len(array), n.latents, len(frames)))
+		}
+	}
+}
+
+// export copies a span's latents, which lie step apart in each frame of a buffer, to their rows.
+func (n *Network) export(rows []float64, s span, buffer []float32, stride, step int) {
+	for f := range s.to - s.from {
+		row, values := rows[(s.from+f)*n.latents:][:n.latents], buffer[f*stride:]
+		for i := range row {
+			row[i] = float64(values[i*step])
+		}
+	}
+}
+
+// fill is the reverse of export.
+func (n *Network) fill(rows []float64, s span, buffer []float32, stride, step int) {
+	for f := range s.to - s.from {
+		values := buffer[f*stride:]
+		for i, v := range rows[(s.from+f)*n.latents:][:n.latents] {
+			values[i*step] = float32(v)
+		}
+	}
+}

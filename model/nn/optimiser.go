@@ -1,0 +1,169 @@
+package nn
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/cores"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/kernel"
+)
+
+// optimiser holds all the weights in one slice, and Adam's moments likewise.
+type optimiser struct {
+	weights, momentum, variance []float32
+	steps                       int
+	pieces                      []piece
+}
+
+// A piece is a range of one layer's weights, and the unit of parallel work in an update.
+type piece struct {
+	layer    layer
+	decoder  bool
+	index    int // of the layer in its chain
+	from, to int
+	// During an update: the lanes' summed gradient, if any, and its squared norm.
+	gradient []float32
+	squares  float64
+}
+
+// pieceSize is whole blocks, and more than a convolution has.
+const pieceSize = 10 * block
+
+var noGradient [pieceSize]float32
+
+func newOptimiser(d *design) optimiser {
+	size := d.weights()
+	o := optimiser{weights: make([]float32, size), momentum: make([]float32, size), variance: make([]float32, size)}
+	offset := 0
+	for side, layers := range []chain{d.encoder, d.decoder} {
+		for i, l := range layers {
+			info := l.info()
+			info.offset = offset
+			info.weights = info.part(o.weights)
+			offset += info.size()
+			for from := 0; from < info.size(); from += pieceSize {
+				o.pieces = append(o.pieces, piece{layer: l, decoder: side == 1, index: i, from: from, to: min(from+pieceSize, info.size())})
+			}
+		}
+	}
+	return o
+}
+
+func (p *piece) of(all []float32) []float32 { return p.layer.info().part(all)[p.from:p.to] }
+
+func (o *optimiser) prepare() {
+	for _, p := range o.pieces {
+		p.layer.prepare(p.from, p.to)
+	}
+}
+
+// Update takes one Adam step up the gradient gathered since the last, times scale
+// and cut down to a norm of at most clip. It returns the norm before the cut. If
+// that is not finite, the gradient is dropped and the weights stay as they were.
+func (n *Network) Update(rate, scale, clip float64) (norm float64) {
+	defer n.dropGradient()
+	n.eachPiece(n.gather)
+	for _, p := range n.pieces {
+		norm += p.squares
+	}
+	norm = math.Abs(scale) * math.Sqrt(norm)
+	if math.IsNaN(norm) || math.IsInf(norm, 0) {
+		return norm
+	}
+	if norm > clip {
+		scale *= clip / norm
+	}
+	n.steps++
+	adam := kernel.NewAdam(n.steps, rate, scale)
+	n.eachPiece(func(p *piece) {
+		adam.Ascend(p.of(n.weights), p.gradient, p.of(n.momentum), p.of(n.variance))
+		p.layer.prepare(p.from, p.to)
+	})
+	return norm
+}
+
+// eachPiece gives each core the same pieces every time, so that their moments stay in its cache.
+func (n *Network) eachPiece(visit func(*piece)) {
+	shares := min(cores.Count(), ceilDiv(len(n.weights), 2*pieceSize))
+	cores.Do(shares, func(share int) {
+		for i := share; i < len(n.pieces); i += shares {
+			visit(&n.pieces[i])
+		}
+	})
+}
+
+// gather adds up the lanes' gradients of a piece, in the first lane that has one.
+func (n *Network) gather(p *piece) {
+	p.gradient = nil
+	for _, l := range n.lanes {
+		if l == nil {
+			continue
+		}
+		g := l.encoder
+		if p.decoder {
+			g = l.decoder
+		}
+		if g.fresh {
+			continue
+		}
+		if share := g.gradient(p.index)[p.from:p.to]; p.gradient == nil {
+			p.gradient = share
+		} else {
+			kernel.Axpy(1, share, p.gradient)
+		}
+	}
+	if p.gradient == nil {
+		p.gradient = noGradient[:p.to-p.from]
+	}
+	p.squares = float64(kernel.Dot(p.gradient, p.gradient))
+}
+
+func (n *Network) dropGradient() {
+	for _, l := range n.lanes {
+		if l != nil {
+			l.encoder.fresh, l.decoder.fresh = true, true
+		}
+	}
+}
+
+// State is everything that a network has learned. Its layout is the same on all processors.
+type State struct {
+	Weights []float32
+	// Momentum and Variance are Adam's, and Steps counts its steps. A model that
+	// will train no further needs none of them.
+	Momentum, Variance []float32
+	Steps              int
+	PixelVariance      float64
+}
+
+// State copies the network's state.
+func (n *Network) State() State {
+	return State{slices.Clone(n.weights), slices.Clone(n.momentum), slices.Clone(n.variance), n.steps, n.pixelVariance}
+}
+
+// Restore takes on the state of a network of the same Spec, and abandons any step in progress.
+func (n *Network) Restore(s State) error {
+	switch {
+	case len(s.Weights) != len(n.weights):
+		return fault.Invalid("weights", "there are %d, but the network has %d", len(s.Weights), len(n.weights))
+	case len(s.Momentum) != len(s.Variance) || (len(s.Momentum) != 0 && len(s.Momentum) != len(s.Weights)) || s.Steps < 0:
+		return fault.Invalid("momentum", "the optimiser's state does not fit the weights")
+	case !finite(s.Weights...) || !finite(s.Momentum...) || !finite(s.Variance...):
+		return fault.Invalid("weights", "some are not finite")
+	case !(s.PixelVariance > 0) || math.IsInf(s.PixelVariance, 0):
+		return fault.Invalid("pixel_variance", "must be positive and finite, not %v", s.PixelVariance)
+	}
+	copy(n.weights, s.Weights)
+	copy(n.momentum, s.Momentum)
+	copy(n.variance, s.Variance)
+	n.steps, n.pixelVariance, n.encoded = s.Steps, s.PixelVariance, nil
+	if len(s.Momentum) == 0 {
+		clear(n.momentum)
+		clear(n.variance)
+		n.steps = 0
+	}
+	n.dropGradient()
+	n.prepare()
+	return nil
+}

@@ -1,0 +1,3 @@
+package nn
+
+func tune(_ string, v int) int { return v }
