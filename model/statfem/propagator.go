@@ -2,6 +2,7 @@ package statfem
 
 import (
 	"math"
+	"math/bits"
 	"sync"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
@@ -9,11 +10,10 @@ import (
 )
 
 const (
-	flowCacheBytes = 48 << 20
-	// A gap is rounded to leadingBits + 3·digitBits bits, which merges those that differ only by the rounding of time stamps.
-	leadingBits = 9
+	flowCacheBytes = 96 << 20
+	// droppedBits are rounded off a gap, which merges those that differ only by the rounding of time stamps.
+	droppedBits = 28
 	digitBits   = 5
-	droppedBits = 52 - leadingBits - 3*digitBits
 )
 
 // propagator steps a linear system in its coordinates, one uncoupled block at a time.
@@ -25,8 +25,9 @@ type propagator struct {
 	scheme     Scheme
 	substeps   int
 
-	lock  sync.RWMutex
-	flows map[float64]*flow
+	// Gaps of one digit are kept apart, so that the many others do not crowd them out.
+	lock           sync.RWMutex
+	digits, joined map[float64]*flow
 }
 
 // flow is the step over one gap.
@@ -37,7 +38,8 @@ type flow struct {
 }
 
 func newPropagator(generator affine, sizes []int, rank int, physics Physics) *propagator {
-	p := &propagator{sizes: sizes, rank: rank, scheme: physics.Scheme, substeps: physics.Substeps, flows: map[float64]*flow{}}
+	p := &propagator{sizes: sizes, rank: rank, scheme: physics.Scheme, substeps: physics.Substeps}
+	p.digits, p.joined = map[float64]*flow{}, map[float64]*flow{}
 	first := 0
 	for _, size := range sizes {
 		end := first + size
@@ -53,8 +55,12 @@ func roundGap(gap float64) float64 {
 
 // over returns the flow across a rounded gap. It depends on the gap alone, not on what was cached.
 func (p *propagator) over(gap float64) (*flow, error) {
+	flows, budget := p.digits, flowCacheBytes*7/8
+	if _, digit := splitGap(gap); digit != 0 {
+		flows, budget = p.joined, flowCacheBytes/8
+	}
 	p.lock.RLock()
-	f := p.flows[gap]
+	f := flows[gap]
 	p.lock.RUnlock()
 	if f != nil {
 		return f, nil
@@ -73,10 +79,10 @@ func (p *propagator) over(gap float64) (*flow, error) {
 
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if len(p.flows) > max(16, flowCacheBytes/(32*len(f.move.Data)+512)) {
-		clear(p.flows)
+	if len(flows) > max(16, budget/(24*len(f.move.Data)+512)) {
+		clear(flows)
 	}
-	p.flows[gap] = f
+	flows[gap] = f
 	return f, nil
 }
 
@@ -115,14 +121,16 @@ func (p *propagator) integrate(gap float64) ([]affine, error) {
 	return blocks, nil
 }
 
-// splitGap takes the last digit that is not zero off a rounded gap. The leading bits have none.
+// splitGap takes the last digit that is not zero off a gap written in base 32. A gap of one digit is left whole.
 func splitGap(gap float64) (head, digit float64) {
-	for drop := droppedBits + digitBits; drop <= 52-leadingBits; drop += digitBits {
-		if head = math.Float64frombits(math.Float64bits(gap) >> drop << drop); head != gap {
-			return head, gap - head
-		}
+	raw := math.Float64bits(gap)
+	exponent, last := int(raw>>52), bits.TrailingZeros64(raw|1<<52)
+	drop := last + digitBits - (exponent+last)%digitBits
+	if drop > 52 {
+		return gap, 0
 	}
-	return gap, 0
+	head = math.Float64frombits(raw >> drop << drop)
+	return head, gap - head
 }
 
 func (f *flow) blocks() (blocks []affine) {
