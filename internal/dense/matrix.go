@@ -99,6 +99,9 @@ func (m Matrix) Fill(v float64) {
 
 // Scale multiplies every entry by factor.
 func (m Matrix) Scale(factor float64) {
+	if m.packed() {
+		m = From(1, m.Rows*m.Cols, m.Data)
+	}
 	for i := range m.Rows {
 		row := m.Row(i)
 		for j := range row {

@@ -267,3 +267,14 @@ func TestBlowUpAndCancelAreErrors(t *testing.T) {
 		t.Errorf("a blow-up returned %v", err)
 	}
 }
+
+func TestReadoutVarianceOnManyRows(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 1))
+	readout, cov := Readout{C: randomMatrix(random, 200, 120, 1)}, randomCov(random, 110, 110)
+	got, c := make([]float64, 200), readout.C.Slice(0, 200, 0, 110)
+	readout.Variance(got, cov, new(Matrix))
+	want := dense.Product(dense.Product(c, cov), c.Transposed())
+	for i, variance := range got {
+		near(t, "variance", variance, want.At(i, i))
+	}
+}

@@ -79,14 +79,27 @@ func (r Readout) Mean(dst, mean []float64) {
 
 // Variance overwrites dst with the variances of the values. scratch is reused between calls.
 func (r Readout) Variance(dst []float64, cov Matrix, scratch *Matrix) {
-	const band = 96 // rows at a time, so that a large mesh stays in cache
+	// Rows go a band at a time, to stay in cache. Columns do too, so that only half of the symmetric cov is used.
+	const band, panel = 96, 48
+	clear(dst[:r.C.Rows])
 	for top := 0; top < r.C.Rows; top += band {
 		c := r.C.Slice(top, min(top+band, r.C.Rows), 0, cov.Rows)
-		scratch.Resize(c.Rows, c.Cols)
-		dense.Mul(dense.Set, *scratch, c, cov)
-		for i := range c.Rows {
-			dst[top+i] = max(0, kernel.Dot(c.Row(i), scratch.Row(i)))
+		for left := 0; left < cov.Rows; left += panel {
+			right := min(left+panel, cov.Rows)
+			scratch.Resize(c.Rows, right-left)
+			dense.Mul(dense.Set, *scratch, c.Slice(0, c.Rows, left, right), cov.Slice(left, right, left, right))
+			if right < cov.Rows {
+				scratch.Scale(0.5)
+				dense.Mul(dense.Add, *scratch, c.Slice(0, c.Rows, right, c.Cols), cov.Slice(right, cov.Rows, left, right))
+				scratch.AddScaled(1, *scratch)
+			}
+			for i := range c.Rows {
+				dst[top+i] += kernel.Dot(scratch.Row(i), c.Row(i)[left:])
+			}
 		}
+	}
+	for i, variance := range dst[:r.C.Rows] {
+		dst[i] = max(0, variance)
 	}
 }
 

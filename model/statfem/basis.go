@@ -35,8 +35,10 @@ func (d *Domain) loadBasis(ctx context.Context) (*basis, error) {
 	if d.large() {
 		count = d.rankLimit / d.order
 	}
-	b := &basis{modes: &fem.Modes{Wavenumber2: make([]float64, n), Vectors: dense.Identity(n).Data}}
-	if d.Mesh != nil {
+	b := &basis{}
+	if d.Mesh == nil {
+		b.modes = &fem.Modes{Wavenumber2: make([]float64, n), Vectors: dense.Identity(n).Data}
+	} else {
 		held := make([]int, len(d.held))
 		for i, h := range d.held {
 			held[i] = h.index

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	flowCacheBytes = 96 << 20
+	flowCacheBytes = 128 << 20
 	// droppedBits are rounded off a gap, which merges those that differ only by the rounding of time stamps.
 	droppedBits = 28
 	digitBits   = 5
@@ -55,9 +55,9 @@ func roundGap(gap float64) float64 {
 
 // over returns the flow across a rounded gap. It depends on the gap alone, not on what was cached.
 func (p *propagator) over(gap float64) (*flow, error) {
-	flows, budget := p.digits, flowCacheBytes*7/8
+	flows := p.digits
 	if _, digit := splitGap(gap); digit != 0 {
-		flows, budget = p.joined, flowCacheBytes/8
+		flows = p.joined
 	}
 	p.lock.RLock()
 	f := flows[gap]
@@ -79,7 +79,7 @@ func (p *propagator) over(gap float64) (*flow, error) {
 
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if len(flows) > max(16, budget/(24*len(f.move.Data)+512)) {
+	if len(flows) > max(16, flowCacheBytes/2/(16*len(f.move.Data)+24*len(f.shift)+512)) {
 		clear(flows)
 	}
 	flows[gap] = f
