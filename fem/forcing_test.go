@@ -140,7 +140,7 @@ func TestSmoothForcingIsTheKernelWithItsImages(t *testing.T) {
 }
 
 func BenchmarkModes(b *testing.B) {
-	for _, c := range [][2]int{{24, 625}, {44, 2025}, {99, 200}, {316, 200}} {
+	for _, c := range [][2]int{{24, 625}, {34, 1225}, {99, 200}, {316, 200}} {
 		b.Run(fmt.Sprint(c[1], "of", (c[0]+1)*(c[0]+1)), func(b *testing.B) {
 			for b.Loop() {
 				must(fem.NewSpace(must(fem.Rectangle(0, 0, 1, 1, c[0], c[0])), fem.Linear).Modes(b.Context(), nil, 1, c[1]))

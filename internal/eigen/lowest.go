@@ -14,7 +14,7 @@ import (
 
 const (
 	// MaxDense is the largest size at which every pair can be had.
-	MaxDense = 4200
+	MaxDense = 2048
 	// MaxCount is the most pairs that a larger problem can give.
 	MaxCount = 1024
 	// MaxEntries limits size × count. Lanczos works in about four times as many numbers.
@@ -36,8 +36,8 @@ func Lowest(ctx context.Context, k, m *sparse.Matrix, count int, shift float64) 
 		return Pairs{Vectors: dense.New(n, 0)}, nil
 	case n <= MaxDense && n <= 4*count+160:
 		return lowestDense(ctx, k, m, count)
-	case count > MaxCount || n*count > MaxEntries:
-		return Pairs{}, fault.Limit("", "%d modes of %d unknowns are too many: the limit is %d", count, n, min(MaxCount, MaxEntries/n))
+	case count > min(MaxCount, n/4, MaxEntries/n):
+		return Pairs{}, fault.Limit("", "%d modes of %d unknowns are too many: the limit is %d", count, n, min(MaxCount, n/4, MaxEntries/n))
 	}
 	return lowestSparse(ctx, k, m, count, shift)
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 )
 
+// strip is the number of columns that one core rotates at a time.
+const strip = 96
+
 var errStalled = errors.New("the eigenvalue iteration did not converge")
 
 // symmetric returns the count lowest pairs of a symmetric matrix, which it destroys.
@@ -25,16 +28,13 @@ func symmetric(ctx context.Context, a dense.Matrix, count int) (Pairs, error) {
 	if err := t.diagonalise(ctx); err != nil {
 		return Pairs{}, err
 	}
-	order := make([]int, a.Rows)
-	for i := range order {
-		order[i] = i
-	}
+	order := upTo(a.Rows)
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(t.diagonal[i], t.diagonal[j]) })
 	pairs := Pairs{make([]float64, count), dense.New(a.Rows, count)}
 	for k, i := range order[:count] {
 		pairs.Values[k] = t.diagonal[i]
-		for j, v := range t.basis.Row(i) {
-			pairs.Vectors.Set(j, k, v)
+		for j := range a.Rows {
+			pairs.Vectors.Set(j, k, t.basis[j/strip].At(t.slot[i], j%strip))
 		}
 	}
 	return pairs, nil
@@ -43,20 +43,23 @@ func symmetric(ctx context.Context, a dense.Matrix, count int) (Pairs, error) {
 // tridiagonal is a matrix in the orthonormal rows of basis. beside[i] joins i and i+1.
 type tridiagonal struct {
 	diagonal, beside []float64
-	basis            dense.Matrix
-	pending          []rotation // not yet applied to basis
+	basis            []dense.Matrix // in strips of columns
+	// Rotations write to two spare rows, which saves copying, so row i is at slot[i].
+	slot    []int
+	spare   [2]int
+	pending []rotation // not yet applied to basis
 }
 
-// rotation turns rows row and row+1.
+// rotation mixes two rows of a basis into two others. Each pair ascends.
 type rotation struct {
-	row    int
-	matrix [4]float64
+	from, to [2]int
+	matrix   [4]float64
 }
 
 // tridiagonalise applies Householder reflections I − v·vᵀ, keeping each v in the row of a that it cleared.
 func tridiagonalise(ctx context.Context, a dense.Matrix) (*tridiagonal, error) {
 	n := a.Rows
-	t := &tridiagonal{diagonal: make([]float64, n), beside: make([]float64, n), basis: a}
+	t := &tridiagonal{diagonal: make([]float64, n), beside: make([]float64, n), slot: upTo(n), spare: [2]int{n, n + 1}}
 	scratch := make([]float64, 3*n) // v, w and v again, so that one product gives v·wᵀ + w·vᵀ
 	for k := 0; k < n-1 && ctx.Err() == nil; k++ {
 		v, rest := a.Row(k)[k+1:], a.Slice(k+1, n, k+1, n)
@@ -75,7 +78,11 @@ func tridiagonalise(ctx context.Context, a dense.Matrix) (*tridiagonal, error) {
 		dense.MulVecT(dense.Set, scratch[:len(v)], rest, v)
 		kernel.Gemm(kernel.Subtract, len(v), len(v), 1, v, 1, 1, scratch, n, rest.Data, rest.Stride)
 	}
-	t.basis.TransposeFrom(q)
+	for top := 0; top < n; top += strip {
+		rows, columns := q.Slice(top, min(top+strip, n), 0, n), dense.New(n+2, strip)
+		columns.Slice(0, n, 0, rows.Rows).TransposeFrom(rows)
+		t.basis = append(t.basis, columns)
+	}
 	return t, ctx.Err()
 }
 
@@ -138,23 +145,36 @@ func (t *tridiagonal) sweep(first, last int) {
 			keep, bulge = e[i], sin*e[i-1]
 			e[i-1] *= cos
 		}
-		t.pending = append(t.pending, rotation{i, [4]float64{cos, -sin, sin, cos}})
+		t.record(i, cos, sin)
 	}
 }
 
-// rotate applies the pending rotations, a strip of columns at a time so that it stays in cache.
+// record queues the rotation of rows i and i+1.
+func (t *tridiagonal) record(i int, cos, sin float64) {
+	r := rotation{[2]int{t.slot[i], t.slot[i+1]}, t.spare, [4]float64{cos, -sin, sin, cos}}
+	if r.from[0] > r.from[1] {
+		r.from, r.matrix = [2]int{r.from[1], r.from[0]}, [4]float64{-sin, cos, cos, sin}
+	}
+	t.slot[i], t.slot[i+1], t.spare = r.to[0], r.to[1], r.from
+	t.pending = append(t.pending, r)
+}
+
+// rotate applies the pending rotations.
 func (t *tridiagonal) rotate() {
-	const strip = 96
-	b := t.basis
-	cores.Do((b.Cols+strip-1)/strip, func(k int) {
-		width, old := min(strip, b.Cols-k*strip), make([]float64, 2*strip)
+	cores.Do(len(t.basis), func(k int) {
+		rows := t.basis[k].Data
 		for i := range t.pending {
 			r := &t.pending[i]
-			rows := b.Data[r.row*b.Stride+k*strip:]
-			copy(old[:width], rows)
-			copy(old[strip:][:width], rows[b.Stride:])
-			kernel.Gemm(kernel.Set, 2, width, 2, r.matrix[:], 2, 1, old, strip, rows, b.Stride)
+			kernel.Gemm(kernel.Set, 2, strip, 2, r.matrix[:], 2, 1, rows[r.from[0]*strip:], (r.from[1]-r.from[0])*strip, rows[r.to[0]*strip:], (r.to[1]-r.to[0])*strip)
 		}
 	})
 	t.pending = t.pending[:0]
+}
+
+func upTo(n int) []int {
+	indices := make([]int, n)
+	for i := range indices {
+		indices[i] = i
+	}
+	return indices
 }
