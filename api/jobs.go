@@ -1,0 +1,131 @@
+package api
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/fieldtwin/fieldtwin/jobs"
+)
+
+// submitJob checks and queues a job.
+//
+//	@Summary	Start a job
+//	@Description	Whatever can be checked is checked now. A job that is accepted is never lost.
+//	@Tags	jobs
+//	@Security	Token
+//	@Produce	json
+//	@Accept	json
+//	@Param	spec	body	jobs.Spec	true	"Exactly one of train, forecast, simulate and assimilate"
+//	@Param	Idempotency-Key	header	string	false	"Makes a resent request return the same job"
+//	@Success	202	{object}	jobs.Job
+//	@Header	202	{string}	Location	"The job's URL"
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/jobs [post]
+func (h *handlers) submitJob(c *gin.Context) {
+	spec, err := readBody(c)
+	if err != nil {
+		fail(c, err)
+		return
+	}
+	job, err := h.service.Submit(c.Request.Context(), spec, c.GetHeader("Idempotency-Key"))
+	if err == nil {
+		c.Header("Location", "/v1/jobs/"+job.ID)
+	}
+	respond(c, http.StatusAccepted, job, err)
+}
+
+// listJobs pages through the jobs.
+//
+//	@Summary	List jobs, newest first
+//	@Tags	jobs
+//	@Security	Token
+//	@Produce	json
+//	@Param	after	query	string	false	"The `next` of the page before"
+//	@Param	limit	query	int	false	"Items in a page"	minimum(1)	maximum(200)	default(50)
+//	@Success	200	{object}	jobs.Page[jobs.Job]
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/jobs [get]
+func (h *handlers) listJobs(c *gin.Context) {
+	after, limit := pageQuery(c)
+	page, err := h.service.Jobs(c.Request.Context(), after, limit)
+	respond(c, http.StatusOK, page, err)
+}
+
+// getJob shows one job.
+//
+//	@Summary	Get a job
+//	@Tags	jobs
+//	@Security	Token
+//	@Produce	json
+//	@Param	id	path	string	true	"The job's id"
+//	@Success	200	{object}	jobs.Job
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/jobs/{id} [get]
+func (h *handlers) getJob(c *gin.Context) {
+	job, err := h.service.Job(c.Request.Context(), c.Param("id"))
+	respond(c, http.StatusOK, job, err)
+}
+
+// deleteJob frees a job.
+//
+//	@Summary	Delete a job
+//	@Description	Frees its artifacts, but not its model. It is a 409 while the job is unfinished.
+//	@Tags	jobs
+//	@Security	Token
+//	@Produce	json
+//	@Param	id	path	string	true	"The job's id"
+//	@Success	204
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/jobs/{id} [delete]
+func (h *handlers) deleteJob(c *gin.Context) {
+	respond(c, http.StatusNoContent, nil, h.service.DeleteJob(c.Request.Context(), c.Param("id")))
+}
+
+// cancelJob stops a job.
+//
+//	@Summary	Cancel a job
+//	@Description	It is a 409 if the job has already succeeded or failed.
+//	@Tags	jobs
+//	@Security	Token
+//	@Produce	json
+//	@Param	id	path	string	true	"The job's id"
+//	@Success	200	{object}	jobs.Job
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/jobs/{id}/cancel [post]
+func (h *handlers) cancelJob(c *gin.Context) {
+	job, err := h.service.Cancel(c.Request.Context(), c.Param("id"))
+	respond(c, http.StatusOK, job, err)
+}
+
+// getArtifact sends a job's file.
+//
+//	@Summary	Download an artifact
+//	@Description	Range and If-None-Match are honoured.
+//	@Tags	jobs
+//	@Security	Token
+//	@Produce	octet-stream,gif,png,video/mp4,text/csv
+//	@Param	id	path	string	true	"The job's id"
+//	@Param	name	path	string	true	"A name from the job's artifacts"	default(field.npz)
+//	@Success	200	{file}	file
+//	@Success	206	{file}	file
+//	@Success	304
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/jobs/{id}/artifacts/{name} [get]
+func (h *handlers) getArtifact(c *gin.Context) {
+	file, err := h.service.OpenArtifact(c.Request.Context(), c.Param("id"), c.Param("name"))
+	serveFile(c, file, err)
+}
+
+func serveFile(c *gin.Context, file jobs.Download, err error) {
+	if err != nil {
+		fail(c, err)
+		return
+	}
+	defer file.Close()
+	c.Header("Content-Type", file.MediaType)
+	c.Header("ETag", `"`+file.Tag+`"`)
+	c.Header("Cache-Control", "private, no-cache")
+	http.ServeContent(c.Writer, c.Request, "", time.Time{}, file)
+}

@@ -1,0 +1,128 @@
+// Package api serves a jobs.Service over HTTP.
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/fieldtwin/fieldtwin/jobs"
+)
+
+//go:generate go tool swag init --quiet --dir .,../jobs,../pdes,../model,../internal/dataset --generalInfo router.go --overridesFile swagger.overrides --output ../docs/swagger --outputTypes json
+
+// Options configure the HTTP side of a service. The zero value suits loopback.
+type Options struct {
+	// Token, if set, must come with every request for data. Without one, only
+	// this machine's programs and this server's own pages are answered.
+	Token string
+	// MaxUpload bounds an uploaded file, in bytes.
+	MaxUpload int64
+	// Patience is how long a client may stall while it sends or receives.
+	Patience time.Duration
+	// Monitoring leaves out every route but /healthz, /readyz and /metrics.
+	Monitoring bool
+	Log        *slog.Logger
+}
+
+// The defaults of Options.
+const (
+	DefaultMaxUpload = 8 << 30
+	DefaultPatience  = 20 * time.Second
+)
+
+func (o Options) withDefaults() Options {
+	o.MaxUpload = cmp.Or(o.MaxUpload, DefaultMaxUpload)
+	o.Patience = cmp.Or(o.Patience, DefaultPatience)
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	return o
+}
+
+type handlers struct {
+	service *jobs.Service
+	options Options
+}
+
+func init() { gin.SetMode(gin.ReleaseMode) }
+
+// Handler returns all the routes.
+//
+//	@title						fieldtwin
+//	@version					1
+//	@description				Fit physics to a video or to sensors, then estimate and forecast the whole field.
+//	@description				Upload a dataset, post a job, follow it, and download its artifacts. Errors are RFC 9457 problems.
+//	@securityDefinitions.apikey	Token
+//	@in							header
+//	@name						Authorization
+//	@description				"Bearer " and then the token, if the server was started with one.
+func Handler(service *jobs.Service, options Options) http.Handler {
+	h := &handlers{service, options.withDefaults()}
+	router := gin.New()
+	router.HandleMethodNotAllowed = true
+	router.Use(h.observe, h.guardSite)
+	router.NoRoute(func(c *gin.Context) {
+		refuse(c, http.StatusNotFound, "there is no such route; /swagger/index.html lists them")
+	})
+	router.NoMethod(func(c *gin.Context) {
+		refuse(c, http.StatusMethodNotAllowed, "this route does not take "+c.Request.Method)
+	})
+
+	router.GET("/healthz", h.health)
+	router.GET("/readyz", h.ready)
+	router.GET("/metrics", h.authorize, h.metrics())
+	if !options.Monitoring {
+		mountSwagger(router)
+		h.routeData(router.Group("/v1", h.authorize))
+	}
+	return paced(router, h.options.Patience)
+}
+
+func (h *handlers) routeData(v1 gin.IRoutes) {
+	download := []string{http.MethodGet, http.MethodHead}
+	v1.POST("/session", h.openSession)
+
+	v1.GET("/pdes", listEquations)
+	v1.GET("/pdes/:name", getEquation)
+
+	v1.POST("/datasets", h.addDataset)
+	v1.GET("/datasets", h.listDatasets)
+	v1.GET("/datasets/:id", h.getDataset)
+	v1.Match(download, "/datasets/:id/preview", h.getPreview)
+	v1.DELETE("/datasets/:id", h.deleteDataset)
+
+	v1.GET("/models", h.listModels)
+	v1.GET("/models/:id", h.getModel)
+	v1.DELETE("/models/:id", h.deleteModel)
+
+	v1.POST("/jobs", h.submitJob)
+	v1.GET("/jobs", h.listJobs)
+	v1.GET("/jobs/:id", h.getJob)
+	v1.GET("/jobs/:id/events", h.followJob)
+	v1.POST("/jobs/:id/cancel", h.cancelJob)
+	v1.Match(download, "/jobs/:id/artifacts/:name", h.getArtifact)
+	v1.DELETE("/jobs/:id", h.deleteJob)
+}
+
+// observe logs the request, and turns a panic into a 500.
+func (h *handlers) observe(c *gin.Context) {
+	start := time.Now()
+	defer func() {
+		if cause := recover(); cause != nil {
+			fail(c, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+		}
+		level, details := slog.LevelDebug, []any{
+			"method", c.Request.Method, "path", c.Request.URL.Path, "status", c.Writer.Status(), "seconds", time.Since(start).Seconds(),
+		}
+		if err := c.Errors.Last(); err != nil {
+			level, details = slog.LevelError, append(details, "error", err.Err)
+		}
+		h.options.Log.Log(c.Request.Context(), level, "request", details...)
+	}()
+	c.Header("X-Content-Type-Options", "nosniff")
+	c.Next()
+}
