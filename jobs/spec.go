@@ -19,7 +19,7 @@ type Spec struct {
 	Simulate *SimulateSpec `json:"simulate,omitempty"`
 
 	// Assimilate fits an equation to sensor readings.
-
+	Assimilate *AssimilateSpec `json:"assimilate,omitempty"`
 }
 
 // kind is what each field of Spec points to.

@@ -69,8 +69,10 @@ type Fit struct {
 	// Readings counts the scalar readings behind the fit.
 	Readings int
 
-	axes   []searchAxis
-	spread []float64 // standard deviations along the axes
+	axes []searchAxis
+	// Along the axes: the model's own standard deviations, and the half-widths of the intervals.
+	spread, reach []float64
+	rivals        [][]float64 // each unknown's values at other peaks that fit about as well
 }
 
 // Restart returns the unknowns with the fitted values as their guesses, for a

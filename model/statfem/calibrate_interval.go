@@ -3,9 +3,12 @@ package statfem
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
 )
 
 const (
@@ -24,7 +27,8 @@ func (l *landscape) summarise(best *climber, rivals []*climber) *Fit {
 	p := len(l.axes)
 	fit := &Fit{
 		Values: l.values(best.at), Estimates: make([]Estimate, p), Cov: make([][]float64, p),
-		LogLikelihood: best.logLikelihood, Readings: best.count, axes: l.axes, spread: make([]float64, p),
+		LogLikelihood: best.logLikelihood, Readings: best.count, axes: l.axes,
+		spread: make([]float64, p), reach: make([]float64, p), rivals: make([][]float64, p),
 	}
 	if p == 0 {
 		return fit
@@ -34,9 +38,9 @@ func (l *landscape) summarise(best *climber, rivals []*climber) *Fit {
 	inflation := sandwichInflation(cov, best.slope.blocks)
 	quantile := distuv.StudentsT{Sigma: 1, Nu: float64(max(best.count-p, 1))}.Quantile(0.95)
 	for j, a := range l.axes {
-		fit.spread[j] = inflation[j] * math.Sqrt(cov.At(j, j))
+		fit.spread[j] = math.Sqrt(cov.At(j, j))
 		fit.Estimates[j] = Estimate{Estimate: fit.Values[j], Lower: fit.Values[j], Upper: fit.Values[j], Determined: true}
-		fit.widen(j, quantile*fit.spread[j])
+		fit.widen(j, quantile*inflation[j]*fit.spread[j])
 		e := &fit.Estimates[j]
 		if a.PriorSD > 0 && quantile*inflation[j]*math.Sqrt(alone.At(j, j)) > openReach {
 			e.Determined, e.Note = false, "the data do not determine it; the interval comes from its prior"
@@ -45,10 +49,9 @@ func (l *landscape) summarise(best *climber, rivals []*climber) *Fit {
 			e.Note = "the estimate lies on a bound"
 		}
 		for _, rival := range rivals {
-			other := a.value(rival.at[j])
-			if best.height-rival.height < rivalDrop*inflation[j]*inflation[j] && math.Abs(rival.at[j]-best.at[j]) > 2*quantile*fit.spread[j] {
-				e.Lower, e.Upper = min(e.Lower, other), max(e.Upper, other)
-				e.Determined, e.Note = false, fmt.Sprintf("the data do not determine it: %.4g fits about as well", other)
+			if best.height-rival.height < rivalDrop*inflation[j]*inflation[j] && math.Abs(rival.at[j]-best.at[j]) > 2*fit.reach[j] {
+				fit.rivals[j] = append(fit.rivals[j], a.value(rival.at[j]))
+				fit.admitRival(j, a.value(rival.at[j]))
 			}
 		}
 		fit.Cov[j] = make([]float64, p)
@@ -63,10 +66,45 @@ func (l *landscape) summarise(best *climber, rivals []*climber) *Fit {
 func (f *Fit) widen(j int, reach float64) {
 	a, e := f.axes[j], &f.Estimates[j]
 	at := a.position(e.Estimate)
+	f.reach[j] = max(f.reach[j], reach)
 	e.Lower, e.Upper = min(e.Lower, a.value(at-reach)), max(e.Upper, a.value(at+reach))
 	if reach > openReach && e.Determined {
 		e.Determined, e.Note = false, "the data do not determine it: very different values fit about as well"
 	}
+}
+
+func (f *Fit) admitRival(j int, value float64) {
+	e := &f.Estimates[j]
+	e.Lower, e.Upper = min(e.Lower, value), max(e.Upper, value)
+	e.Determined, e.Note = false, fmt.Sprintf("the data do not determine it: %.4g fits about as well", value)
+}
+
+// allowFor widens the intervals as if innovations with this lag-one autocorrelation were fewer, independent ones.
+func (f *Fit) allowFor(autocorrelation float64) {
+	memory := min(max(autocorrelation, 0), 0.9999)
+	for j, sd := range f.spread {
+		f.widen(j, band90*sd*math.Sqrt((1+memory)/(1-memory)))
+	}
+}
+
+// deviations returns copies of the values in which the first count are moved by one
+// standard deviation of their intervals, along each of count independent directions.
+func (f *Fit) deviations(count int) (moved [][]float64) {
+	correlation := dense.New(count, count)
+	for j := range count {
+		for k := range count {
+			correlation.Set(j, k, f.Cov[j][k]/math.Sqrt(f.Cov[j][j])/math.Sqrt(f.Cov[k][k]))
+		}
+	}
+	root := dense.Root(correlation)
+	for direction := range root.Rows {
+		values := slices.Clone(f.Values)
+		for j, a := range f.axes[:count] {
+			values[j] = a.value(a.position(values[j]) + root.At(direction, j)*min(f.reach[j], openReach)/band90)
+		}
+		moved = append(moved, values)
+	}
+	return moved
 }
 
 // invertInformation works on the correlation form, as the entries span many powers of ten.

@@ -1,0 +1,161 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fieldtwin/fieldtwin/internal/dataset"
+	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// AssimilateSpec fits an equation to sensor readings.
+type AssimilateSpec struct {
+	// Dataset is the id of an uploaded table.
+	Dataset string          `json:"dataset"`
+	Physics statfem.Physics `json:"physics"`
+	// Holdout names sensors that are kept out of the fit, to be predicted by it.
+	Holdout []string `json:"holdout,omitempty"`
+	// Steps is the number of rows to forecast after the last reading.
+	Steps int `json:"steps" example:"20"`
+	// DT is the time between those rows. It defaults to the table's usual step.
+	DT float64 `json:"dt,omitempty"`
+	// Offsets says whether each sensor reads a constant too much or too little. With auto, the evidence decides.
+	Offsets string `json:"offsets" enums:"auto,always,never"`
+	// Gains multiplies what a sensor reads of the field, as a strain gauge's distance from the neutral axis does.
+	Gains map[string]float64 `json:"gains,omitempty"`
+	Seed  uint64             `json:"seed"`
+}
+
+// AssimilateResult comes with the artifacts field.npz, sensors.csv, field.png, sensors.png, field.gif and state.json.
+type AssimilateResult struct {
+	Timing
+	FieldSummary
+	// Parameters has each learned parameter with its 90% interval.
+	Parameters map[string]statfem.Estimate `json:"parameters"`
+	// Noise has the levels that were used, whether given or fitted. Observation is left out where the sensors' levels differ.
+	Noise    statfem.Noise    `json:"noise"`
+	Evidence statfem.Evidence `json:"evidence"`
+}
+
+var offsetChoices = map[string]*bool{"auto": nil, "always": new(true), "never": new(false)}
+
+func (s *AssimilateSpec) resolve(ctx context.Context, p *plan) error {
+	info, err := p.datasetInfo(ctx, "dataset", s.Dataset, dataset.KindTable)
+	if err != nil {
+		return err
+	}
+	d, err := p.domain(ctx, &s.Physics)
+	if err != nil {
+		return err
+	}
+	table := info.Table
+	if s.Offsets = cmp.Or(s.Offsets, "auto"); s.Steps > 0 {
+		s.DT = cmp.Or(s.DT, table.Time.Step)
+	}
+	switch _, known := offsetChoices[s.Offsets]; {
+	case !known:
+		return fault.Invalid("offsets", "must be auto, always or never, not %.40q", s.Offsets)
+	case s.Steps < 0 || s.Steps > MaxSteps:
+		return fault.Invalid("steps", "must be from 0 to %d, not %d", MaxSteps, s.Steps)
+	case s.Steps > 0 && s.DT == 0:
+		return fault.Invalid("dt", "is needed for a forecast, as the table has only one time")
+	case s.DT != 0 && !(s.DT > 1e-100 && s.DT < 1e100):
+		return fault.Invalid("dt", "must be positive, from 1e-100 to 1e100, not %g", s.DT)
+	}
+	sensors, err := s.place(d, table.Sensors)
+	if err != nil {
+		return err
+	}
+	if err := d.CheckSensors(sensors, s.Holdout); err != nil {
+		return err
+	}
+	s.estimate(p, d, table)
+	if gap := max(table.Time.LongestStep, s.DT); gap > 0 {
+		return fault.Within("physics", d.CheckStep(gap))
+	}
+	return nil
+}
+
+func (s *AssimilateSpec) estimate(p *plan, d *statfem.Domain, table *dataset.TableSummary) {
+	rows := table.Rows + s.Steps
+	cells, learned := float64(rows)*float64(len(table.Sensors)), float64(len(s.Physics.Learn))
+	// A fit holds the innovations of a few runs, and their derivatives in each unknown.
+	passes, systems, bytesPerCell := 4.0, 1.0, 64.0
+	if noise := s.Physics.Noise; learned > 0 || noise.Process == nil || noise.Observation == nil || len(d.Drivers) > 0 {
+		passes, systems, bytesPerCell = 30+60*learned, 2, 144+8*learned
+	}
+	p.memory = systems*float64(d.Bytes(true)) + fieldBytes(d, 1, rows) + bytesPerCell*cells
+	p.output = fieldBytes(d, 1, rows) + 40*cells + mostMovieRows*movieFrameBytes
+	p.seconds = passes * float64(rows) * d.RowSeconds(true)
+}
+
+// place turns a table's columns into the sensors of a domain.
+func (s *AssimilateSpec) place(d *statfem.Domain, columns []dataset.Sensor) ([]statfem.Sensor, error) {
+	equation := d.Problem.Equation
+	sensors := make([]statfem.Sensor, len(columns))
+	for i, c := range columns {
+		probe := statfem.Probe{At: c.Point(), Quantity: statfem.Quantity(c.Quantity), Variable: c.Variable, Gain: s.Gains[c.Name]}
+		if d.Mesh == nil && probe.Variable == "" && slices.Contains(equation.Variables, c.Name) {
+			probe.Variable = c.Name
+		}
+		switch {
+		case d.Mesh == nil && probe.Variable == "" && len(equation.Variables) > 1:
+			return nil, fault.Invalid("dataset", "column %q is not one of %s; upload the file again with meta.sensors giving each column its variable",
+				c.Name, strings.Join(equation.Variables, ", "))
+		case d.Mesh != nil && len(c.Position) == 0:
+			return nil, fault.Invalid("dataset", "column %q has no position; upload the file again with meta.sensors, such as {%q: 0.5}", c.Name, c.Name)
+		case d.Mesh != nil && len(c.Position) != d.Mesh.Dim:
+			return nil, fault.Invalid("dataset", "sensor %q is placed in %dD, and the mesh is %dD", c.Name, len(c.Position), d.Mesh.Dim)
+		}
+		sensors[i] = statfem.Sensor{Name: c.Name, Probe: probe}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Gains)) {
+		if !slices.ContainsFunc(columns, func(c dataset.Sensor) bool { return c.Name == name }) {
+			return nil, fault.Invalid("gains", "there is no sensor %.80q", name)
+		}
+		if gain := math.Abs(s.Gains[name]); gain < 1e-50 || gain > 1e50 {
+			return nil, fault.Invalid("gains", "that of %q must be from 1e-50 to 1e50 in size, not %g", name, s.Gains[name])
+		}
+	}
+	return sensors, nil
+}
+
+func (s *AssimilateSpec) run(ctx context.Context, a *attempt) (result, error) {
+	loaded, err := a.loadDataset(ctx, "dataset", s.Dataset, dataset.KindTable)
+	if err != nil {
+		return nil, err
+	}
+	d, err := a.domain(ctx, &s.Physics)
+	if err != nil {
+		return nil, err
+	}
+	table := loaded.Table
+	record := statfem.Record{Times: table.Times, Readings: dense.From(len(table.Times), len(table.Sensors), table.Values)}
+	if record.Sensors, err = s.place(d, table.Sensors); err != nil {
+		return nil, err
+	}
+	start := time.Now()
+	fit, err := d.Assimilate(ctx, record, statfem.AssimilateOptions{
+		Holdout: s.Holdout, Steps: s.Steps, DT: s.DT, Offsets: offsetChoices[s.Offsets],
+		Progress: func(stage string, fraction float64) { a.report(Progress{Stage: stage, Fraction: fraction}) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	out := AssimilateResult{
+		Timing: Timing{time.Since(start).Seconds()}, FieldSummary: summarizeField(fit.System), Parameters: fit.Parameters, Evidence: fit.Evidence,
+		Noise: statfem.Noise{Process: &fit.Rig.Setting.Process, Length: &fit.Rig.Setting.Length},
+	}
+	if slices.Min(fit.Rig.Noise) == slices.Max(fit.Rig.Noise) {
+		out.Noise.Observation = &fit.Rig.Noise[0]
+	}
+	a.report(Progress{Stage: "drawing", Fraction: 0.95})
+	return out, sensorReport{fit, record, loaded.Summary.Table}.save(ctx, a)
+}

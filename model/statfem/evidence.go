@@ -1,0 +1,182 @@
+package statfem
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/fieldtwin/fieldtwin/model/kalman"
+)
+
+// Evidence says how far a fit can be trusted.
+type Evidence struct {
+	// Readings counts those that were fitted.
+	Readings      int     `json:"readings"`
+	LogLikelihood float64 `json:"log_likelihood"`
+	// PersistenceRatio is the error of forecasting each reading from the rows before it, over
+	// that of repeating the sensor's last reading. Below 1 the model beats persistence.
+	PersistenceRatio *float64 `json:"persistence_ratio,omitempty"`
+	// Autocorrelation is that of each sensor's standardised misses with its next. It is near 0 for a model that fits.
+	Autocorrelation float64 `json:"autocorrelation"`
+	// Holdout sums up the sensors that the fit never saw.
+	Holdout *HoldoutEvidence `json:"holdout,omitempty"`
+	Sensors []SensorEvidence `json:"sensors"`
+	// LeaveOneOut gives the estimates without each sensor in turn.
+	LeaveOneOut []Refit `json:"leave_one_out,omitempty"`
+	// Notes puts in words what deserves attention.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// HoldoutEvidence scores the prediction of the held-out sensors.
+type HoldoutEvidence struct {
+	// Error is the root mean square miss, and RelativeError that over the readings' own standard deviation.
+	Error         float64 `json:"error"`
+	RelativeError float64 `json:"relative_error"`
+	// Coverage is the share of the readings inside their 90% band.
+	Coverage float64 `json:"coverage"`
+}
+
+// SensorRole is the part that a sensor has in a fit.
+type SensorRole string
+
+// The roles of a sensor.
+const (
+	Fitted  SensorRole = "fitted"
+	Driving SensorRole = "driver"
+	HeldOut SensorRole = "holdout"
+)
+
+// SensorEvidence is the evidence from one sensor, in its own units.
+type SensorEvidence struct {
+	Name     string     `json:"name"`
+	Role     SensorRole `json:"role"`
+	Readings int        `json:"readings"`
+	// Noise is the standard deviation of a reading.
+	Noise float64 `json:"noise"`
+	// Offset is how much the sensor reads above the field, where the fit has offsets.
+	Offset *Estimate `json:"offset,omitempty"`
+	// Error is the root mean square miss of the smoothed field, and Coverage the share of readings inside the 90% band.
+	Error    float64 `json:"error"`
+	Coverage float64 `json:"coverage"`
+	// ForecastError is that of predicting each reading from the rows before it, and PersistenceError that of repeating the last.
+	ForecastError    float64 `json:"forecast_error"`
+	PersistenceError float64 `json:"persistence_error"`
+	// Autocorrelation is left out for a held-out sensor.
+	Autocorrelation *float64 `json:"autocorrelation,omitempty"`
+}
+
+// residuals sums up one sensor's standardised innovations.
+type residuals struct {
+	count                 int
+	squares, lagged, last float64
+}
+
+func (r residuals) misfit() float64 { return r.squares / float64(max(r.count, 1)) }
+
+func (r residuals) autocorrelation() float64 {
+	if r.squares == 0 {
+		return 0
+	}
+	return r.lagged / r.squares
+}
+
+// residualsBySensor sorts the innovations of a filter's pass over the record.
+func residualsBySensor(record Record, innovation, variance []float64) []residuals {
+	all, next := make([]residuals, len(record.Sensors)), 0
+	for row := range record.Times {
+		for sensor, v := range record.Readings.Row(row) {
+			if !math.IsNaN(v) {
+				r, z := &all[sensor], innovation[next]/math.Sqrt(variance[next])
+				r.count, r.squares, r.lagged, r.last = r.count+1, r.squares+z*z, r.lagged+z*r.last, z
+				next++
+			}
+		}
+	}
+	return all
+}
+
+// scored is the record against which a sensor is scored.
+func (a *assimilation) scored(sensor SensorEvidence) Record {
+	if sensor.Role == HeldOut {
+		return a.whole
+	}
+	return a.Record
+}
+
+// weigh gathers what the forward pass shows.
+func (a *assimilation) weigh(rig Rig, last kalman.State, filtered kalman.Filtered, forecast kalman.Matrix) Evidence {
+	e := Evidence{Readings: len(filtered.Innovation), LogLikelihood: filtered.LogLikelihood}
+	var all residuals
+	var ratios []float64
+	for i, r := range residualsBySensor(a.Record, filtered.Innovation, filtered.Variance) {
+		s := SensorEvidence{Name: a.Sensors[i].Name, Role: Fitted, Noise: rig.Noise[i], Autocorrelation: new(r.autocorrelation())}
+		if slices.Contains(a.domain.Drivers, s.Name) {
+			s.Role = Driving
+		} else if slices.Contains(a.options.Holdout, s.Name) {
+			s.Role, s.Autocorrelation = HeldOut, nil
+		}
+		if k := rig.Sensors[i].Offset - 1; k >= 0 && r.count > 0 {
+			mean, reach := last.Mean[k], band90*math.Sqrt(max(last.Cov.At(k, k), 0))
+			s.Offset = &Estimate{Estimate: mean, Lower: mean - reach, Upper: mean + reach, Determined: reach < 0.9*band90*rig.Setting.Offsets[k]}
+		}
+		var before, missed, persisted float64
+		for row, v := range a.scored(s).column(i) {
+			if s.Readings++; s.Readings > 1 {
+				missed += (v - forecast.At(row, i)) * (v - forecast.At(row, i))
+				persisted += (v - before) * (v - before)
+			}
+			before = v
+		}
+		s.ForecastError, s.PersistenceError = rootMean(missed, s.Readings-1), rootMean(persisted, s.Readings-1)
+		if s.Role != HeldOut && persisted > 0 {
+			ratios = append(ratios, missed/persisted)
+		}
+		all.squares, all.lagged = all.squares+r.squares, all.lagged+r.lagged
+		e.Sensors = append(e.Sensors, s)
+	}
+	if e.Autocorrelation = all.autocorrelation(); len(ratios) > 0 {
+		e.PersistenceRatio = new(math.Sqrt(stat.Mean(ratios, nil)))
+	}
+	return e
+}
+
+// judge scores the finished bands against the readings, and says what looks wrong.
+func (a *assimilation) judge(result *Assimilated) {
+	e := &result.Evidence
+	var count, covered int
+	var squares, scatter float64
+	for i := range e.Sensors {
+		s := &e.Sensors[i]
+		inside, missed := 0, 0.0
+		for row, v := range a.scored(*s).column(i) {
+			miss, sd := v-result.Sensors.Mean.At(row, i), result.Sensors.SD.At(row, i)
+			if missed += miss * miss; miss*miss <= band90*band90*(sd*sd+s.Noise*s.Noise) {
+				inside++
+			}
+		}
+		s.Error, s.Coverage = rootMean(missed, s.Readings), float64(inside)/float64(max(s.Readings, 1))
+		if s.Role == HeldOut {
+			count, covered, squares, scatter = count+s.Readings, covered+inside, squares+missed, scatter+surveySensor(a.whole, i).scatter
+		}
+	}
+	if count > 0 {
+		e.Holdout = &HoldoutEvidence{Error: rootMean(squares, count), Coverage: float64(covered) / float64(count)}
+		if scatter > 0 {
+			e.Holdout.RelativeError = math.Sqrt(squares / scatter)
+		}
+		if e.Holdout.Coverage < 0.7 && count >= 20 {
+			a.note("only %.0f%% of the held-out readings lie in their 90%% band, so the bands between sensors are too narrow", 100*e.Holdout.Coverage)
+		}
+	}
+	if math.Abs(e.Autocorrelation) > max(0.2, 3/math.Sqrt(float64(e.Readings))) {
+		a.note("the misses are autocorrelated (%.2f), so the model leaves something out", e.Autocorrelation)
+	}
+	if e.PersistenceRatio != nil && *e.PersistenceRatio > 1.05 {
+		a.note("the model forecasts the next reading worse than repeating the last one does")
+	}
+	if kept := result.System.VarianceKept(); kept < 0.9 {
+		a.note("the covariance keeps %.0f%% of the forcing's variance, so the bands miss the finest scales", 100*kept)
+	}
+	e.Notes = a.notes
+}
