@@ -86,12 +86,12 @@ func TestHermiteHoldsACubicBetweenItsNodes(t *testing.T) {
 			if !s.Mesh.Contains(p) {
 				t.Errorf("Project asked for %v", p)
 			}
-			return math.Pow(p[0]/length, 3)
+			return p[0] * p[0] * p[0]
 		})
 		points := scatter(s.Mesh, 20)
 		for derivative, factor := range []float64{1, 3, 6} {
 			for i, got := range valuesAt(s, field, points, derivative) {
-				if want := factor * math.Pow(points[i][0], float64(3-derivative)) / math.Pow(length, 3); math.Abs(got/want-1) > 1e-5 {
+				if want := factor * math.Pow(points[i][0], float64(3-derivative)); math.Abs(got/want-1) > 1e-5 {
 					t.Fatalf("length %g, derivative %d: %g, want %g", length, derivative, got, want)
 				}
 			}

@@ -107,19 +107,21 @@ func (o *Operators) add(q *fem.Quadrature, k int, form *Form) {
 }
 
 func (p *Problem) addBoundaries(o *Operators, formAt func(fem.Point) Form) {
-	for k, point := range p.outline.Points {
-		addEdge(o.A, p.outline, k, formAt(point).Edge)
+	outline := p.outline()
+	for k, point := range outline.Points {
+		addEdge(o.A, outline, k, formAt(point).Edge)
 	}
 	absorbing := o.A
 	if p.Equation.Order == 2 {
 		absorbing = o.D
 	}
 	for _, c := range p.crossings {
-		for k, point := range c.quadrature.Points {
+		q := c.quadrature()
+		for k, point := range q.Points {
 			if c.open {
-				addEdge(absorbing, c.quadrature, k, formAt(point).Open)
+				addEdge(absorbing, q, k, formAt(point).Open)
 			} else {
-				c.quadrature.AddVector(o.B, k, func(v fem.Shape) float64 { return c.flux * v.Value })
+				q.AddVector(o.B, k, func(v fem.Shape) float64 { return c.flux * v.Value })
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
@@ -53,7 +54,7 @@ type Held struct {
 
 // crossing is a boundary with a flux through it, or an open one.
 type crossing struct {
-	quadrature *fem.Quadrature
+	quadrature func() *fem.Quadrature
 	flux       float64
 	open       bool
 }
@@ -122,7 +123,8 @@ func (p *Problem) setBoundary(boundary map[string]Boundary) error {
 		}
 		if !b.holds() {
 			if b.Open || orZero(b.Flux) != 0 {
-				p.crossings = append(p.crossings, crossing{p.Space.Boundary(name), orZero(b.Flux), b.Open})
+				quadrature := sync.OnceValue(func() *fem.Quadrature { return p.Space.Boundary(name) })
+				p.crossings = append(p.crossings, crossing{quadrature, orZero(b.Flux), b.Open})
 			}
 			continue
 		}

@@ -131,7 +131,7 @@ func (c *custom) checkNames(params map[string]Value, dim int) error {
 	known := slices.Concat([]string{"u", "x", "y"}[:1+dim], slices.Sorted(maps.Keys(params)))
 	for i, text := range c.texts {
 		if _, err := formula.Parse(text, known); err != nil {
-			return fault.Within("equation."+slots[i].Name, err)
+			return fault.Invalid("equation."+slots[i].Name, "%v; a parameter needs a value in params", err)
 		}
 	}
 	return nil

@@ -32,9 +32,6 @@ type source struct {
 
 // withDefaults completes params, and refuses it if a required one is missing.
 func withDefaults(e *Equation, params map[string]Value) (map[string]Value, error) {
-	if len(params) > MaxParams {
-		return nil, fault.Limit("params", "there are %d parameters, and the limit is %d", len(params), MaxParams)
-	}
 	filled := map[string]Value{}
 	maps.Copy(filled, params)
 	for _, p := range e.Params {

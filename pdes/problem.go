@@ -2,6 +2,7 @@ package pdes
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
@@ -12,8 +13,8 @@ const (
 	// MaxBendingElements limits equations with four derivatives, whose rounding
 	// error grows as the fourth power of the number of elements.
 	MaxBendingElements = 1024
-	// MaxFormulaWork limits the terms of a problem's formulas times its quadrature points.
-	MaxFormulaWork = 200_000_000
+	// MaxFormulaWork limits the terms of a problem's formulas times its cells.
+	MaxFormulaWork = 50_000_000
 )
 
 // Problem is an equation with its mesh, parameters and boundary conditions, all
@@ -30,7 +31,7 @@ type Problem struct {
 	Held []Held
 
 	coefficients *coefficients
-	outline      *fem.Quadrature
+	outline      func() *fem.Quadrature
 	crossings    []crossing
 }
 
@@ -52,16 +53,30 @@ func NewProblem(e *Equation, mesh *fem.Mesh, params map[string]Value, boundary m
 		if err := p.setBoundary(boundary); err != nil {
 			return nil, err
 		}
-		p.outline = p.Space.Outline()
-		if terms, points := p.coefficients.terms(), len(p.Space.Interior().Points); terms*points > MaxFormulaWork {
-			return nil, fault.Limit("params", "formulas of %d terms at %d points pass the limit of %d in all: shorten them or use fewer elements", terms, points, MaxFormulaWork)
-		}
+		p.outline = sync.OnceValue(p.Space.Outline)
 	}
-	// Only assembly visits every point at which a formula could leave its bounds.
-	if _, err := p.Assemble(nil); err != nil {
+	if err := p.checkValues(); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// checkValues holds the parameters to their bounds. Only those that vary with
+// position need the mesh's tables, which are large, and an assembly to visit every point.
+func (p *Problem) checkValues() error {
+	c := p.coefficients
+	inputs, err := c.inputs(nil)
+	if err != nil {
+		return err
+	}
+	if p.Space != nil && c.terms()*p.Space.Mesh.Cells() > MaxFormulaWork {
+		return fault.Limit("params", "formulas of %d terms on %d cells pass the limit of %d in all: shorten them or use fewer elements", c.terms(), p.Space.Mesh.Cells(), MaxFormulaWork)
+	}
+	if !c.varies {
+		return c.check(c.at(inputs, fem.Point{}))
+	}
+	_, err = p.Assemble(nil)
+	return err
 }
 
 func checkMesh(e *Equation, mesh *fem.Mesh, hasBoundary bool) error {
@@ -84,6 +99,9 @@ func checkMesh(e *Equation, mesh *fem.Mesh, hasBoundary bool) error {
 
 func (p *Problem) setParams(params map[string]Value, dim int) (err error) {
 	e := p.Equation
+	if len(params) > MaxParams {
+		return fault.Limit("params", "there are %d parameters, and the limit is %d", len(params), MaxParams)
+	}
 	if e.Formulas != nil {
 		if err := e.custom.checkNames(params, dim); err != nil {
 			return err
@@ -98,8 +116,7 @@ func (p *Problem) setParams(params map[string]Value, dim int) (err error) {
 	if e.custom != nil && (e.custom.uses("x") || e.custom.uses("y")) {
 		p.coefficients.varies = true
 	}
-	_, err = p.coefficients.inputs(nil)
-	return err
+	return nil
 }
 
 // Bounds describes a parameter that is a number and so can be learned: one of

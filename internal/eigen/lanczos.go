@@ -54,14 +54,15 @@ func lowestSparse(ctx context.Context, k, m *sparse.Matrix, count int, shift flo
 		if err != nil {
 			return Pairs{}, err
 		}
-		if l.converged(ritz, next) {
+		switch exhausted := size+block > limit; {
+		case l.converged(ritz, next):
 			for i, value := range ritz.Values {
 				ritz.Values[i] = shift * (-1/value - 1)
 			}
 			return Pairs{ritz.Values, l.expand(ctx, ritz.Vectors)}, ctx.Err()
-		} else if size+block > limit && m.Rows <= MaxDense {
+		case exhausted && m.Rows <= MaxDense:
 			return lowestDense(ctx, k, m, count)
-		} else if size+block > limit {
+		case exhausted:
 			return Pairs{}, errStalled
 		}
 		check = size + size/6
