@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"context"
-	"image/color"
 	"io"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
@@ -38,7 +37,7 @@ func (s *stage) rate() int {
 type slot struct {
 	canvas
 	gif gifFrame
-	yuv []uint8
+	yuv yuvFrame
 }
 
 // stream draws and encodes a batch of frames at a time, on all cores. Either writer may be nil.
@@ -64,11 +63,11 @@ func (s *stage) stream(ctx context.Context, gif, yuv io.Writer) error {
 				batch[i].gif.encode(batch[i].canvas, previous, 100/s.rate())
 			}
 			if yuv != nil {
-				batch[i].yuv = shades.convert(batch[i].yuv, batch[i].canvas)
+				batch[i].yuv.update(shades, batch[i].canvas)
 			}
 		})
 		for i := range batch {
-			err = cmp.Or(err, ctx.Err(), write(gif, batch[i].gif.encoded), write(yuv, batch[i].yuv))
+			err = cmp.Or(err, ctx.Err(), write(gif, batch[i].gif.encoded), write(yuv, batch[i].yuv.planes))
 		}
 		before, batch[len(batch)-1].canvas = batch[len(batch)-1].canvas, before
 	}
@@ -80,41 +79,4 @@ func write(out io.Writer, data []byte) (err error) {
 		_, err = out.Write(data)
 	}
 	return err
-}
-
-// yuvTable holds each palette index's colour in BT.601's limited range. Both
-// chromas share a word, so that four pixels are summed at once.
-type yuvTable struct {
-	luma   [256]uint8
-	chroma [256]uint32
-}
-
-func newYUVTable(p *palette) *yuvTable {
-	t := new(yuvTable)
-	for i, c := range p.colours {
-		y, u, v := color.RGBToYCbCr(c.R, c.G, c.B)
-		limited := func(chroma uint8) uint32 { return uint32(128.5 + (float64(chroma)-128)*224/255) }
-		t.luma[i], t.chroma[i] = uint8(16.5+float64(y)*219/255), limited(u)|limited(v)<<16
-	}
-	return t
-}
-
-// convert returns the canvas as planar YUV 4:2:0, in out unless that is nil.
-func (t *yuvTable) convert(out []uint8, c canvas) []uint8 {
-	width, area := c.size.X, len(c.pixels)
-	if out == nil {
-		out = make([]uint8, area*3/2)
-	}
-	for i, index := range c.pixels {
-		out[i] = t.luma[index]
-	}
-	for y := range c.size.Y / 2 {
-		upper, lower := c.row(2*y, 0, width), c.row(2*y+1, 0, width)
-		u, v := out[area+y*width/2:][:width/2], out[area*5/4+y*width/2:][:width/2]
-		for x := range u {
-			sum := t.chroma[upper[2*x]] + t.chroma[upper[2*x+1]] + t.chroma[lower[2*x]] + t.chroma[lower[2*x+1]] + 0x20002
-			u[x], v[x] = uint8(sum>>2), uint8(sum>>18)
-		}
-	}
-	return out
 }

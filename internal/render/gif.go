@@ -2,14 +2,13 @@ package render
 
 import (
 	"bytes"
-	"compress/lzw"
 	"encoding/binary"
 	"image"
 	"slices"
 )
 
 // The standard GIF encoder needs all frames at once and uses one core, so the
-// container is written here, around the standard compressor.
+// frames are written here, one at a time.
 
 const gifTrailer = ';'
 
@@ -33,37 +32,32 @@ func gifHeader(size image.Point, p *palette) []byte {
 type gifFrame struct {
 	encoded    []byte
 	changes    []uint8
-	compressed bytes.Buffer
-	compressor lzw.Writer
+	compressor compressor
 }
 
 // encode writes the pixels that differ from the frame before; the others are transparent.
 func (g *gifFrame) encode(frame, before canvas, hundredths int) {
 	box := changedBox(frame, before)
-	g.changes = slices.Grow(g.changes[:0], box.Dx())[:box.Dx()]
-	g.compressed.Reset()
-	g.compressor.Reset(&g.compressed, lzw.LSB, 8)
+	g.changes = g.changes[:0]
 	for y := box.Min.Y; y < box.Max.Y; y++ {
-		markUnchanged(g.changes, frame.row(y, box.Min.X, box.Max.X), before.row(y, box.Min.X, box.Max.X))
-		_, _ = g.compressor.Write(g.changes) // a bytes.Buffer does not fail
+		g.changes = append(g.changes, frame.row(y, box.Min.X, box.Max.X)...)
+		markUnchanged(g.changes[len(g.changes)-box.Dx():], before.row(y, box.Min.X, box.Max.X))
 	}
-	_ = g.compressor.Close()
 
 	const keepAndTransparent = 1<<2 | 1
 	g.encoded = append(appendWords(append(g.encoded[:0], '!', 0xf9, 4, keepAndTransparent), hundredths), unchanged, 0, ',')
 	g.encoded = append(appendWords(g.encoded, box.Min.X, box.Min.Y, box.Dx(), box.Dy()), 0, 8)
-	for block := range slices.Chunk(g.compressed.Bytes(), 255) {
+	for block := range slices.Chunk(g.compressor.compress(g.changes), 255) {
 		g.encoded = append(append(g.encoded, byte(len(block))), block...)
 	}
 	g.encoded = append(g.encoded, 0)
 }
 
-// markUnchanged copies a row, with each group of eight pixels that is as before made transparent.
-func markUnchanged(out, now, before []uint8) {
-	copy(out, now)
-	for i := 0; i+8 <= len(now); i += 8 {
-		if binary.LittleEndian.Uint64(now[i:]) == binary.LittleEndian.Uint64(before[i:]) {
-			binary.LittleEndian.PutUint64(out[i:], 0x0101010101010101*unchanged)
+// markUnchanged makes each group of eight pixels transparent if it is as before.
+func markUnchanged(now, before []uint8) {
+	for ; len(now) >= 8 && len(before) >= 8; now, before = now[8:], before[8:] {
+		if binary.LittleEndian.Uint64(now) == binary.LittleEndian.Uint64(before) {
+			binary.LittleEndian.PutUint64(now, 0x0101010101010101*unchanged)
 		}
 	}
 }
