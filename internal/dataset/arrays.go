@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bufio"
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -152,8 +153,6 @@ func (f *film) readInitial(archive npz.Archive) error {
 		return nil
 	case archive["initial"] == nil:
 		return nil
-	case archive["x"] == nil:
-		return refuse("array initial needs the array x, the points where it was measured")
 	case slices.Max(f.first) > 0:
 		return fault.Invalid("meta.window", "leaves out the first frame, at which the array initial was measured")
 	}
@@ -168,7 +167,7 @@ func (f *film) readInitial(archive npz.Archive) error {
 
 func (f *film) readPoints(archive npz.Archive) error {
 	x, err := readNumbers(archive, "x", 2*MaxNodes)
-	if err != nil {
+	if x.values == nil {
 		return err
 	}
 	switch n := len(x.values); {
@@ -191,9 +190,11 @@ func (f *film) readField(archive npz.Archive, name string, set func(*Clip, []flo
 	if field.values == nil {
 		return err
 	}
-	clips, n := len(f.video.Clips), len(f.video.X)
-	if !field.hasShape(clips, n) && (clips > 1 || !field.hasShape(n)) {
-		return refuse("array %s has shape %v, but there are %d clips and %d points in x", name, field.shape, clips, n)
+	// With no x, the values are an equation's variables, and initial says how many there are.
+	clips := len(f.video.Clips)
+	n := cmp.Or(len(f.video.X), len(f.video.Clips[0].Initial), len(field.values)/clips, 1)
+	if !field.hasShape(clips, n) && (len(field.values) != clips*n || len(field.shape) > 1 || min(clips, n) > 1) {
+		return refuse("array %s has shape %v, and must be [%d %d]: a row for each clip, and a column for each point of x", name, field.shape, clips, n)
 	}
 	for i := range clips {
 		set(&f.video.Clips[i], field.values[i*n:][:n:n])

@@ -34,7 +34,7 @@ type Video struct {
 	Binary bool
 	Clips  []Clip
 	// X holds the points of each clip's Initial and InitialRate, and Dim (1 or 2)
-	// how many of their coordinates count. They are nil and 0 without those.
+	// how many of their coordinates count. With no X, those are an equation's variables.
 	X   [][2]float64
 	Dim int
 }

@@ -129,7 +129,7 @@ func (f *film) finish(greyTolerance uint8) *Dataset {
 	summary := &VideoSummary{
 		Clips: len(v.Clips), ShortestClip: MaxFrames, Width: v.Width, Height: v.Height, Channels: v.Channels, Binary: v.Binary,
 		SourceWidth: f.source.X, SourceHeight: f.source.Y, Crop: [4]int{f.crop.Min.X, f.crop.Min.Y, f.crop.Dx(), f.crop.Dy()},
-		Points: len(v.X), Dim: v.Dim, Initial: v.Clips[0].Initial != nil, InitialRate: v.Clips[0].InitialRate != nil,
+		Points: len(v.Clips[0].Initial), Dim: v.Dim, Initial: v.Clips[0].Initial != nil, InitialRate: v.Clips[0].InitialRate != nil,
 	}
 	var distinct [][]float64
 	numbers := 2 * len(v.X)

@@ -34,8 +34,21 @@ func (d *Dataset) Save(out io.Writer) error {
 }
 
 // Load reads what Save wrote, straight into the memory that the dataset keeps.
-func Load(in io.Reader) (*Dataset, error) {
-	c := codec{in: bufio.NewReaderSize(in, 1<<16)}
+func Load(in io.Reader) (*Dataset, error) { return load(&codec{in: bufio.NewReaderSize(in, 1<<16)}) }
+
+// LoadOpenings reads no more of a stored video than its first clips, and keeps only the first frame of each.
+func LoadOpenings(in io.Reader, clips int) (*Video, error) {
+	d, err := load(&codec{in: bufio.NewReaderSize(in, 1<<16), openings: max(1, clips)})
+	if err != nil {
+		return nil, err
+	}
+	if d.Video == nil {
+		return nil, fmt.Errorf("stored dataset: it holds a %s, not a video", d.Summary.Kind)
+	}
+	return d.Video, nil
+}
+
+func load(c *codec) (*Dataset, error) {
 	found := make([]byte, len(signature))
 	if c.bytes(found); c.err == nil && string(found) != signature {
 		return nil, fmt.Errorf("stored dataset: unknown format %q", found)
@@ -58,10 +71,12 @@ func Load(in io.Reader) (*Dataset, error) {
 // codec either writes to out or reads from in, so that the layout is stated once.
 // It keeps its first error and does nothing after it.
 type codec struct {
-	in      io.Reader
-	out     io.Writer
-	err     error
-	scratch [1 << 13]byte
+	in  io.Reader
+	out io.Writer
+	// openings, if set, is how many clips to load the first frame of.
+	openings int
+	err      error
+	scratch  [1 << 13]byte
 }
 
 func (c *codec) loading() bool { return c.in != nil }
@@ -147,13 +162,18 @@ func (c *codec) dataset(d *Dataset) {
 
 func (c *codec) video(v *Video, frames int) {
 	c.points(&v.X)
+	clips := c.count(len(v.Clips))
+	if c.openings > 0 {
+		clips = min(clips, c.openings)
+		frames = clips
+	}
 	// One allocation for all clips wastes nothing on rounding.
 	var pixels []uint8
 	if c.loading() {
-		pixels = make([]uint8, frames*v.FrameSize())
+		v.Clips, pixels = make([]Clip, clips), make([]uint8, frames*v.FrameSize())
 	}
 	var previous []float64
-	for i := range sized(c, &v.Clips) {
+	for i := range v.Clips {
 		clip := &v.Clips[i]
 		// An empty list of times stands for those of the clip before.
 		times := clip.Times
@@ -165,11 +185,17 @@ func (c *codec) video(v *Video, frames int) {
 		}
 		c.floats(sized(c, &clip.Initial))
 		c.floats(sized(c, &clip.InitialRate))
-		if c.loading() {
-			size := min(len(previous)*v.FrameSize(), len(pixels))
-			clip.Times, clip.Pixels, pixels = previous, pixels[:size:size], pixels[size:]
+		kept := len(previous)
+		if c.openings > 0 {
+			kept = min(kept, 1)
 		}
-		c.bytes(clip.Pixels)
+		if c.loading() {
+			size := min(kept*v.FrameSize(), len(pixels))
+			clip.Times, clip.Pixels, pixels = previous[:kept], pixels[:size:size], pixels[size:]
+		}
+		if c.bytes(clip.Pixels); kept < len(previous) && i+1 < clips && c.err == nil {
+			_, c.err = io.CopyN(io.Discard, c.in, int64(len(previous)-kept)*int64(v.FrameSize()))
+		}
 	}
 }
 

@@ -44,7 +44,7 @@ type VideoSummary struct {
 	// Crop is the part that was kept: left, top, width and height in the source's pixels.
 	Crop [4]int `json:"crop"`
 	Time Timing `json:"time"`
-	// Points and Dim describe x, and are 0 without it. Extent is its x0, y0, x1, y1.
+	// Points counts a clip's initial values. Dim and Extent (x0, y0, x1, y1) describe x, if there is one.
 	Points      int       `json:"points,omitempty"`
 	Dim         int       `json:"dim,omitempty"`
 	Extent      []float64 `json:"extent,omitempty"`
