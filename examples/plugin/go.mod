@@ -1,0 +1,3 @@
+module example.com/pendulums
+
+go 1.26.0

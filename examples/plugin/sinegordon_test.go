@@ -1,0 +1,9 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/fieldtwin/fieldtwin/pdes/pdestest"
+)
+
+func TestConformance(t *testing.T) { pdestest.Run(t, "sine-gordon") }
