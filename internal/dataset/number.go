@@ -51,7 +51,7 @@ func (m Meta) isMissing(cell string) bool {
 }
 
 // findNotation decides the decimal mark from the cells that can be read only one way.
-func (m Meta) findNotation(rows []row, columns []int, names []string) (notation, error) {
+func (m Meta) findNotation(l *layout, columns []int) (notation, error) {
 	n := notation{comma: m.Decimal == "comma", thousands: m.Decimal != "", missing: m.Missing}
 	for _, text := range m.Missing {
 		if v, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", "."), 64); err == nil {
@@ -63,7 +63,7 @@ func (m Meta) findNotation(rows []row, columns []int, names []string) (notation,
 	}
 	points, commas := 0, 0
 	var doubt error
-	for _, r := range rows {
+	for _, r := range l.body {
 		for _, column := range columns {
 			cell := r.cell(column)
 			if !strings.ContainsAny(cell, ",.") {
@@ -76,7 +76,7 @@ func (m Meta) findNotation(rows []row, columns []int, names []string) (notation,
 			case comma && !point:
 				commas++
 			case point && doubt == nil && strings.Contains(cell, ","):
-				doubt = fault.Invalid("meta.decimal", `line %d, column %q: %q could have a decimal comma or a thousands comma: give "comma" or "point"`, r.number, names[column], cell)
+				doubt = fault.Invalid("meta.decimal", `line %d, column %q: %q could have a decimal comma or a thousands comma: give "comma" or "point"`, r.number, l.names[column], cell)
 			}
 			n.thousands = n.thousands || point != comma && strings.Count(cell, ",")+strings.Count(cell, ".") > 1
 		}
@@ -84,6 +84,8 @@ func (m Meta) findNotation(rows []row, columns []int, names []string) (notation,
 	if n.comma = commas > points; points+commas == 0 {
 		return n, doubt
 	}
+	// Between commas, and among decimal points, a quoted "1,025" is a spreadsheet's thousands.
+	n.thousands = n.thousands || l.separator == ',' && commas == 0
 	return n, nil
 }
 

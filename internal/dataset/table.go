@@ -39,6 +39,9 @@ func (u *upload) readTable() (*Dataset, error) {
 		return nil, err
 	}
 	summary.Time.Origin = origin
+	if t := summary.Time; t.Start > 32874 && t.End < 73051 && t.Step < 0.5 && t.Step > 0 { // the years 1990 to 2100
+		u.note("the times may be a spreadsheet's dates, in which case their unit is the day")
+	}
 	return &Dataset{Table: table, Summary: Summary{Table: summary, Bytes: 8 * int64(len(table.Times)+len(table.Values))}}, nil
 }
 
@@ -61,7 +64,7 @@ func (u *upload) newRowReader(in *lines, count int) (r *rowReader, err error) {
 	if r.roles, err = u.findRoles(r.layout); err != nil {
 		return nil, err
 	}
-	if r.notation, err = u.meta.findNotation(r.body, r.numeric(), r.names); err != nil {
+	if r.notation, err = u.meta.findNotation(r.layout, r.numeric()); err != nil {
 		return nil, err
 	}
 	if r.columns = r.roles.columns; r.long() {

@@ -94,6 +94,7 @@ func TestTimes(t *testing.T) {
 		want                     []float64
 	}{
 		{"repeated", "t,a\n1,1\n1,2\n3,3\n", "", "", []float64{1, 1, 3}},
+		{"thousands", "t,a\n999,1.5\n\"1,025\",2\n", "", "", []float64{999, 1025}},
 		{"window", "t,a\n265,1\n266,2\n267,3\n268,4\n", `{"window": [266, 267]}`, "", []float64{266, 267}},
 		{"no names", "1 2\n3 4\n5 6\n7 8\n", `{"dt": 0.1, "window": [0.1, 0.3]}`, "", []float64{0.1, 0.2, 0.3}},
 		{"empty row keeps its place", "a,b\n1,2\n,\n3,4\n,\n", `{"dt": 2}`, "", []float64{0, 2, 4}},
