@@ -12,8 +12,10 @@ import (
 // Spec asks for a job. Exactly one of its fields is set.
 type Spec struct {
 	// Train fits a model to a video.
+	Train *TrainSpec `json:"train,omitempty"`
 
 	// Forecast runs a trained model over a video and on into the future.
+	Forecast *ForecastSpec `json:"forecast,omitempty"`
 
 	// Simulate solves an equation from a given start.
 	Simulate *SimulateSpec `json:"simulate,omitempty"`

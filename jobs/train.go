@@ -1,0 +1,182 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"math"
+	"time"
+
+	"github.com/fieldtwin/fieldtwin/internal/dataset"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// TrainSpec fits a model to a video.
+type TrainSpec struct {
+	// Dataset is the id of a video.
+	Dataset string `json:"dataset"`
+	// Sensors is the id of a table of readings taken during the first clip, on the video's clock.
+	Sensors string          `json:"sensors,omitempty"`
+	Physics statfem.Physics `json:"physics"`
+	model.Spec
+}
+
+// TrainResult comes with the artifacts loss.png and reconstruction.png.
+type TrainResult struct {
+	Timing
+	// Model is the id to forecast with.
+	Model string `json:"model"`
+	model.Report
+}
+
+// ModelInfo is what a model's record says of it.
+type ModelInfo struct {
+	model.Picture
+	// DT is the usual time between the frames that it was trained on.
+	DT         float64                     `json:"dt"`
+	Parameters map[string]statfem.Estimate `json:"parameters"`
+	Scale      model.ScaleSource           `json:"scale"`
+}
+
+func (s *TrainSpec) resolve(ctx context.Context, p *plan) error {
+	record, err := p.datasetInfo(ctx, "dataset", s.Dataset, dataset.KindVideo)
+	if err != nil {
+		return err
+	}
+	d, err := p.domain(ctx, &s.Physics)
+	if err != nil {
+		return err
+	}
+	video := record.Video
+	if err := checkFootage(d, video); err != nil {
+		return err
+	}
+	sensorBytes, err := p.checkSensors(ctx, s.Sensors, d, s.Dynamics, video.Time)
+	if err != nil {
+		return err
+	}
+	if s.Sensors == "" && len(d.Drivers) > 0 {
+		return fault.Invalid("sensors", "a boundary is driven by %q, so a table with that sensor is needed", d.Drivers[0])
+	}
+	shape := model.Shape{
+		Clips: video.Clips, Frames: video.Frames, LongestClip: video.LongestClip,
+		Width: video.Width, Height: video.Height, Channels: video.Channels, Binary: video.Binary, Initial: video.Initial,
+		Openings: func() (openings *model.Video, err error) {
+			err = p.service.readFile(ctx, dataKey(s.Dataset), func(r io.Reader) error {
+				openings, err = dataset.LoadOpenings(r, model.Openings)
+				return err
+			})
+			return openings, err
+		},
+	}
+	if s.Spec, err = s.Resolve(shape, d); err != nil {
+		return err
+	}
+	p.memory = float64(record.Bytes + sensorBytes + s.Bytes(shape, d))
+	p.seconds = s.Seconds(shape, d)
+	return nil
+}
+
+// checkFootage refuses a video whose times or first states the physics cannot take.
+func checkFootage(d *statfem.Domain, video *dataset.VideoSummary) error {
+	if video.Initial {
+		if err := model.CheckInitial(d, video.Dim, video.Points); err != nil {
+			return err
+		}
+	}
+	if video.Time.LongestStep == 0 {
+		return nil
+	}
+	return fault.Within("physics", d.CheckStep(video.Time.LongestStep))
+}
+
+// checkSensors refuses a table, if id names one, that cannot go with a video filmed at these times. It returns the table's size.
+func (in *inputs) checkSensors(ctx context.Context, id string, d *statfem.Domain, dynamics model.Dynamics, filmed dataset.Timing) (int64, error) {
+	if id == "" {
+		return 0, nil
+	}
+	record, err := in.datasetInfo(ctx, "sensors", id, dataset.KindTable)
+	if err != nil {
+		return 0, err
+	}
+	if cmp.Or(dynamics, model.Physics) != model.Physics {
+		return 0, fault.Invalid("sensors", "dynamics %q has no field in its state for a sensor to read", dynamics)
+	}
+	if read := record.Table.Time; read.End < filmed.Start || read.Start > filmed.End {
+		return 0, fault.Invalid("sensors", "were read from t = %g to %g, and the video runs from %g to %g; they must share a clock",
+			read.Start, read.End, filmed.Start, filmed.End)
+	}
+	return record.Bytes, model.CheckSensors(d, record.Table.Sensors)
+}
+
+// footage loads a video and a table of sensors, either of which may be left out, with the physics that they go with.
+func (in *inputs) footage(ctx context.Context, video, sensors string, physics *statfem.Physics) (data model.Data, err error) {
+	if video != "" {
+		loaded, err := in.loadDataset(ctx, "dataset", video, dataset.KindVideo)
+		if err != nil {
+			return data, err
+		}
+		data.Video = loaded.Video
+	}
+	if sensors != "" {
+		loaded, err := in.loadDataset(ctx, "sensors", sensors, dataset.KindTable)
+		if err != nil {
+			return data, err
+		}
+		data.Sensors = loaded.Table
+	}
+	data.Domain, err = in.domain(ctx, physics)
+	return data, err
+}
+
+func (s *TrainSpec) run(ctx context.Context, a *attempt) (result, error) {
+	data, err := a.footage(ctx, s.Dataset, s.Sensors, &s.Physics)
+	if err != nil {
+		return nil, err
+	}
+	start, storing := time.Now(), time.Duration(0)
+	trained, report, err := model.Train(ctx, s.Spec, data, model.Hooks{
+		Progress: trainingProgress(a),
+		Resume:   func(read func(io.Reader) error) error { return a.loadCheckpoint(ctx, read) },
+		Checkpoint: func(write func(io.Writer) error) {
+			began := time.Now()
+			a.saveCheckpoint(ctx, write)
+			storing += time.Since(began)
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	out := TrainResult{Timing: Timing{(time.Since(start) - storing).Seconds()}, Report: *report}
+
+	a.report(Progress{Stage: "drawing", Fraction: 0.99, Loss: lossPoints(report.Curve)})
+	if err := drawTraining(ctx, a, trained.Picture(), report); err != nil {
+		return nil, err
+	}
+	out.Model, err = a.saveModel(ctx, ModelInfo{trained.Picture(), trained.Step, report.Parameters, report.Scale}, trained.Save)
+	return out, err
+}
+
+// trainingProgress passes the curve on only when it has grown.
+func trainingProgress(a *attempt) func(model.Progress) {
+	shown := 0
+	return func(p model.Progress) {
+		progress := Progress{Stage: p.Stage, Step: p.Step, Steps: p.Steps, Fraction: 0.95 * float64(p.Step) / float64(p.Steps)}
+		if len(p.Curve) > shown {
+			progress.Loss, shown = lossPoints(p.Curve), len(p.Curve)
+		}
+		a.report(progress)
+	}
+}
+
+func lossPoints(curve []model.LossPoint) []LossPoint {
+	points := make([]LossPoint, len(curve))
+	for i, p := range curve {
+		if points[i] = (LossPoint{Step: p.Step, Train: p.Train}); !math.IsNaN(p.Withheld) {
+			points[i].HeldOut = &p.Withheld
+		}
+	}
+	return points
+}

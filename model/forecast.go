@@ -1,0 +1,230 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
+	"github.com/fieldtwin/fieldtwin/model/nn"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// Query says what to forecast.
+type Query struct {
+	// Steps is the number of rows after the last frame, and Step the time between them: the model's own if zero.
+	Steps int
+	Step  float64
+	// Initial and Rate, as the space's unknowns, are the state at the first row of every clip. Without a video, Initial is needed.
+	Initial, Rate []float64
+	// FillGaps adds a row wherever a frame is missing.
+	FillGaps bool
+	// Samples is the number of futures to draw for one Clip.
+	Samples, Clip int
+	Seed          uint64
+	// Progress, if not nil, is told the share of the clips that are done, from several goroutines.
+	Progress func(fraction float64)
+}
+
+// Forecast is the field at the frames' times, in the light of all the frames, and then ahead.
+type Forecast struct {
+	Times []float64
+	// Observed is the number of rows up to the last frame.
+	Observed int
+	// Field has a band at the domain's vertices for each clip.
+	Field []statfem.Band
+	// Samples are drawn futures of the query's clip. They start at the last observed row, or at the first without a video.
+	Samples []kalman.Matrix
+	Scale   ScaleSource
+	// System is nil unless the dynamics are the physics.
+	System *statfem.System
+
+	network *nn.Network
+	atSites []dense.Matrix
+}
+
+// Frames decodes the rows [from, to) of a clip. It is for one goroutine at a time.
+func (f *Forecast) Frames(ctx context.Context, clip, from, to int) ([][]uint8, error) {
+	return decode(ctx, f.network, f.atSites[clip].Slice(from, to, 0, f.atSites[clip].Cols))
+}
+
+// forecaster is one call to Forecast.
+type forecaster struct {
+	*footage
+	Query
+	out     *Forecast
+	records []record
+	// best is the model at its tuning, and doubted at each of its doubts.
+	best    view
+	doubted []view
+	bias    float64
+}
+
+// Forecast smooths the field through the data's frames and carries it on. The data's video may be nil.
+func (m *Model) Forecast(ctx context.Context, data Data, q Query) (*Forecast, error) {
+	if data.Video == nil && q.Initial == nil {
+		return nil, fault.Invalid("dataset", "a forecast needs frames, an initial state, or both")
+	}
+	footage, err := m.open(data)
+	if err != nil {
+		return nil, err
+	}
+	q.Step = cmp.Or(q.Step, m.Step)
+	f := &forecaster{footage: footage, Query: q, out: &Forecast{Scale: m.Scale, network: footage.network}}
+	if f.out.Times, f.out.Observed, err = forecastTimes(data.Video, q); err != nil {
+		return nil, err
+	}
+	if err := f.read(ctx, m.Tuning); err != nil {
+		return nil, err
+	}
+	tuning, doubts, err := f.fitSensors(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	if f.best, err = f.view(ctx, tuning); err != nil {
+		return nil, err
+	}
+	for _, doubt := range doubts {
+		v, err := f.view(ctx, doubt)
+		if err != nil {
+			return nil, err
+		}
+		f.doubted = append(f.doubted, v)
+	}
+	if data.Video != nil {
+		f.bias = m.Bias * math.Abs(tuning.Scale)
+	}
+	f.out.System = f.best.system
+	return f.out, f.run(ctx)
+}
+
+// maxFilledRows bounds the rows that filling gaps may add.
+const maxFilledRows = 1_000_000
+
+// forecastTimes lists every time at which a clip has a frame, and then the steps ahead.
+func forecastTimes(video *Video, q Query) (times []float64, observed int, err error) {
+	if video != nil {
+		for i, clip := range video.Clips {
+			if i == 0 || !slices.Equal(clip.Times, video.Clips[i-1].Times) {
+				times = append(times, clip.Times...)
+			}
+		}
+		slices.Sort(times)
+		times = slices.Compact(times)
+	}
+	if q.FillGaps && video != nil {
+		step := usualStep(video)
+		if (times[len(times)-1]-times[0])/step > float64(len(times)+maxFilledRows) {
+			return nil, 0, fault.Limit("fill_gaps", "would add more than %d rows", maxFilledRows)
+		}
+		for i, filmed := 1, len(times); i < filmed; i++ {
+			for k, parts := 1, framesIn(times[i]-times[i-1], step); k < parts; k++ {
+				times = append(times, times[i-1]+(times[i]-times[i-1])*float64(k)/float64(parts))
+			}
+		}
+		slices.Sort(times)
+	}
+	if observed = len(times); observed == 0 {
+		times = []float64{0}
+	}
+	last := times[len(times)-1]
+	for i := range q.Steps {
+		times = append(times, last+float64(i+1)*q.Step)
+	}
+	return times, observed, nil
+}
+
+// read encodes every clip.
+func (f *forecaster) read(ctx context.Context, t Tuning) error {
+	windows := []window{{}}
+	if f.Video != nil {
+		windows = wholeClips(f.Video)
+	}
+	encoded, err := f.encode(ctx, windows...)
+	if err != nil {
+		return err
+	}
+	f.records = make([]record, len(windows))
+	first := 0
+	for i, w := range windows {
+		r := f.record(w, encoded.Slice(first, first+w.length(), 0, encoded.Cols), f.out.Times)
+		first += w.length()
+		switch {
+		case f.Initial == nil:
+		case f.dynamics == Physics:
+			r.initial, r.rate = f.Initial, f.Rate
+		default: // the baselines have no field in their state, so it stands in for the first frame
+			for site, value := range f.sites.read(f.Initial) {
+				r.readings.Set(0, site, (value-t.Offset)/t.Scale)
+			}
+		}
+		f.records[i] = r
+	}
+	return nil
+}
+
+// fitSensors fits the noise of any sensors, and with them a scale that the training left arbitrary.
+func (f *forecaster) fitSensors(ctx context.Context, m *Model) (Tuning, []Tuning, error) {
+	if f.gauges.sensors() == 0 {
+		return m.Tuning, m.Doubts, nil
+	}
+	records := f.records[:1]
+	if m.Scale != Arbitrary || f.Video == nil {
+		c, err := f.calibrate(ctx, m.Tuning, f.gaugeKnobs(m.Tuning), records, effort{})
+		if err != nil {
+			return Tuning{}, nil, err
+		}
+		doubts := slices.Clone(m.Doubts)
+		for i := range doubts {
+			doubts[i].Gauge = c.tuning.Gauge
+		}
+		return c.tuning, doubts, nil
+	}
+	knobs := func(t Tuning) []knob { return append(f.scaleKnobs(t), f.gaugeKnobs(t)...) }
+	c, err := f.calibrateScales(ctx, m.Tuning, records, knobs, effort{})
+	if err != nil {
+		return Tuning{}, nil, err
+	}
+	f.out.Scale = f.scaleFound(c)
+	doubts := c.doubts(nil, f.out.Scale)
+	for _, doubt := range m.Doubts {
+		doubts = append(doubts, c.tuning)
+		doubts[len(doubts)-1].Params = doubt.Params
+	}
+	return c.tuning, doubts, nil
+}
+
+// run works out the first clip's spread once for all the clips that are timed like it.
+func (f *forecaster) run(ctx context.Context) error {
+	clips := len(f.records)
+	f.out.Field, f.out.atSites = make([]statfem.Band, clips), make([]dense.Matrix, clips)
+	shown := f.records[f.Clip]
+	sharedSD, err := f.clip(ctx, f.Clip, dense.Matrix{})
+	if err != nil {
+		return err
+	}
+	var done atomic.Int64
+	return each(clips, func(i int) (err error) {
+		switch {
+		case i == f.Clip:
+		case f.best.blind.Dynamics.Linear() && shown.timedLike(f.records[i]):
+			_, err = f.clip(ctx, i, sharedSD)
+		default:
+			_, err = f.clip(ctx, i, dense.Matrix{})
+		}
+		if f.Progress != nil {
+			f.Progress(float64(done.Add(1)) / float64(clips))
+		}
+		return err
+	})
+}
+
+// timedLike reports whether two records have their readings in the same places, and so the same covariances.
+func (r record) timedLike(other record) bool {
+	return (r.initial == nil) == (other.initial == nil) && (r.rate == nil) == (other.rate == nil) && slices.Equal(r.times, other.times) &&
+		slices.EqualFunc(r.readings.Data, other.readings.Data, func(a, b float64) bool { return math.IsNaN(a) == math.IsNaN(b) })
+}

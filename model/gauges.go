@@ -1,0 +1,116 @@
+package model
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// mostStartGauges bounds the points of a sparse first state that the filter reads.
+const mostStartGauges = 64
+
+// gauges are direct readings of the field, which join the encoder's in the filter:
+// the sensors' columns, and then the points of first states that are too sparse to be taken as known.
+type gauges struct {
+	probes []statfem.Probe
+	table  *Table
+	video  *Video
+	// points indexes the video's measured points, once for the field and again for its rate.
+	points []int
+}
+
+// gaugeRow is one reading of every gauge, NaN where there is none.
+type gaugeRow struct {
+	time   float64
+	values []float64
+}
+
+// CheckSensors refuses sensors that the physics cannot read, or that lack one which drives a boundary.
+func CheckSensors(domain *statfem.Domain, sensors []Sensor) error {
+	for _, name := range domain.Drivers {
+		if !slices.ContainsFunc(sensors, func(s Sensor) bool { return s.Name == name }) {
+			return fault.Invalid("sensors", "a boundary is driven by %q, and the table has no such sensor", name)
+		}
+	}
+	_, err := sensorProbes(domain, sensors)
+	return err
+}
+
+func sensorProbes(domain *statfem.Domain, sensors []Sensor) ([]statfem.Probe, error) {
+	var probes []statfem.Probe
+	for _, sensor := range sensors {
+		if domain.Mesh != nil && len(sensor.Position) != domain.Mesh.Dim {
+			return nil, fault.Invalid("sensors", "%q needs a position with %d coordinates, and has %d", sensor.Name, domain.Mesh.Dim, len(sensor.Position))
+		}
+		probe := statfem.Probe{At: sensor.Point(), Quantity: statfem.Quantity(sensor.Quantity), Variable: sensor.Variable}
+		if err := domain.CheckProbe(probe); err != nil {
+			return nil, fault.Invalid("sensors", "%q: %v", sensor.Name, err)
+		}
+		probes = append(probes, probe)
+	}
+	return probes, nil
+}
+
+// newGauges reads the table's sensors, and the video's first states too if sparse is set.
+func newGauges(data Data, sparse bool) (*gauges, error) {
+	g := &gauges{table: data.Sensors, video: data.Video}
+	var sensors []Sensor
+	if g.table != nil {
+		sensors = g.table.Sensors
+	}
+	var err error
+	if g.probes, err = sensorProbes(data.Domain, sensors); err != nil || !sparse {
+		return g, err
+	}
+	points := measuredPoints(g.video)
+	for _, i := range spread(len(points), mostStartGauges) {
+		probe := statfem.Probe{At: points[i]}
+		if data.Domain.Mesh == nil {
+			probe.Variable = data.Domain.Problem.Equation.Variables[i]
+		}
+		if data.Domain.CheckProbe(probe) == nil {
+			g.probes, g.points = append(g.probes, probe), append(g.points, i)
+		}
+	}
+	if len(g.points) == 0 {
+		return nil, fault.Invalid("dataset", "none of the points x of initial lies on the mesh; are they in the same units?")
+	}
+	if g.video.Clips[0].InitialRate != nil && data.Domain.Order() == 2 {
+		for _, probe := range g.probes[len(sensors):] {
+			probe.Quantity = statfem.Rate
+			g.probes = append(g.probes, probe)
+		}
+	}
+	return g, nil
+}
+
+func (g *gauges) sensors() int {
+	if g.table == nil {
+		return 0
+	}
+	return len(g.table.Sensors)
+}
+
+// during returns the readings of a clip from one time to another, in order.
+func (g *gauges) during(clip int, from, to float64) (rows []gaugeRow) {
+	blank := func() []float64 { return slices.Repeat([]float64{math.NaN()}, len(g.probes)) }
+	if len(g.points) > 0 && from <= g.video.Clips[clip].Times[0] {
+		c, values := g.video.Clips[clip], blank()
+		for i := range values[g.sensors():] {
+			values[g.sensors()+i] = [][]float64{c.Initial, c.InitialRate}[i/len(g.points)][g.points[i%len(g.points)]]
+		}
+		rows = append(rows, gaugeRow{c.Times[0], values})
+	}
+	if g.table == nil || clip > 0 {
+		return rows
+	}
+	for i := sort.SearchFloat64s(g.table.Times, from); i < len(g.table.Times) && g.table.Times[i] <= to; i++ {
+		values := blank()
+		copy(values, g.table.Values[i*g.sensors():][:g.sensors()])
+		rows = append(rows, gaugeRow{g.table.Times[i], values})
+	}
+	return rows
+}

@@ -1,0 +1,144 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
+	"github.com/fieldtwin/fieldtwin/model/nn"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// Model is the outcome of a training. It is used with the Domain that it was trained on.
+type Model struct {
+	// Spec is resolved.
+	Spec    Spec
+	Network nn.Spec
+	Weights nn.State
+	// Step is the usual time between the training frames.
+	Step   float64
+	Tuning Tuning
+	Scale  ScaleSource
+	// Doubts are tunings one standard deviation from Tuning, in independent directions.
+	Doubts []Tuning
+	// Bias is the standard deviation, in the encoder's units, of the errors that smoothing does not average away.
+	Bias float64
+}
+
+const modelSignature = "fieldtwin model 1\n"
+
+// Save writes the model, after a line with the format's version.
+func (m *Model) Save(w io.Writer) error { return writeSigned(w, modelSignature, m) }
+
+// Load reads what Save wrote.
+func Load(r io.Reader) (*Model, error) {
+	m := new(Model)
+	if err := readSigned(r, modelSignature, m); err != nil {
+		return nil, fmt.Errorf("reading the model: %w", err)
+	}
+	return m, nil
+}
+
+// Picture is the size of a frame.
+type Picture struct {
+	Width  int `json:"width"`
+	Height int `json:"height"`
+	// Channels is 1 for grey and 3 for colour.
+	Channels int `json:"channels"`
+}
+
+// Picture is the frames that the model takes.
+func (m *Model) Picture() Picture {
+	return Picture{m.Network.Width, m.Network.Height, m.Network.Channels}
+}
+
+func (p Picture) String() string {
+	if p.Channels == 1 {
+		return fmt.Sprintf("%d×%d grey", p.Width, p.Height)
+	}
+	return fmt.Sprintf("%d×%d colour", p.Width, p.Height)
+}
+
+// Check refuses frames of another size than a model's.
+func (p Picture) Check(width, height, channels int) error {
+	if given := (Picture{width, height, channels}); given != p {
+		return fault.Invalid("", "the frames are %v, and the model was trained on %v; upload them with the same crop and size", given, p)
+	}
+	return nil
+}
+
+// open readies the model's network for some data, whose video may be nil.
+func (m *Model) open(data Data) (*footage, error) {
+	if v := data.Video; v != nil {
+		if err := m.Picture().Check(v.Width, v.Height, v.Channels); err != nil {
+			return nil, err
+		}
+	}
+	network, err := nn.New(m.Network)
+	if err != nil {
+		return nil, err
+	}
+	if err := network.Restore(m.Weights); err != nil {
+		return nil, err
+	}
+	return newFootage(data, m.Spec.Dynamics, network, m.Step, m.Scale != Arbitrary)
+}
+
+// Live is a trained model as the parts of a filter, for a twin that is fed frames as they come.
+type Live struct {
+	System *statfem.System
+	// Prior is the belief before any frame.
+	Prior kalman.State
+	// Sensors read what Encode returns.
+	Sensors kalman.Sensors
+	// Bias is the standard deviation, in the field's units, of the encoder's lasting errors. Add it in quadrature to the field's.
+	Bias float64
+
+	picture Picture
+	footage *footage
+}
+
+// Live opens a model whose dynamics are the physics.
+func (m *Model) Live(ctx context.Context, domain *statfem.Domain) (*Live, error) {
+	if m.Spec.Dynamics != Physics {
+		return nil, fault.Invalid("", "the model's dynamics is %q, and a twin needs %q", m.Spec.Dynamics, Physics)
+	}
+	f, err := m.open(Data{Domain: domain})
+	if err != nil {
+		return nil, err
+	}
+	s, err := f.space(ctx, m.Tuning, f.searchRank())
+	if err != nil {
+		return nil, err
+	}
+	return &Live{s.system, s.blind.Prior, s.blind.Sensors, m.Bias * math.Abs(m.Tuning.Scale), m.Picture(), f}, nil
+}
+
+// Encode returns a row of readings for each frame of one clip. It is for one goroutine at a time.
+func (l *Live) Encode(ctx context.Context, video *Video, clip int) (kalman.Matrix, error) {
+	if err := l.picture.Check(video.Width, video.Height, video.Channels); err != nil {
+		return kalman.Matrix{}, err
+	}
+	f := *l.footage
+	f.Video = video
+	records, err := f.records(ctx, []window{{Clip: clip, To: len(video.Clips[clip].Times)}})
+	if err != nil {
+		return kalman.Matrix{}, err
+	}
+	return records[0].readings, nil
+}
+
+// decode returns a frame for each row of values at the sites.
+func decode(ctx context.Context, network *nn.Network, values dense.Matrix) ([][]uint8, error) {
+	spec := network.Spec()
+	size := spec.Width * spec.Height * spec.Channels
+	frames, pixels := make([][]uint8, values.Rows), make([]uint8, values.Rows*size)
+	for i := range frames {
+		frames[i] = pixels[i*size : (i+1)*size]
+	}
+	return frames, network.Decode(ctx, values.Data[:values.Rows*values.Cols], frames)
+}
