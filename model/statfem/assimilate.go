@@ -47,6 +47,7 @@ type Assimilated struct {
 type assimilation struct {
 	Record
 	whole   Record // with the held-out and stuck readings
+	steady  Record // with its times as the fit takes them
 	domain  *Domain
 	options AssimilateOptions
 	used    []int // the sensors that have readings to fit

@@ -97,10 +97,8 @@ func (a *assimilation) sensorKinds() []sensorKind {
 			k.unit *= k.step() / k.size(k.mean) / a.gap
 		case probe.Quantity == Strain:
 			k.unit *= math.Pow(math.Pi/d.Extent(), float64(d.Problem.Equation.Derivatives))
-		case d.order == 1:
+		case d.order == 1 || d.Mesh != nil:
 			k.level = k.first
-		case d.Mesh != nil:
-			k.level = k.mean
 		}
 	}
 	rank := func(k sensorKind) int {
@@ -113,9 +111,9 @@ func (a *assimilation) sensorKinds() []sensorKind {
 	return kinds
 }
 
-// startRows is the longest record for which the first state's size and smoothness are fitted.
-// They are soon forgotten, and a longer record does as well with broad guesses.
-const startRows = 100
+// startRows is the longest record for which the first state's size and smoothness are always fitted. A longer one
+// does as well with broad guesses, unless a speed is sought: a broad first state can hide a wave that arrives too slowly.
+const startRows = 1000
 
 // firstTuning guesses every number from the readings, and makes a knob of each that the user has not fixed.
 func (a *assimilation) firstTuning() tuning {
@@ -135,7 +133,8 @@ func (a *assimilation) firstTuning() tuning {
 		a.guessNoise(&t, kind, len(kinds) == 1)
 	}
 	fitting := len(t.knobs) > 0
-	a.guessStart(&t, kinds, fitting && len(a.Times) <= startRows)
+	seeksSpeed := slices.ContainsFunc(t.knobs, func(k knob) bool { return k.ManyPeaks })
+	a.guessStart(&t, kinds, seeksSpeed || fitting && len(a.Times) <= startRows)
 	if wanted := a.options.Offsets; wanted == nil && fitting && a.couldShowOffsets() || wanted != nil && *wanted {
 		for _, kind := range kinds {
 			a.guessOffsets(&t, kind)
@@ -227,7 +226,7 @@ func (a *assimilation) guessStart(t *tuning, kinds []sensorKind, fit bool) {
 		return
 	}
 	least, most := d.lengthRange()
-	t.add(shapeKnob, "first size", size, size/10, 100*size, func(rig *Rig, v float64) { rig.Setting.Start.SD = v })
+	t.add(shapeKnob, "first size", size, size/1000, 100*size, func(rig *Rig, v float64) { rig.Setting.Start.SD = v })
 	t.add(shapeKnob, "first length", d.DefaultLength(), least, most/2, func(rig *Rig, v float64) { rig.Setting.Start.Length = v })
 }
 

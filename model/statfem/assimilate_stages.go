@@ -21,6 +21,8 @@ type stage struct {
 	maxRank int
 }
 
+func wholeStage(r Record) stage { return stage{parts: []Record{r}} }
+
 func (s stage) evaluator(d *Domain, t tuning) Evaluator {
 	return func(ctx context.Context, values []float64) (innovation, variance []float64, err error) {
 		rig := t.at(values)
@@ -117,7 +119,7 @@ func (a *assimilation) excerpt(rows int) []Record {
 	rows /= 2
 	thin := Record{a.Sensors, make([]float64, rows), kalman.NewMatrix(rows, len(a.Sensors))}
 	for i := range rows {
-		thin.Times[i] = a.Times[i*(total/rows)]
+		thin.Times[i] = a.steady.Times[i*(total/rows)]
 		copy(thin.Readings.Row(i), a.Readings.Row(i*(total/rows)))
 	}
 	return []Record{a.liveliest(rows), thin}
@@ -128,7 +130,7 @@ func (a *assimilation) liveliest(rows int) Record {
 	var best Record
 	most := math.Inf(-1)
 	for first := 0; first+rows <= len(a.Times); first += max(rows/2, 1) {
-		part, variation := a.rows(first, first+rows), 0.0
+		part, variation := a.steady.rows(first, first+rows), 0.0
 		for _, sensor := range a.used {
 			if all := a.surveys[sensor].scatter; all > 0 {
 				variation += math.Sqrt(surveySensor(part, sensor).scatter / all)
@@ -146,11 +148,20 @@ func affordable(budget, cost float64, least, most int) int {
 	return int(min(max(budget/cost, float64(least)), float64(most)))
 }
 
-// search is the calibration of a tuning on a record, through the given stages.
-func (a *assimilation) search(t tuning, record Record, stages []stage) Search {
-	search := Search{Unknowns: t.unknowns(), Evaluate: stage{parts: []Record{record}}.evaluator(a.domain, t)}
-	for _, s := range stages {
-		search.Coarse = append(search.Coarse, s.evaluator(a.domain, t))
+// steadied moves jittery times, by a thousandth of a step at most, onto a grid. That
+// leaves few different gaps, each of which costs every run of the filter a matrix exponential.
+func (a *assimilation) steadied() Record {
+	const fewGaps, gridBits = 16, 9
+	gaps := map[float64]bool{}
+	for i := 1; i < len(a.Times) && len(gaps) <= fewGaps; i++ {
+		gaps[roundGap(a.Times[i]-a.Times[i-1])] = true
 	}
-	return search
+	if len(gaps) <= fewGaps {
+		return a.Record
+	}
+	grid, times := math.Ldexp(1, math.Ilogb(a.gap)-gridBits), make([]float64, len(a.Times))
+	for i, time := range a.Times {
+		times[i] = grid * math.Round((time-a.Times[0])/grid)
+	}
+	return Record{a.Sensors, times, a.Readings}
 }

@@ -12,8 +12,9 @@ import (
 const (
 	firstNudge = 1e-4 // the finite-difference step, until the information suggests a smaller one
 	longStride = 2.0  // the longest step along an axis
-	// settledGain ends a climb within about a tenth of a standard deviation of the peak.
-	settledGain = 0.005
+	// settledGain ends a climb within about a fifth of a standard deviation of the peak, and mostly far closer.
+	settledGain = 0.03
+	roughGain   = 3 // ends a first fit of the noise
 )
 
 // climber ascends one peak by damped Fisher scoring.
@@ -21,7 +22,8 @@ type climber struct {
 	trial
 	at        []float64
 	height    float64
-	slope     *slope // at or just below the present place; nil if unknown
+	gain      float64 // of the last step
+	slope     *slope  // at or just below the present place; nil if unknown
 	nudge     []float64
 	stride    float64
 	damping   float64
@@ -42,7 +44,8 @@ func (l *landscape) climb(ctx context.Context, c *climber, steps int) {
 		c.slope = l.slopeAt(ctx, c)
 		before := c.height
 		l.stepUp(ctx, c)
-		c.settled = c.height-before < settledGain
+		c.gain = c.height - before
+		c.settled = c.gain < settledGain || c.noiseOnly && c.gain < roughGain
 	}
 }
 
@@ -51,7 +54,7 @@ func (l *landscape) stepUp(ctx context.Context, c *climber) {
 	for range 8 {
 		step := l.propose(c)
 		rise := floats.Dot(step, c.slope.gradient)
-		if !(rise > settledGain) {
+		if !(rise > settledGain/4) {
 			return
 		}
 		from, before := c.at, c.height

@@ -65,13 +65,13 @@ func (l *landscape) scan(ctx context.Context, from *climber, round int) []*climb
 		}
 		line := l.scanAxis(ctx, from.at, j)
 		if a.ManyPeaks {
-			keep = mostPeaks >> min(round, 1)
+			keep = max(mostPeaks>>(2*round), 2)
 		}
 		for i, s := range line {
 			crest := (i == 0 || s.height > line[i-1].height) && (i == len(line)-1 || s.height >= line[i+1].height)
 			// The peak that the scan set out from is a crest too, and is known.
-			known := round > 0 && (i == 0 || line[i-1].at[j] <= from.at[j]) && (i == len(line)-1 || from.at[j] <= line[i+1].at[j])
-			if crest && !math.IsInf(s.height, -1) && (!known || s.height > from.height+1) {
+			known := from.err == nil && (i == 0 || line[i-1].at[j] <= from.at[j]) && (i == len(line)-1 || from.at[j] <= line[i+1].at[j])
+			if crest && !math.IsInf(s.height, -1) && (!known && !a.Noise || s.height > from.height+1) {
 				found = append(found, s)
 			}
 		}
@@ -106,7 +106,7 @@ func (l *landscape) scanAxis(ctx context.Context, from []float64, j int) []sight
 func (l *landscape) race(ctx context.Context, field []*climber) []*climber {
 	for {
 		cores.Do(len(field), func(i int) { l.climb(ctx, field[i], raceSteps) })
-		if field = distinctPeaks(field); len(field) <= 2 {
+		if field = contenders(field); len(field) <= 2 {
 			return field
 		}
 		field = field[:(len(field)+1)/2]
@@ -116,16 +116,8 @@ func (l *landscape) race(ctx context.Context, field []*climber) []*climber {
 // settle takes the best climber to its top, and with it those that could still overtake it.
 func (l *landscape) settle(ctx context.Context, field []*climber, steps int) []*climber {
 	for ; steps > 0; steps-- {
-		before := make(map[*climber]float64, len(field))
-		for _, c := range field {
-			before[c] = c.height
-		}
 		cores.Do(len(field), func(i int) { l.climb(ctx, field[i], 1) })
-		field = distinctPeaks(field)
-		best := field[0]
-		field = slices.DeleteFunc(field, func(c *climber) bool {
-			return c != best && !(c.height+5*(c.height-before[c]) > best.height-rivalMargin)
-		})
+		field = contenders(field)
 		if !slices.ContainsFunc(field, func(c *climber) bool { return !c.settled }) {
 			break
 		}
@@ -143,12 +135,13 @@ func (l *landscape) adopt(ctx context.Context, peaks []*climber) []*climber {
 	return adopted
 }
 
-// distinctPeaks sorts the climbers, highest first, and drops those that failed or follow another up the same peak.
-func distinctPeaks(field []*climber) []*climber {
+// contenders sorts the climbers, highest first. It drops those that failed, that rise
+// too slowly to come near the best, or that follow another up the same peak.
+func contenders(field []*climber) []*climber {
 	slices.SortStableFunc(field, func(a, b *climber) int { return cmp.Compare(b.height, a.height) })
 	kept := []*climber{field[0]}
 	for _, c := range field[1:] {
-		if c.err == nil && !slices.ContainsFunc(kept, c.follows) {
+		if c.height+5*c.gain > field[0].height-rivalMargin && !slices.ContainsFunc(kept, c.follows) {
 			kept = append(kept, c)
 		}
 	}

@@ -81,15 +81,17 @@ func (r residuals) autocorrelation() float64 {
 	return r.lagged / r.squares
 }
 
-// residualsBySensor sorts the innovations of a filter's pass over the record.
-func residualsBySensor(record Record, innovation, variance []float64) []residuals {
-	all, next := make([]residuals, len(record.Sensors)), 0
-	for row := range record.Times {
-		for sensor, v := range record.Readings.Row(row) {
-			if !math.IsNaN(v) {
-				r, z := &all[sensor], innovation[next]/math.Sqrt(variance[next])
-				r.count, r.squares, r.lagged, r.last = r.count+1, r.squares+z*z, r.lagged+z*r.last, z
-				next++
+// residualsBySensor sorts the innovations of a filter's pass over the records.
+func residualsBySensor(innovation, variance []float64, records ...Record) []residuals {
+	all, next := make([]residuals, len(records[0].Sensors)), 0
+	for _, record := range records {
+		for row := range record.Times {
+			for sensor, v := range record.Readings.Row(row) {
+				if !math.IsNaN(v) {
+					r, z := &all[sensor], innovation[next]/math.Sqrt(variance[next])
+					r.count, r.squares, r.lagged, r.last = r.count+1, r.squares+z*z, r.lagged+z*r.last, z
+					next++
+				}
 			}
 		}
 	}
@@ -109,7 +111,7 @@ func (a *assimilation) weigh(rig Rig, last kalman.State, filtered kalman.Filtere
 	e := Evidence{Readings: len(filtered.Innovation), LogLikelihood: filtered.LogLikelihood}
 	var all residuals
 	var ratios []float64
-	for i, r := range residualsBySensor(a.Record, filtered.Innovation, filtered.Variance) {
+	for i, r := range residualsBySensor(filtered.Innovation, filtered.Variance, a.Record) {
 		s := SensorEvidence{Name: a.Sensors[i].Name, Role: Fitted, Noise: rig.Noise[i], Autocorrelation: new(r.autocorrelation())}
 		if slices.Contains(a.domain.Drivers, s.Name) {
 			s.Role = Driving
@@ -121,14 +123,15 @@ func (a *assimilation) weigh(rig Rig, last kalman.State, filtered kalman.Filtere
 			s.Offset = &Estimate{Estimate: mean, Lower: mean - reach, Upper: mean + reach, Determined: reach < 0.9*band90*rig.Setting.Offsets[k]}
 		}
 		var before, missed, persisted float64
+		settling := min(1+r.count/20, 20) // the first readings only find the unknown first state
 		for row, v := range a.scored(s).column(i) {
-			if s.Readings++; s.Readings > 1 {
+			if s.Readings++; s.Readings > settling {
 				missed += (v - forecast.At(row, i)) * (v - forecast.At(row, i))
 				persisted += (v - before) * (v - before)
 			}
 			before = v
 		}
-		s.ForecastError, s.PersistenceError = rootMean(missed, s.Readings-1), rootMean(persisted, s.Readings-1)
+		s.ForecastError, s.PersistenceError = rootMean(missed, s.Readings-settling), rootMean(persisted, s.Readings-settling)
 		if s.Role != HeldOut && persisted > 0 {
 			ratios = append(ratios, missed/persisted)
 		}

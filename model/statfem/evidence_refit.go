@@ -35,11 +35,11 @@ func (a *assimilation) leaveOut(ctx context.Context, best fitted) ([]Refit, erro
 		a.note("too few sensors to leave one out, so the intervals rest on the model being right")
 		return nil, nil
 	}
-	t, pass := best.only(learnedKnob, noiseKnob), a.work.pass(len(a.Times))
-	if float64(min(len(free), fewestFolds)*(len(t.knobs)+2))*pass > refitWork {
+	t := best.only(learnedKnob, noiseKnob)
+	if 2*float64(len(free))*a.stepWork(t) > refitWork {
 		t = best.only(learnedKnob)
 	}
-	step := float64(len(t.knobs)+2) * pass
+	step := a.stepWork(t)
 	folds := make([][]int, affordable(refitWork, 2*step, min(fewestFolds, len(free)), len(free)))
 	for k, sensor := range free {
 		folds[k%len(folds)] = append(folds[k%len(folds)], sensor)
@@ -52,7 +52,7 @@ func (a *assimilation) leaveOut(ctx context.Context, best fitted) ([]Refit, erro
 	}
 	cores.Do(lanes, func(lane int) {
 		for k := lane; k < len(folds); k += lanes {
-			fits[k], _ = a.refit(ctx, t, a.without(folds[k]), steps) // one that fails determines nothing
+			fits[k], _ = a.refit(ctx, t, wholeStage(a.steady.without(folds[k])), steps) // one that fails determines nothing
 			a.report("leaving out each sensor", 0.55+0.35*float64(done.Add(1))/float64(len(folds)))
 		}
 	})
