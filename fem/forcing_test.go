@@ -61,6 +61,9 @@ func TestModesOfAnIntervalInAnyUnits(t *testing.T) {
 			{fem.Hermite, 2, 400, 60, 1e-5},
 		} {
 			t.Run(fmt.Sprint(length, c), func(t *testing.T) {
+				if testing.Short() && length != 1 {
+					t.Skip("one unit is enough for a short run")
+				}
 				s := fem.NewSpace(must(fem.Interval(0, length, c.elements, false)), c.element)
 				modes := must(s.Modes(t.Context(), heldOn(s, "left", "right"), c.derivatives, c.count))
 				if want := min(c.count, s.Size()-2); len(modes.Wavenumber2) != want {
@@ -78,6 +81,9 @@ func TestModesOfAnIntervalInAnyUnits(t *testing.T) {
 }
 
 func TestFewModesAreTheLowestOfAll(t *testing.T) {
+	if testing.Short() {
+		t.Skip("solves large eigenproblems")
+	}
 	for name, s := range map[string]*fem.Space{
 		"square":    fem.NewSpace(must(fem.Rectangle(0, 0, 1, 1, 20, 20)), fem.Linear),
 		"torus":     fem.NewSpace(must(fem.PeriodicRectangle(0, 0, 1, 1, 21, 21)), fem.Linear),
@@ -109,6 +115,9 @@ func TestModesStopWhenCancelled(t *testing.T) {
 // The smooth covariance must be the kernel plus its mirror images: wrapped on a
 // ring, added at a free end and subtracted at a held one.
 func TestSmoothForcingIsTheKernelWithItsImages(t *testing.T) {
+	if testing.Short() {
+		t.Skip("solves large eigenproblems")
+	}
 	const length = 0.12
 	kernel := func(d float64) float64 { return math.Exp(-d * d / (2 * length * length)) }
 	ring := fem.NewSpace(must(fem.Interval(0, 1, 32, true)), fem.Hermite)

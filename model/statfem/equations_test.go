@@ -135,7 +135,7 @@ var solvedSystems = []struct {
 	initial, rate, want []float64
 }{
 	{`"pde": "oscillator", "params": {"frequency": 1.3, "damping": 0.8}`, []float64{1}, []float64{-0.4},
-		[]float64{math.Exp(-0.4) * math.Cos(math.Sqrt(math.Pow(2.6*math.Pi, 2)-0.16))}},
+		[]float64{math.Exp(-0.4) * math.Cos(math.Sqrt(2.6*2.6*math.Pi*math.Pi-0.16))}},
 	{`"pde": "lorenz63", "params": {"sigma": 10, "rho": 28, "beta": 2.5}`, []float64{1, 2, 20}, nil, lorenzAt([]float64{1, 2, 20}, 1)},
 }
 
