@@ -49,23 +49,6 @@ func (h *handlers) getPreview(c *gin.Context) {
 	serveFile(c, file, err)
 }
 
-// listDatasets pages through the datasets.
-//
-//	@Summary	List datasets, newest first
-//	@Tags	datasets
-//	@Security	Token
-//	@Produce	json
-//	@Param	after	query	string	false	"The `next` of the page before"
-//	@Param	limit	query	int	false	"Items in a page"	minimum(1)	maximum(200)	default(50)
-//	@Success	200	{object}	jobs.Page[jobs.Dataset]
-//	@Failure	default	{object}	Problem
-//	@Router	/v1/datasets [get]
-func (h *handlers) listDatasets(c *gin.Context) {
-	after, limit := pageQuery(c)
-	page, err := h.service.Datasets(c.Request.Context(), after, limit)
-	respond(c, http.StatusOK, page, err)
-}
-
 // getDataset shows one dataset.
 //
 //	@Summary	Get a dataset

@@ -36,23 +36,6 @@ func (h *handlers) submitJob(c *gin.Context) {
 	respond(c, http.StatusAccepted, job, err)
 }
 
-// listJobs pages through the jobs.
-//
-//	@Summary	List jobs, newest first
-//	@Tags	jobs
-//	@Security	Token
-//	@Produce	json
-//	@Param	after	query	string	false	"The `next` of the page before"
-//	@Param	limit	query	int	false	"Items in a page"	minimum(1)	maximum(200)	default(50)
-//	@Success	200	{object}	jobs.Page[jobs.Job]
-//	@Failure	default	{object}	Problem
-//	@Router	/v1/jobs [get]
-func (h *handlers) listJobs(c *gin.Context) {
-	after, limit := pageQuery(c)
-	page, err := h.service.Jobs(c.Request.Context(), after, limit)
-	respond(c, http.StatusOK, page, err)
-}
-
 // getJob shows one job.
 //
 //	@Summary	Get a job

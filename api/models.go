@@ -6,23 +6,6 @@ import (
 	"github.com/gin-gonic/gin"
 )
 
-// listModels pages through the models.
-//
-//	@Summary	List models, newest first
-//	@Tags	models
-//	@Security	Token
-//	@Produce	json
-//	@Param	after	query	string	false	"The `next` of the page before"
-//	@Param	limit	query	int	false	"Items in a page"	minimum(1)	maximum(200)	default(50)
-//	@Success	200	{object}	jobs.Page[jobs.Model]
-//	@Failure	default	{object}	Problem
-//	@Router	/v1/models [get]
-func (h *handlers) listModels(c *gin.Context) {
-	after, limit := pageQuery(c)
-	page, err := h.service.Models(c.Request.Context(), after, limit)
-	respond(c, http.StatusOK, page, err)
-}
-
 // getModel shows one model.
 //
 //	@Summary	Get a model

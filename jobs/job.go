@@ -40,10 +40,10 @@ type Job struct {
 	Kind  string `json:"kind" example:"simulate"`
 	State State  `json:"state"`
 	// Spec has every default filled in, and can be posted again.
-	Spec     RawSpec  `json:"spec"`
+	Spec     RawSpec  `json:"spec" swaggertype:"object"`
 	Progress Progress `json:"progress"`
 	// Result is set when the job has succeeded, and Error when it has failed.
-	Result    RawResult  `json:"result" extensions:"x-nullable"`
+	Result    RawResult  `json:"result" swaggertype:"object" extensions:"x-nullable"`
 	Error     *string    `json:"error" extensions:"x-nullable"`
 	Artifacts []Artifact `json:"artifacts"`
 	// Attempts counts the times that a worker has started it.

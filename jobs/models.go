@@ -16,7 +16,7 @@ type Model struct {
 	Created time.Time `json:"created"`
 	// Job made it, from Spec.
 	Job   string  `json:"job"`
-	Spec  RawSpec `json:"spec"`
+	Spec  RawSpec `json:"spec" swaggertype:"object"`
 	Bytes int64   `json:"bytes"`
 	// Info describes the frames that it takes, and what it learned.
 	Info json.RawMessage `json:"info" swaggertype:"object"`
