@@ -116,7 +116,7 @@ func (w *stepper) advanceAdaptively(ctx context.Context, y []float64, gap float6
 			}
 			cause = errors.New("the solution changes too fast to follow")
 		}
-		if share = next; share < shortestSubstep || count > mostSubsteps {
+		if share = max(next, share/1024); share < shortestSubstep || count > mostSubsteps {
 			return fmt.Errorf("%w, %.3g into the gap, even in steps of %.3g: it may blow up there", cause, done*gap, share*gap)
 		}
 	}
