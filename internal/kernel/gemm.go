@@ -18,6 +18,8 @@ const (
 	blockDepth = 64
 	blockWidth = 512
 	blockArea  = blockDepth * blockWidth
+	// Assembly cannot be preempted, so no call of it may last more than a millisecond or so.
+	blockHeight = 100 * Band
 )
 
 // Gemm stores the m×n product A·B in c. A(i,p) is a[i*aRow+p*aCol], so a
@@ -40,6 +42,9 @@ func Gemm[T Float](mode Mode, m, n, k int, a []T, aRow, aCol int, b []T, ldb int
 	if n == 1 && aCol == 1 && ldb == 1 && k >= 16 {
 		timesVector(mode, m, a, aRow, b[:k], c, ldc)
 		return
+	}
+	for ; m > blockHeight; m, a, c = m-blockHeight, a[blockHeight*aRow:], c[blockHeight*ldc:] {
+		Gemm(mode, blockHeight, n, k, a, aRow, aCol, b, ldb, c, ldc)
 	}
 	var call twin.Gemm[T]
 	call.M, call.ARow, call.ACol, call.BRow, call.CRow = m, aRow, aCol, ldb, ldc

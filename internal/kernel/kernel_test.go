@@ -13,7 +13,7 @@ import (
 func TestGemmMatchesGonum(t *testing.T) {
 	onEveryPath(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(1, 2))
-		for _, shape := range [][3]int{{1, 1, 1}, {7, 1, 40}, {13, 33, 5}, {3, 601, 131}, {20, 20, 20}} {
+		for _, shape := range [][3]int{{1, 1, 1}, {7, 1, 40}, {13, 33, 5}, {3, 601, 131}, {20, 20, 20}, {1201, 3, 2}} {
 			m, n, k := shape[0], shape[1], shape[2]
 			a, b := mat.NewDense(m, k, normals[float64](r, m*k)), mat.NewDense(k, n, normals[float64](r, k*n))
 			flipped := mat.DenseCopyOf(a.T()).RawMatrix().Data

@@ -5,6 +5,9 @@ import "github.com/fieldtwin/fieldtwin/internal/kernel/twin"
 // Panel is the number of columns in a Product.
 const Panel = twin.Panel
 
+// Band is the number of rows that a Product takes at a time. Its multiples run fastest.
+const Band = twin.Band
+
 // Finish says how a Product meets what its destination holds.
 type Finish = twin.Finish
 

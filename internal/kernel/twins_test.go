@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/fieldtwin/fieldtwin/internal/kernel/twin"
@@ -182,11 +183,17 @@ func onEveryPath(t *testing.T, test func(*testing.T)) {
 	}
 }
 
-func trials() int {
-	if testing.Short() {
-		return 20
+// trials is enough calls to reach every instruction, unless the tests are to be short.
+func (r routine) trials() int {
+	switch {
+	case testing.Short():
+		return 8
+	case strings.HasPrefix(r.name, "Gemm"):
+		return 600
+	case r.name == "Product32":
+		return 300
 	}
-	return 400
+	return 60
 }
 
 func TestAssemblyMatchesItsTwin(t *testing.T) {
@@ -194,7 +201,7 @@ func TestAssemblyMatchesItsTwin(t *testing.T) {
 	for _, p := range paths[:len(paths)-1] {
 		use(t, p)
 		for _, r := range routines {
-			r.compare(t, trials(), r.tolerance, r.run, call.Run)
+			r.compare(t, r.trials(), r.tolerance, r.run, call.Run)
 		}
 	}
 }

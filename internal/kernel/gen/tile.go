@@ -2,10 +2,6 @@ package main
 
 import "github.com/fieldtwin/fieldtwin/internal/kernel/twin"
 
-// tileRows is the height of the largest tile. Six rows of two vectors keep two
-// fused multiply-add units busy and fit in sixteen registers.
-const tileRows = 6
-
 // The registers of both matrix products.
 const (
 	firstRow gp = 1 + iota // and the five after it: the tile's rows of A
@@ -81,13 +77,13 @@ func (t tile) step() {
 // byRows covers rowsLeft rows with bands of full height and one that is lower.
 func (c *coder) byRows(band func(rows int)) {
 	c.loadWord(counter, rowsLeft)
-	c.while(counter, tileRows, func() {
+	c.while(counter, twin.Band, func() {
 		c.storeWord(rowsLeft, counter)
-		band(tileRows)
+		band(twin.Band)
 		c.loadWord(counter, rowsLeft)
 	})
 	cases := []func(){func() {}}
-	for rows := 1; rows < tileRows; rows++ {
+	for rows := 1; rows < twin.Band; rows++ {
 		cases = append(cases, func() { band(rows) })
 	}
 	c.choose(counter, cases...)
@@ -121,7 +117,7 @@ func gemm(c *coder) {
 		c.sweep(column, c.field("N"), [2]gp{offsetA, offsetB}, c.widths(rows), func(s span) {
 			tile{s, rows}.strided()
 		})
-		if rows == tileRows {
+		if rows == twin.Band {
 			c.advance(nextC, c.field("CRow"), rows, func(int, gp) {})
 			c.storeWord(nextC, offsetA)
 		}

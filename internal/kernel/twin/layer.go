@@ -3,6 +3,10 @@ package twin
 // Panel is the number of columns in a Product.
 const Panel = 32
 
+// Band is the number of rows that the assembly's matrix products take at a time. Six
+// rows of two vectors keep two multiply-add units busy and fit in sixteen registers.
+const Band = 6
+
 // Finish says how a Product meets what its destination holds.
 type Finish int
 
