@@ -98,7 +98,7 @@ func (c *conv) prepare(_, _ int) {
 // batches visits the tile's cells, as many at a time as the scratch space holds.
 func (c *conv) batches(t *tile, visit func(batch)) {
 	cells := t.frames * c.large.half().half().pixels()
-	size := roundUp(ceilDiv(cells, ceilDiv(cells, batchCells)), 6)
+	size := roundUp(ceilDiv(cells, ceilDiv(cells, batchCells)), kernel.Band)
 	for from := 0; from < cells; from += size {
 		visit(newBatch(t.scratch, from, min(from+size, cells)))
 	}

@@ -27,7 +27,7 @@ func (n *Network) Reconstruct(ctx context.Context, x []float64, frames [][]uint8
 		}
 		if dx != nil {
 			l.decoder.goBack()
-			n.export(dx, s, in, len(in)/n.tile, 1)
+			n.export(dx, s, in, len(in)/n.plan.tile, 1)
 		}
 	})
 	var total Fit
@@ -67,7 +67,7 @@ func (n *Network) Decode(ctx context.Context, x []float64, frames [][]uint8) err
 // decodeTile runs the decoder, and returns its input.
 func (n *Network) decodeTile(l *lane, s span, x []float64) []float32 {
 	in := l.decoder.begin(passingSlot, s.to-s.from)
-	n.fill(x, s, in, len(in)/n.tile, 1)
+	n.fill(x, s, in, len(in)/n.plan.tile, 1)
 	l.decoder.goForward()
 	return in
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 )
 
@@ -151,30 +150,4 @@ func (d *design) multiplications() (encode, decode int) {
 		decode += l.info().multiplications
 	}
 	return encode, decode
-}
-
-// Sizes, in floats, that bound the memory of a step however many frames it has.
-const (
-	tileBudget = 1 << 16 // a tile's buffers, so that they stay in the L2 cache
-	keptBudget = 1 << 25 // the encoder's buffers kept for BackEncode; the rest are recomputed
-	laneBudget = 1 << 28 // all the lanes' own buffers
-	maxTile    = 96      // frames
-)
-
-// tileFrames is how many frames go through the layers together. Every tile passes
-// over all the weights, so a network with many of them gets a larger one.
-func (d *design) tileFrames() int {
-	floats := max(d.encoder.floats(), d.decoder.floats())
-	return min(max(max(tileBudget, tune("W", 2)*d.weights())/floats, 1), maxTile)
-}
-
-// lanes is the most lanes that a call is split into.
-func (d *design) lanes() int {
-	floats := d.weights() + d.tileFrames()*(d.encoder.floats()+d.decoder.floats())
-	return min(cores.Count(), max(laneBudget/floats, 2))
-}
-
-// keptTiles is how many tiles each lane keeps for BackEncode.
-func (d *design) keptTiles() int {
-	return keptBudget / (d.lanes() * d.tileFrames() * d.encoder.floats())
 }

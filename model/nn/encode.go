@@ -40,7 +40,7 @@ func (n *Network) BackEncode(ctx context.Context, dMean, dLogVariance []float64)
 const passingSlot = 0
 
 func (n *Network) slotOf(s span) int {
-	if s.index < n.kept {
+	if s.index < n.plan.kept {
 		return passingSlot + 1 + s.index
 	}
 	return passingSlot
@@ -66,8 +66,8 @@ func (n *Network) encodeTile(l *lane, slot int, frames [][]uint8) {
 // statistics moves means and log-variances to or from the encoder's result.
 func (n *Network) statistics(l *lane, s span, mean, logVariance []float64, move func([]float64, span, []float32, int, int)) {
 	result := l.encoder.result()
-	move(mean, s, result, len(result)/n.tile, n.design.step)
+	move(mean, s, result, len(result)/n.plan.tile, n.design.step)
 	if logVariance != nil {
-		move(logVariance, s, result[n.design.logVariance:], len(result)/n.tile, n.design.step)
+		move(logVariance, s, result[n.design.logVariance:], len(result)/n.plan.tile, n.design.step)
 	}
 }

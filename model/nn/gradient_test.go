@@ -140,11 +140,7 @@ func slope(objective func() float64, values, direction []float64) float64 {
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
-	specs := awkward
-	if testing.Short() {
-		specs = awkward[3:]
-	}
-	for _, spec := range specs {
+	for _, spec := range awkward[pick(3, 0):] {
 		t.Run(describe(spec), func(t *testing.T) {
 			e, random := newExample(t, spec, 3), rand.New(rand.NewPCG(1, 1))
 			e.step(t)
@@ -191,11 +187,11 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 // Frames are independent, so how they fall into lanes and tiles, and whether a
 // tile is kept or recomputed, must change nothing but rounding.
 func TestManyFramesEqualTheSumOfSingleOnes(t *testing.T) {
-	for _, spec := range []Spec{awkward[2], awkward[3], awkward[6]} {
+	for _, spec := range []Spec{awkward[3], awkward[6], awkward[2]}[:pick(2, 3)] {
 		t.Run(describe(spec), func(t *testing.T) {
-			d := spec.design()
-			e := newExample(t, spec, min(d.lanes(), 2)*2*d.tileFrames()+3)
-			e.kept = 1
+			useCores(t, 3)
+			e := newExample(t, spec, 6*spec.design().plan().tile+4)
+			e.plan.kept = 1
 			e.differentiate(t)
 			together, mean, dx := e.gradient(), slices.Clone(e.mean), slices.Clone(e.dx)
 			for f := range e.frames {

@@ -128,10 +128,17 @@ func (c *canvas) arrange(dst, frame []uint8) {
 // paint fills a frame from values that run from 0 for black to white, clamping any beyond.
 func (c *canvas) paint(frame []uint8, values []float32, white float32) {
 	scale := 255 / white
+	level := func(v float32) uint8 { return uint8(min(max(int64(scale*v+0.5), 0), 255)) }
+	if c.run == 1 {
+		for b, place := range c.places {
+			frame[b] = level(values[place])
+		}
+		return
+	}
 	for i, place := range c.places {
 		run := frame[i*c.run:][:c.run]
 		for j, v := range values[place:][:len(run)] {
-			run[j] = uint8(min(max(int64(scale*v+0.5), 0), 255))
+			run[j] = level(v)
 		}
 	}
 }

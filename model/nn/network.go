@@ -20,7 +20,7 @@ type Network struct {
 	spec          Spec
 	design        *design
 	latents       int
-	tile, kept    int // frames in a tile; tiles that a lane keeps for BackEncode
+	plan          plan
 	input, output *canvas
 	lanes         []*lane
 	pixelVariance float64
@@ -28,7 +28,7 @@ type Network struct {
 	optimiser
 }
 
-// A lane is one core's share of a call, and the buffers that it works in.
+// A lane is a share of a call, and the buffers that it works in.
 type lane struct {
 	encoder, decoder *graph
 	bytes            []uint8 // a frame, arranged on a canvas
@@ -42,14 +42,15 @@ func New(spec Spec) (*Network, error) {
 	}
 	spec.Background = slices.Clone(spec.Background)
 	d := spec.design()
+	p := d.plan()
 	n := &Network{
-		spec: spec, design: d, latents: spec.Latents(), tile: d.tileFrames(), kept: d.keptTiles(),
+		spec: spec, design: d, latents: spec.Latents(), plan: p,
 		input: newCanvas(spec, d.input, spec.gain()), output: newCanvas(spec, d.output, 1),
-		lanes: make([]*lane, d.lanes()), pixelVariance: startingPixelVariance, optimiser: newOptimiser(d),
+		lanes: make([]*lane, p.lanes), pixelVariance: startingPixelVariance, optimiser: newOptimiser(d),
 	}
 	r := rand.New(rand.NewPCG(spec.Seed, 0))
 	for _, l := range d.layers() {
-		l.build(n.tile)
+		l.build(n.plan.tile)
 		initialise(l, r)
 	}
 	last := d.encoder[len(d.encoder)-1].info()
@@ -73,8 +74,8 @@ func (n *Network) SetPixelVariance(variance float64) { n.pixelVariance = varianc
 func (n *Network) newLane() *lane {
 	scratch := make([]float32, scratchFloats)
 	return &lane{
-		encoder: newGraph(n.design.encoder, n.tile, scratch),
-		decoder: newGraph(n.design.decoder, n.tile, scratch),
+		encoder: newGraph(n.design.encoder, n.plan.tile, scratch),
+		decoder: newGraph(n.design.decoder, n.plan.tile, scratch),
 		bytes:   make([]uint8, max(n.input.size(), n.output.size())),
 	}
 }
@@ -84,13 +85,13 @@ type span struct{ from, to, index int }
 
 // deal splits frames evenly over the lanes, and each lane's evenly into tiles.
 func (n *Network) deal(ctx context.Context, frames int, work func(*lane, span)) error {
-	lanes := min(len(n.lanes), frames)
+	lanes := n.plan.lanesFor(frames)
 	cores.Do(lanes, func(i int) {
 		if n.lanes[i] == nil {
 			n.lanes[i] = n.newLane()
 		}
 		first, count := i*frames/lanes, (i+1)*frames/lanes-i*frames/lanes
-		tiles := ceilDiv(count, n.tile)
+		tiles := ceilDiv(count, n.plan.tile)
 		for t := 0; t < tiles && ctx.Err() == nil; t++ {
 			if t > 0 {
 				cores.Yield()

@@ -173,23 +173,5 @@ func (s Spec) FLOPs() float64 {
 	return 6 * float64(encode+decode)
 }
 
-// Memory estimates the bytes that a Network holds when it trains on so many frames
-// a step, or, given zero, when it only infers and decodes.
-func (s Spec) Memory(framesPerStep int) int64 {
-	d := s.design()
-	tile, lanes := d.tileFrames(), d.lanes()
-	encoder, decoder := d.encoder.floats(), d.decoder.floats()
-	// Weights, their prepared forms and two moments; then the tables, which take a
-	// word or two for each panel of a tile, and a few for each byte of a frame.
-	floats := 5*int64(d.weights()) + int64(tile*(encoder+decoder)/4+10*s.frameBytes())
-	floats += int64(lanes) * int64(tile*(encoder+decoder)+scratchFloats)
-	if framesPerStep > 0 {
-		lanes = min(lanes, framesPerStep)
-		kept := min(d.keptTiles(), ceilDiv(framesPerStep, lanes*tile))
-		floats += int64(lanes) * int64(d.weights()+kept*tile*encoder)
-	}
-	return 4 * floats
-}
-
 func ceilDiv(n, by int) int       { return (n + by - 1) / by }
 func roundUp(n, multiple int) int { return ceilDiv(n, multiple) * multiple }

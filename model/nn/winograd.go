@@ -42,7 +42,7 @@ var shares = func() (all []share) {
 
 // A batch of cells is large enough to pay for fetching each filter, and small
 // enough for its slots to stay in the L2 cache.
-var batchCells = tune("B", 24)
+const batchCells = 6 * kernel.Band
 
 var (
 	largeFloats   = batchCells * kernel.SpreadLarge.Stride()
@@ -105,8 +105,9 @@ func direction(routes []route, from, to kernel.Pattern) (calls []kernel.Product)
 }
 
 func (b batch) multiply(calls []kernel.Product, from, filters, to []float32) {
-	for _, p := range calls {
-		p.A, p.B, p.C, p.RowsA = from, filters, to, p.RowsA.Slice(0, b.to-b.from)
+	p := kernel.Product{A: from, B: filters, C: to, RowsA: calls[0].RowsA.Slice(0, b.to-b.from)}
+	for i := range calls {
+		p.RowsC, p.StepsA, p.StepsB = calls[i].RowsC, calls[i].StepsA, calls[i].StepsB
 		p.Run()
 	}
 }
@@ -127,11 +128,13 @@ var correlations = func() (calls []kernel.Product) {
 }()
 
 func (b batch) correlate() {
-	for _, p := range correlations {
-		p.A, p.B, p.C, p.StepsA = b.large, b.small, b.gradient, p.StepsA.Slice(0, p.StepsA.Len()/batchCells*(b.to-b.from))
-		if b.from > 0 {
-			p.Finish = kernel.Accumulate
-		}
+	p := kernel.Product{A: b.large, B: b.small, C: b.gradient, RowsA: correlations[0].RowsA}
+	if b.from > 0 {
+		p.Finish = kernel.Accumulate
+	}
+	for i := range correlations {
+		call := &correlations[i]
+		p.RowsC, p.StepsA, p.StepsB = call.RowsC, call.StepsA.Slice(0, call.StepsA.Len()/batchCells*(b.to-b.from)), call.StepsB
 		p.Run()
 	}
 }

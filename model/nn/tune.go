@@ -1,3 +1,0 @@
-package nn
-
-func tune(_ string, v int) int { return v }
