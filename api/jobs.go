@@ -36,7 +36,17 @@ func (h *handlers) submitJob(c *gin.Context) {
 	respond(c, http.StatusAccepted, job, err)
 }
 
-// getJob shows one job.
+// Results names the type of a job's result for each kind of job.
+type Results struct {
+	Train      jobs.TrainResult      `json:"train"`
+	Forecast   jobs.ForecastResult   `json:"forecast"`
+	Simulate   jobs.SimulateResult   `json:"simulate"`
+	Assimilate jobs.AssimilateResult `json:"assimilate"`
+	// Model is the type of a model's info.
+	Model jobs.ModelInfo `json:"model"`
+}
+
+// getJob shows one job. The status 299 only makes swag describe Results, and is amended away.
 //
 //	@Summary	Get a job
 //	@Tags	jobs
@@ -44,6 +54,7 @@ func (h *handlers) submitJob(c *gin.Context) {
 //	@Produce	json
 //	@Param	id	path	string	true	"The job's id"
 //	@Success	200	{object}	jobs.Job
+//	@Success	299	{object}	Results
 //	@Failure	default	{object}	Problem
 //	@Router	/v1/jobs/{id} [get]
 func (h *handlers) getJob(c *gin.Context) {

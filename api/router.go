@@ -14,7 +14,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/jobs"
 )
 
-//go:generate go tool swag init --quiet --dir .,../jobs,../pdes,../model/statfem,../internal/dataset --generalInfo router.go --output ../docs/swagger --outputTypes json
+//go:generate go tool swag init --quiet --dir .,../jobs,../pdes,../model,../internal/dataset --generalInfo router.go --output ../docs/swagger --outputTypes json
 //go:generate go run ../docs/swagger/amend.go ../docs/swagger
 
 // Options configure the HTTP side of a service. The zero value suits loopback.

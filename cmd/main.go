@@ -23,6 +23,7 @@ import (
 )
 
 type commands struct {
+	Run      runCommand      `cmd:"" help:"Upload a file, fit it and forecast it, in one go."`
 	Serve    serveCommand    `cmd:"" help:"Serve the web page and the API, and run jobs."`
 	Worker   workerCommand   `cmd:"" help:"Run a server's jobs, on this machine or another."`
 	List     listCommand     `cmd:"" help:"List a server's jobs, datasets, models or twins."`

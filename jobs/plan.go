@@ -58,7 +58,7 @@ type lane struct {
 	poll time.Duration
 }
 
-var lanes = []lane{{"short", 5, 25 * time.Millisecond}, {"medium", 300, 100 * time.Millisecond}, {"long", 0, 500 * time.Millisecond}}
+var lanes = []lane{{"short", 5, 25 * time.Millisecond}, {"medium", 300, 100 * time.Millisecond}, {"long", 0, 250 * time.Millisecond}}
 
 func (p *plan) lane() string {
 	for _, l := range lanes {

@@ -146,3 +146,10 @@ func (l quiet) Info(...any)       {}
 func (l quiet) Warn(args ...any)  { l.log.Debug(fmt.Sprint(args...)) }
 func (l quiet) Error(args ...any) { l.log.Debug(fmt.Sprint(args...)) }
 func (l quiet) Fatal(args ...any) { l.log.Error(fmt.Sprint(args...)) }
+
+// silent drops go-redis's messages, which would bypass the structured log. Its errors reach the callers anyway.
+type silent struct{}
+
+func (silent) Printf(context.Context, string, ...any) {}
+
+func init() { redis.SetLogger(silent{}) }

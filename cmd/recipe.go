@@ -1,0 +1,89 @@
+package cmd
+
+import (
+	"encoding/json"
+	"os"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/strict"
+	"github.com/fieldtwin/fieldtwin/jobs"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// recipe is the file that run takes: a job's spec, less the ids that uploads
+// will give it. A train may have a forecast beside it.
+type recipe struct {
+	// Meta goes with the upload of FILE, and SensorsMeta with that of --sensors.
+	Meta        json.RawMessage `json:"meta"`
+	SensorsMeta json.RawMessage `json:"sensors_meta"`
+	jobs.Spec
+}
+
+func readRecipe(path string) (r recipe, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return r, err
+	}
+	if !json.Valid(text) {
+		if text, err = yamlToJSON(text); err != nil {
+			return r, fault.Invalid("", "%s is neither JSON nor YAML: %v", path, err)
+		}
+	}
+	err = strict.Decode(text, &r)
+	return r, err
+}
+
+func yamlToJSON(text []byte) ([]byte, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return nil, err
+	}
+	keysAsText(&document)
+	var value any
+	if err := document.Decode(&value); err != nil {
+		return nil, err
+	}
+	return json.Marshal(value)
+}
+
+// keysAsText keeps a key such as 1 or 01, which may name a sensor or a boundary, as it was written.
+func keysAsText(node *yaml.Node) {
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.ScalarNode && child.Tag != "!!merge" {
+			child.Tag = "!!str"
+		}
+		keysAsText(child)
+	}
+}
+
+// slots are the places in a spec where ids go. Those that its kind lacks are nil.
+type slots struct {
+	dataset, sensors *string
+	physics          *statfem.Physics
+}
+
+func (r recipe) slots() slots {
+	switch {
+	case r.Train != nil:
+		return slots{&r.Train.Dataset, &r.Train.Sensors, &r.Train.Physics}
+	case r.Assimilate != nil:
+		return slots{dataset: &r.Assimilate.Dataset, physics: &r.Assimilate.Physics}
+	case r.Simulate != nil:
+		return slots{physics: &r.Simulate.Physics}
+	case r.Forecast != nil:
+		return slots{dataset: &r.Forecast.Dataset, sensors: &r.Forecast.Sensors}
+	}
+	return slots{}
+}
+
+func (s slots) mesh() *string {
+	if s.physics == nil {
+		return nil
+	}
+	if s.physics.Mesh == nil {
+		s.physics.Mesh = new(statfem.MeshSpec)
+	}
+	return &s.physics.Mesh.Dataset
+}
