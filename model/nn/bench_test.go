@@ -2,6 +2,7 @@ package nn
 
 import (
 	"fmt"
+	"sync"
 	"testing"
 )
 
@@ -22,7 +23,7 @@ func report(b *testing.B, frames int, flops float64) {
 }
 
 // BenchmarkStep times the networks' part of a training step. The first case is
-// the reference. Compare cores with -cpu 1,2.
+// the reference. Set GOMAXPROCS to compare numbers of cores.
 func BenchmarkStep(b *testing.B) {
 	reference := sized(CNN, 32, 32)
 	for _, c := range []struct {
@@ -35,7 +36,11 @@ func BenchmarkStep(b *testing.B) {
 		{sized(MLP, 32, 32), 4, 40}, {sized(MLP, 32, 32), 1, 40}, {sized(MLP, 128, 128), 4, 40},
 		{sized(Aligned, 32, 32), 4, 40}, {sized(Aligned, 64, 128), 4, 40}, {patched(32, 2), 4, 40}, {patched(64, 4), 4, 40},
 	} {
-		b.Run(fmt.Sprintf("%s/clips=%dx%d", describe(c.spec), c.clips, c.frames), func(b *testing.B) {
+		name := describe(c.spec)
+		if c.spec.PatchWidth > 0 {
+			name += fmt.Sprint("/patch=", c.spec.PatchWidth)
+		}
+		b.Run(fmt.Sprintf("%s/clips=%dx%d", name, c.clips, c.frames), func(b *testing.B) {
 			e := newExample(b, c.spec, c.clips*c.frames)
 			e.step(b)
 			for b.Loop() {
@@ -63,4 +68,22 @@ func BenchmarkForecast(b *testing.B) {
 		run("encode", encode, func(e *example) error { return e.Infer(b.Context(), e.frames, e.mean, e.logVariance) })
 		run("decode", decode, func(e *example) error { return e.Decode(b.Context(), e.x, e.frames) })
 	}
+}
+
+// BenchmarkJobs trains three networks side by side, and reports their sum.
+func BenchmarkJobs(b *testing.B) {
+	spec := sized(CNN, 32, 32)
+	jobs := []*example{newExample(b, spec, 160), newExample(b, spec, 160), newExample(b, spec, 160)}
+	round := func() {
+		var running sync.WaitGroup
+		for _, e := range jobs {
+			running.Go(func() { e.step(b) })
+		}
+		running.Wait()
+	}
+	round()
+	for b.Loop() {
+		round()
+	}
+	report(b, 160*len(jobs), spec.FLOPs())
 }

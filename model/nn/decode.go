@@ -52,14 +52,13 @@ func (n *Network) Decode(ctx context.Context, x []float64, frames [][]uint8) err
 		n.decodeTile(l, s, x)
 		clear(l.bytes)
 		for f, frame := range frames[s.from:s.to] {
-			// Against a black frame, a pixel's residual is minus its expected value.
-			values := n.picture(l, f)
+			values, shades := n.picture(l, f), logits
 			if n.spec.Likelihood == Gaussian {
+				// Against a black frame, a pixel's residual is minus its expected value.
 				kernel.Gaussian(values, l.bytes, n.output.weights, n.output.background, float32(1/n.spec.gain()), 1)
-			} else {
-				kernel.Bernoulli(values, l.bytes, n.output.weights)
+				shades = negatives
 			}
-			n.output.paint(frame, values, -1)
+			n.output.paint(frame, values, shades)
 		}
 	})
 }

@@ -121,7 +121,7 @@ func TestNetworksMatchTheirDefinitions(t *testing.T) {
 
 			check(t, e.Decode(t.Context(), e.x, e.frames))
 			for b, expected := range r.decode(e.row(e.x, 4)) {
-				if got := e.frames[4][b]; math.Abs(float64(got)-255*min(max(expected, 0), 1)) > 0.501 {
+				if got := e.frames[4][b]; math.Abs(float64(got)-255*min(max(expected, 0), 1)) > 0.53 {
 					t.Fatalf("byte %d decodes to %d, want %v", b, got, 255*expected)
 				}
 			}

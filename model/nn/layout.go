@@ -2,6 +2,7 @@ package nn
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 )
@@ -125,10 +126,32 @@ func (c *canvas) arrange(dst, frame []uint8) {
 	}
 }
 
-// paint fills a frame from values that run from 0 for black to white, clamping any beyond.
-func (c *canvas) paint(frame []uint8, values []float32, white float32) {
-	scale := 255 / white
-	level := func(v float32) uint8 { return uint8(min(max(int64(scale*v+0.5), 0), 255)) }
+// A palette tabulates the bytes for evenly spaced values. Those beyond its ends get the ends'.
+type palette struct {
+	levels        []uint8
+	scale, offset float32 // from a value to its place
+}
+
+func newPalette(from, to float64, size int, brightness func(float64) float64) palette {
+	scale := float64(size-1) / (to - from)
+	p := palette{make([]uint8, size), float32(scale), float32(0.5 - from*scale)}
+	for i := range p.levels {
+		p.levels[i] = uint8(math.Round(255 * brightness(from+float64(i)/scale)))
+	}
+	return p
+}
+
+var (
+	// Logits beyond ±6.5 round to black or white, and the table errs by 0.03 of a level.
+	logits = newPalette(-6.5, 6.5, 1<<14, func(z float64) float64 { return 1 / (1 + math.Exp(-z)) })
+	// negatives is for residuals against a black frame.
+	negatives = newPalette(0, -1, 256, func(r float64) float64 { return -r })
+)
+
+// paint fills a frame from the values on the canvas.
+func (c *canvas) paint(frame []uint8, values []float32, p palette) {
+	levels, scale, offset := p.levels, p.scale, p.offset
+	level := func(v float32) uint8 { return levels[min(max(int64(scale*v+offset), 0), int64(len(levels)-1))] }
 	if c.run == 1 {
 		for b, place := range c.places {
 			frame[b] = level(values[place])
