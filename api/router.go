@@ -78,6 +78,7 @@ func Handler(service *jobs.Service, options Options) http.Handler {
 	router.GET("/metrics", h.authorize, h.metrics())
 	if !options.Monitoring {
 		mountSwagger(router)
+		mountWeb(router)
 		h.routeData(router.Group("/v1", h.authorize))
 	}
 	return paced(router, h.options.Patience)

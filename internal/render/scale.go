@@ -81,7 +81,7 @@ func (s span) withBand(mean, sd []float64) span {
 		wide.include(mean[i] - bandWidth*v)
 		wide.include(mean[i] + bandWidth*v)
 	}
-	if most := s.high - s.low; most > (wide.high-wide.low)/1e3 {
+	if most := 4 * (s.high - s.low); most > (wide.high-wide.low)/100 {
 		return span{max(wide.low, s.low-most), min(wide.high, s.high+most)}
 	}
 	return wide
