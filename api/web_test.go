@@ -120,7 +120,7 @@ func TestPageFromUploadToPlayingVideo(t *testing.T) {
 	p.see("h1", webMarkup+".npy")
 	p.enter(pageField("physics.pde"), "Damped")
 	p.press("Training")
-	p.enter(pageField("steps"), "100000\r")
+	p.enter(pageField("steps"), "9000\r")
 	p.wait("document.querySelector('progress')?.value > 0 && document.querySelector('.chart polyline')")
 	p.look("training")
 	p.press("Cancel")

@@ -19,18 +19,7 @@ func (m Movie) Encode(ctx context.Context, gif, mp4 io.Writer) error {
 	if mp4 == nil {
 		return s.stream(ctx, gif, nil)
 	}
-	return ffmpeg.EncodeMP4(ctx, mp4, s.background.size, s.rate(), func(yuv io.Writer) error { return s.stream(ctx, gif, yuv) })
-}
-
-// rate is in frames a second. Each divides 100, as a GIF counts in hundredths.
-func (s *stage) rate() int {
-	switch rows := len(s.Times); {
-	case rows <= 50:
-		return 10
-	case rows <= 400:
-		return 20
-	}
-	return 50
+	return ffmpeg.EncodeMP4(ctx, mp4, s.background.size, ffmpeg.FrameRate, func(yuv io.Writer) error { return s.stream(ctx, gif, yuv) })
 }
 
 // slot holds one frame of a batch, drawn and encoded.
@@ -60,7 +49,7 @@ func (s *stage) stream(ctx context.Context, gif, yuv io.Writer) error {
 				previous = batch[i-1].canvas
 			}
 			if gif != nil {
-				batch[i].gif.encode(batch[i].canvas, previous, 100/s.rate())
+				batch[i].gif.encode(batch[i].canvas, previous, 100/ffmpeg.FrameRate)
 			}
 			if yuv != nil {
 				batch[i].yuv.update(shades, batch[i].canvas)

@@ -100,19 +100,26 @@ func TestGIFPlaysEachRowsPicture(t *testing.T) {
 
 func TestMP4HasEachRowsPicture(t *testing.T) {
 	need.Program(t, "ffmpeg")
-	movie, path := forecastMovie(30), filepath.Join(t.TempDir(), "movie.mp4")
-	var encoded bytes.Buffer
-	if err := errors.Join(movie.Encode(t.Context(), nil, &encoded), os.WriteFile(path, encoded.Bytes(), 0o600)); err != nil {
+	for _, rows := range []int{1, 2, 60} {
+		checkMP4(t, rows)
+	}
+}
+
+func checkMP4(t *testing.T, rows int) {
+	movie, path := forecastMovie(rows), filepath.Join(t.TempDir(), "movie.mp4")
+	var animation, encoded bytes.Buffer
+	err := errors.Join(movie.Encode(t.Context(), &animation, nil), ffmpeg.FromGIF(t.Context(), &encoded, &animation), os.WriteFile(path, encoded.Bytes(), 0o600))
+	if err != nil {
 		t.Fatal(err)
 	}
-	want := still(t, movie, 29)
+	want := still(t, movie, rows-1)
 	var last []uint8
 	source := ffmpeg.Source{Path: path, Container: "mp4", MaxPixels: 1 << 20}
 	decoded, err := source.Decode(t.Context(), want.Rect, want.Rect.Size(), func(frame []uint8) error {
 		last = append(last[:0], frame...)
 		return nil
 	})
-	if err != nil || len(decoded.Times) != 30 {
+	if err != nil || len(decoded.Times) != rows {
 		t.Fatalf("%d frames, %v", len(decoded.Times), err)
 	}
 	total := 0.0
