@@ -13,6 +13,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/api"
 	"github.com/fieldtwin/fieldtwin/api/client"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/jobs"
 )
 
@@ -76,14 +77,7 @@ func TestRefusalsAreProblemsThatNameTheCause(t *testing.T) {
 		t.Errorf("a bare file gave %d", got.Status)
 	}
 	// The server may still be removing the last one, as it does so after it has answered.
-	for try := 0; ; try++ {
-		left, err := os.ReadDir(filepath.Join(data, "tmp"))
-		if succeed(t, err); len(left) == 0 {
-			break
-		} else if time.Sleep(10 * time.Millisecond); try == 1000 {
-			t.Fatalf("%d uploads are left on the disk", len(left))
-		}
-	}
+	testbed.Await(t, "no upload is left on the disk", func() bool { return len(testbed.Must(os.ReadDir(filepath.Join(data, "tmp")))(t)) == 0 })
 }
 
 // converse sends a request's first bytes, then calls more, and returns all that the server says before it hangs up.

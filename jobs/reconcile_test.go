@@ -13,6 +13,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/need"
 	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
 
 // claimAndDie claims a job as a worker that is never heard of again.
@@ -96,7 +97,7 @@ func TestJobsOnTheirLastChanceRunApart(t *testing.T) {
 	states := func() []State {
 		return []State{reconcile(t, newReconciler(s), 0, ids[0]).State, reconcile(t, newReconciler(s), 0, ids[1]).State}
 	}
-	waitUntil(t, "one runs", func() bool { return slices.Contains(states(), Running) })
+	testbed.Await(t, "one runs", func() bool { return slices.Contains(states(), Running) })
 	time.Sleep(2 * lanes[1].poll)
 	first := slices.Index(states(), Running)
 	if states()[1-first] != Queued {

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
 
 // scripted is a kind of job that does whatever a test says, so that the
@@ -131,15 +131,6 @@ func noError(t testing.TB, err error) {
 	}
 }
 
-func waitUntil(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 // storedKeys lists everything under the folders, or in the whole store.
 func storedKeys(t testing.TB, s *Service, folders ...string) (keys []string) {
 	t.Helper()
@@ -158,7 +149,7 @@ func storedKeys(t testing.TB, s *Service, folders ...string) (keys []string) {
 
 func awaitSettled(t testing.TB, s *Service) {
 	t.Helper()
-	waitUntil(t, "no job is open", func() bool { return len(storedKeys(t, s, openFolder)) == 0 })
+	testbed.Await(t, "no job is open", func() bool { return len(storedKeys(t, s, openFolder)) == 0 })
 }
 
 // signature returns the word of a job that sign ended, after checking that its artifact and model agree.

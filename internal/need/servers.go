@@ -7,56 +7,29 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
-
-// Address returns a loopback address on which nothing listens.
-func Address(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
-// Listening waits until address takes connections.
-func Listening(t testing.TB, address string) {
-	t.Helper()
-	var err error
-	for range 6000 {
-		var connection net.Conn
-		if connection, err = net.Dial("tcp", address); err == nil {
-			connection.Close()
-			return
-		}
-		time.Sleep(5 * time.Millisecond)
-	}
-	t.Fatal(err)
-}
 
 // RedisServer is a real Redis that keeps nothing on disk.
 type RedisServer struct {
 	URL     string
 	t       testing.TB
 	address string
-	process *exec.Cmd
+	process *testbed.Process
 }
 
 // Redis starts a redis-server on loopback, which lasts until the test ends.
 func Redis(t testing.TB) *RedisServer {
 	t.Helper()
-	r := &RedisServer{t: t, address: Address(t)}
+	r := &RedisServer{t: t, address: testbed.Address(t)}
 	r.URL = "redis://" + r.address
 	r.Start()
-	t.Cleanup(r.Stop)
 	return r
 }
 
@@ -64,18 +37,16 @@ func Redis(t testing.TB) *RedisServer {
 func (r *RedisServer) Start() {
 	r.t.Helper()
 	host, port, _ := net.SplitHostPort(r.address)
-	r.process = exec.Command(Program(r.t, "redis-server"), "--bind", host, "--port", port, "--save", "", "--dir", r.t.TempDir())
-	if err := r.process.Start(); err != nil {
-		r.t.Fatal(err)
-	}
-	Listening(r.t, r.address)
+	command := testbed.Command(Program(r.t, "redis-server"), "--bind", host, "--port", port, "--save", "", "--dir", r.t.TempDir())
+	r.process = testbed.Start(r.t, command)
+	testbed.Await(r.t, "Redis listens", func() bool {
+		connection, err := net.Dial("tcp", r.address)
+		return err == nil && connection.Close() == nil
+	})
 }
 
 // Stop kills the server.
-func (r *RedisServer) Stop() {
-	_ = r.process.Process.Kill()
-	_ = r.process.Wait()
-}
+func (r *RedisServer) Stop() { r.process.Kill() }
 
 // Bucket returns the URL of an empty store on the S3 server that .ci/s3 starts.
 func Bucket(t testing.TB) string {
