@@ -72,6 +72,7 @@ func (a *assimilation) stepWork(t tuning) float64 {
 
 func (a *assimilation) findPeak(ctx context.Context, t tuning, stages []stage) (fitted, error) {
 	search := Search{Local: len(a.domain.Physics.Learn) == 0, Progress: func(done float64) { a.report("calibrating", 0.4*done) }}
+	stages = append(a.softened(t, stages[0]), stages...)
 	for _, s := range stages[:len(stages)-1] {
 		search.Coarse = append(search.Coarse, s.evaluator(a.domain, t))
 	}

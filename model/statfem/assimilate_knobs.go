@@ -59,6 +59,10 @@ func (t tuning) unknowns() (unknowns []Unknown) {
 	return unknowns
 }
 
+func (t tuning) seeksSpeed() bool {
+	return slices.ContainsFunc(t.knobs, func(k knob) bool { return k.ManyPeaks })
+}
+
 // add sets a positive noise level to its guess, and makes it a knob.
 func (t *tuning) add(role knobRole, name string, guess, least, most float64, set func(*Rig, float64)) {
 	guess = min(max(guess, least), most)
@@ -133,8 +137,7 @@ func (a *assimilation) firstTuning() tuning {
 		a.guessNoise(&t, kind, len(kinds) == 1)
 	}
 	fitting := len(t.knobs) > 0
-	seeksSpeed := slices.ContainsFunc(t.knobs, func(k knob) bool { return k.ManyPeaks })
-	a.guessStart(&t, kinds, seeksSpeed || fitting && len(a.Times) <= startRows)
+	a.guessStart(&t, kinds, t.seeksSpeed() || fitting && len(a.Times) <= startRows)
 	if wanted := a.options.Offsets; wanted == nil && fitting && a.couldShowOffsets() || wanted != nil && *wanted {
 		for _, kind := range kinds {
 			a.guessOffsets(&t, kind)
@@ -148,21 +151,29 @@ func (d *Domain) lengthRange() (least, most float64) {
 	return d.Extent() / (3 * math.Pow(float64(min(d.Problem.Size, RankLimit)), 1/float64(d.Mesh.Dim))), d.Extent() / 2
 }
 
+// forcingGuess is a forcing that could explain a good part of the change from row to row.
+func (a *assimilation) forcingGuess(kind sensorKind) float64 {
+	guess := 0.5 * kind.step() / kind.unit / math.Sqrt(a.gap)
+	if a.domain.order == 2 {
+		guess *= 0.1 / a.gap
+	}
+	return guess
+}
+
 func (a *assimilation) guessForcing(t *tuning, kind sensorKind) {
 	d, given := a.domain, a.domain.Physics.Noise
 	if given.Process != nil {
 		t.rig.Setting.Process = *given.Process
 	} else {
-		guess := 0.5 * kind.step() / kind.unit / math.Sqrt(a.gap)
-		if d.order == 2 {
-			guess *= 0.1 / a.gap
-		}
+		guess := a.forcingGuess(kind)
 		t.add(noiseKnob, "process", guess, 1e-7*guess, 1e5*guess, func(rig *Rig, v float64) { rig.Setting.Process = v })
 	}
 	switch {
 	case given.Length != nil:
 		t.rig.Setting.Length = *given.Length
-	case d.Mesh != nil && t.rig.Setting.Process > 0:
+	case d.Mesh != nil && t.rig.Setting.Process == 0:
+		t.rig.Setting.Length = d.DefaultLength()
+	case d.Mesh != nil:
 		least, most := d.lengthRange()
 		t.add(noiseKnob, "length", d.DefaultLength(), least, most, func(rig *Rig, v float64) { rig.Setting.Length = v })
 	}

@@ -19,6 +19,8 @@ const (
 type stage struct {
 	parts   []Record
 	maxRank int
+	// leastProcess, if above the rig's forcing, replaces it.
+	leastProcess float64
 }
 
 func wholeStage(r Record) stage { return stage{parts: []Record{r}} }
@@ -26,7 +28,7 @@ func wholeStage(r Record) stage { return stage{parts: []Record{r}} }
 func (s stage) evaluator(d *Domain, t tuning) Evaluator {
 	return func(ctx context.Context, values []float64) (innovation, variance []float64, err error) {
 		rig := t.at(values)
-		rig.Setting.MaxRank = s.maxRank
+		rig.Setting.MaxRank, rig.Setting.Process = s.maxRank, max(rig.Setting.Process, s.leastProcess)
 		model, _, err := rig.Model(ctx, d, nil)
 		if err != nil {
 			return nil, nil, err
@@ -100,11 +102,25 @@ func (a *assimilation) coarseStages() (stages []stage) {
 		rank--
 	}
 	if rank < 0.8*w.rank {
-		stages = append(stages, stage{a.excerpt(rows), int(rank)})
+		stages = append(stages, stage{parts: a.excerpt(rows), maxRank: int(rank)})
 		rows *= 3
 	}
 	for ; 2*rows <= total; rows *= stageRatio {
 		stages = append(stages, stage{parts: a.excerpt(rows)})
+	}
+	return stages
+}
+
+// softened puts versions of a stage with more forcing before it. Where the user has fixed the
+// forcing at little or none, the peak at the true speed is otherwise too narrow to be found.
+func (a *assimilation) softened(t tuning, first stage) (stages []stage) {
+	given := a.domain.Physics.Noise.Process
+	if given == nil || !t.seeksSpeed() {
+		return nil
+	}
+	for process := a.forcingGuess(a.sensorKinds()[0]); process > 3**given && len(stages) < 4; process /= 10 {
+		first.leastProcess = process
+		stages = append(stages, first)
 	}
 	return stages
 }

@@ -6,34 +6,52 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fieldtwin/fieldtwin/internal/cores"
 )
 
 const (
-	mostPeaks   = 8 // followed up from a fine scan
-	mostRounds  = 3
+	mostPeaks   = 6 // followed up from a fine scan
+	mostRounds  = 2
 	raceSteps   = 2 // between two halvings of the field
 	rivalMargin = 8 // a peak this far below the best, in log likelihood, is of no further interest
 )
 
 // explore looks for the highest peaks and returns them, best first.
-//
-// The noise is fitted at the guess before anything is scanned. Where the guess
-// is wrong that makes the noise large, and the peaks broad enough to be seen.
 func (l *landscape) explore(ctx context.Context, first *climber, report func(float64)) []*climber {
-	l.fitNoise(ctx, first, 6)
-	peaks := []*climber{first}
+	rough, guess := l.leashed(), first.at
+	rough.fitNoise(ctx, first, 6)
+	places := append(rough.scan(ctx, first, true), rough.scanOtherNoise(ctx, guess, first.at)...)
+	report(0.2)
+	peaks := rough.race(ctx, append(rough.climbersAt(ctx, places), first))
+	for _, c := range peaks {
+		c.settled = c.err != nil || len(c.at) == 0
+	}
+	peaks = l.settle(ctx, peaks, settleSteps)
 	for round := range mostRounds {
+		report(0.7 + 0.3*float64(round)/mostRounds)
 		best := peaks[0].height
-		starts := l.scan(ctx, peaks[0], round)
-		report((float64(round) + 0.3) / mostRounds)
-		peaks = l.settle(ctx, l.race(ctx, append(peaks, starts...)), settleSteps)
-		report(float64(round+1) / mostRounds)
-		if round > 0 && !(peaks[0].height > best+1) {
+		peaks = l.settle(ctx, l.race(ctx, append(peaks, l.climbersAt(ctx, l.scan(ctx, peaks[0], false))...)), settleSteps)
+		if !(peaks[0].height > best+1) {
 			break
 		}
 	}
 	return peaks
+}
+
+// leashed keeps each noise level from falling far below its guess. While the parameters
+// are wrong one level tends to explain all, and the others would vanish, with their gradients.
+func (l *landscape) leashed() *landscape {
+	const leash = 30
+	axes := slices.Clone(l.axes)
+	for j := range axes {
+		if a := &axes[j]; a.Noise && a.Log {
+			a.Min = max(a.Min, a.Start/leash)
+			a.low = a.position(a.Min)
+		}
+	}
+	return &landscape{axes, l.evaluate}
 }
 
 func (l *landscape) fitNoise(ctx context.Context, c *climber, steps int) {
@@ -55,34 +73,69 @@ type sighting struct {
 	height float64
 }
 
-// scan moves one unknown at a time away from the given peak, and returns climbers on the most promising places.
-func (l *landscape) scan(ctx context.Context, from *climber, round int) []*climber {
+func highest(found []sighting, count int) []sighting {
+	slices.SortStableFunc(found, func(a, b sighting) int { return cmp.Compare(b.height, a.height) })
+	return found[:min(count, len(found))]
+}
+
+// crests returns the places on a line that stand above their neighbours and that keep accepts, given those neighbours.
+func crests(line []sighting, keep func(before, s, after sighting) bool) (found []sighting) {
+	for i, s := range line {
+		before, after := line[max(i-1, 0)], line[min(i+1, len(line)-1)]
+		if (i == 0 || s.height > before.height) && s.height >= after.height && !math.IsInf(s.height, -1) && (keep == nil || keep(before, s, after)) {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+// scan moves one unknown at a time away from a climber, and returns the most promising places.
+func (l *landscape) scan(ctx context.Context, from *climber, first bool) []sighting {
 	var found []sighting
-	keep := 2
+	count := 2
 	for j, a := range l.axes {
-		if a.Noise && round == 0 && from.err == nil {
+		// From a peak, only an unknown with many peaks, or one that has strayed onto a plateau, can do better.
+		if first && a.Noise && from.err == nil || !first && !a.ManyPeaks && from.slope != nil && from.slope.information.At(j, j) > 4 {
 			continue
 		}
-		line := l.scanAxis(ctx, from.at, j)
-		if a.ManyPeaks {
-			keep = max(mostPeaks>>(2*round), 2)
+		if a.ManyPeaks && first {
+			count = mostPeaks
 		}
-		for i, s := range line {
-			crest := (i == 0 || s.height > line[i-1].height) && (i == len(line)-1 || s.height >= line[i+1].height)
-			// The peak that the scan set out from is a crest too, and is known.
-			known := from.err == nil && (i == 0 || line[i-1].at[j] <= from.at[j]) && (i == len(line)-1 || from.at[j] <= line[i+1].at[j])
-			if crest && !math.IsInf(s.height, -1) && (!known && !a.Noise || s.height > from.height+1) {
-				found = append(found, s)
+		found = append(found, crests(l.scanAxis(ctx, from.at, j), func(before, s, after sighting) bool {
+			own := from.err == nil && before.at[j] <= from.at[j] && from.at[j] <= after.at[j]
+			return s.height > from.height+1 || !own && a.ManyPeaks
+		})...)
+	}
+	return highest(found, count)
+}
+
+// scanOtherNoise repeats the fine scans with the noise as it was guessed, and halfway from there to its
+// fit. At a wrong frequency the fit may put everything down to the sensors, and with
+// no forcing left the true peak is too narrow for any scan to land on.
+func (l *landscape) scanOtherNoise(ctx context.Context, guess, fitted []float64) (found []sighting) {
+	if slices.Equal(guess, fitted) {
+		return nil
+	}
+	halfway := floats.AddTo(make([]float64, len(guess)), guess, fitted)
+	floats.Scale(0.5, halfway)
+	for j, a := range l.axes {
+		for _, from := range [][]float64{guess, halfway} {
+			if a.ManyPeaks {
+				found = append(found, highest(crests(l.scanAxis(ctx, from, j), nil), 1)...)
 			}
 		}
 	}
-	slices.SortStableFunc(found, func(a, b sighting) int { return cmp.Compare(b.height, a.height) })
-	starts := make([]*climber, min(keep, len(found)))
-	cores.Do(len(starts), func(i int) {
-		starts[i] = l.climberAt(ctx, found[i].at)
-		l.fitNoise(ctx, starts[i], 1)
+	return found
+}
+
+// climbersAt starts a climber at each place, and suits its noise to it.
+func (l *landscape) climbersAt(ctx context.Context, places []sighting) []*climber {
+	climbers := make([]*climber, len(places))
+	cores.Do(len(places), func(i int) {
+		climbers[i] = l.climberAt(ctx, places[i].at)
+		l.fitNoise(ctx, climbers[i], 1)
 	})
-	return starts
+	return climbers
 }
 
 // scanAxis rates each guess as if all noise levels were rescaled together to suit it.
