@@ -55,13 +55,13 @@ func (a *attempt) beat(ctx context.Context) {
 	}
 }
 
-// watch calls stop when the history has moved past this attempt's claim. It is
-// apart from beat so that a slow disk cannot delay a cancel.
-func (a *attempt) watch(ctx context.Context, stop context.CancelCauseFunc) {
+// overtaken waits until the history has moved past this attempt's claim, or ctx
+// ends. It is apart from beat so that a slow disk cannot delay a cancel.
+func (a *attempt) overtaken(ctx context.Context) bool {
 	for rest(ctx, pulse) {
-		last, err := a.service.lastEntry(ctx, a.job.ID)
-		if err == nil && last.number != a.claim.number {
-			stop(errOvertaken)
+		if last, err := a.service.lastEntry(ctx, a.job.ID); err == nil && last.number != a.claim.number {
+			return true
 		}
 	}
+	return false
 }

@@ -67,16 +67,26 @@ func (w *worker) handle(ctx context.Context, id string) {
 	a.supervise(ctx)
 }
 
-// patience is how long a shutdown waits for a job to stop, and then for the store.
-const patience = 2 * time.Second
+// How long a shutdown waits for a job to stop, and then for the store to take it back.
+const (
+	stopPatience  = time.Second
+	storePatience = 5 * time.Second
+)
 
 // supervise runs a claimed job and records how it ended. shutdown ends when the process should.
 func (a *attempt) supervise(shutdown context.Context) {
 	ctx, stop := context.WithCancelCause(shutdown)
 	defer stop(nil)
+	// The heartbeat goes on through a shutdown, which must not look like a death.
+	holding, letGo := context.WithCancel(context.WithoutCancel(shutdown))
 	var duties sync.WaitGroup
-	duties.Go(func() { a.beat(ctx) })
-	duties.Go(func() { a.watch(ctx, stop) })
+	duties.Go(func() { a.beat(holding) })
+	duties.Go(func() {
+		if a.overtaken(holding) {
+			stop(errOvertaken)
+			letGo()
+		}
+	})
 
 	done := make(chan entry, 1)
 	go func() { done <- a.outcome(ctx) }()
@@ -86,16 +96,16 @@ func (a *attempt) supervise(shutdown context.Context) {
 	case <-shutdown.Done():
 		select {
 		case next = <-done:
-		case <-time.After(patience):
+		case <-time.After(stopPatience):
 			next = entry{State: Queued}
 		}
 	}
-	stop(nil)
+	letGo()
 	duties.Wait()
 
 	ctx, cancel := context.WithCancel(context.WithoutCancel(shutdown))
 	defer cancel()
-	defer context.AfterFunc(shutdown, func() { time.AfterFunc(patience, cancel) })()
+	defer context.AfterFunc(shutdown, func() { time.AfterFunc(storePatience, cancel) })()
 	a.commit(ctx, next)
 }
 
