@@ -132,7 +132,7 @@ func (f *film) finish(greyTolerance uint8) *Dataset {
 		Points: len(v.Clips[0].Initial), Dim: v.Dim, Initial: v.Clips[0].Initial != nil, InitialRate: v.Clips[0].InitialRate != nil,
 	}
 	var distinct [][]float64
-	numbers := 2 * len(v.X)
+	numbers := 2*len(v.X) + 12*len(v.Clips) // a Clip is twelve words
 	for i, clip := range v.Clips {
 		length := len(clip.Times)
 		summary.Frames += length

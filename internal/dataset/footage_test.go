@@ -96,7 +96,7 @@ func TestFootageIsTurnedUprightBeforeItsCrop(t *testing.T) {
 	}
 	_, err = readFile(t, path, "")
 	if refusal := wantRefusal(t, err, "cut short"); strings.Contains(refusal.Reason, path) {
-		t.Errorf("%q shows the server's path", refusal)
+		t.Errorf("%q shows the server's path", refusal.Reason)
 	}
 }
 

@@ -58,7 +58,7 @@ func roundTrip(t testing.TB, d *Dataset) *Dataset {
 }
 
 // wantRefusal checks that err is a fault whose text has each of the words.
-func wantRefusal(t *testing.T, err error, words ...string) *fault.Error {
+func wantRefusal(t *testing.T, err error, words ...string) fault.Error {
 	t.Helper()
 	refusal, ok := errors.AsType[*fault.Error](err)
 	if !ok {
@@ -69,7 +69,7 @@ func wantRefusal(t *testing.T, err error, words ...string) *fault.Error {
 			t.Errorf("%q lacks %q", refusal, word)
 		}
 	}
-	return refusal
+	return *refusal
 }
 
 func wantNumbers(t *testing.T, what string, got, want []float64) {

@@ -1,8 +1,7 @@
 package dataset
 
 import (
-	"fmt"
-	"regexp"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,47 +53,58 @@ func (m Meta) contentOf(cell string) content {
 
 // layout is the shape of a table, found from its first lines.
 type layout struct {
+	given     Meta
 	separator separator
 	// header is empty when the columns have no names, which are then 1, 2 and so on.
 	header       row
 	names, units []string
+	// usual is the median number of cells in a row, without the empty ones at its end.
+	usual int
 	// worded marks the columns that hold mostly text.
 	worded []bool
 	// body holds the sampled lines from the first row of data.
 	body []row
 }
 
-// findSeparator picks the separator that leaves most of the text in cells that are values.
+// fit is the share of a line's text that a separator leaves in cells that are values.
+func (m Meta) fit(s separator, line string) float64 {
+	cells := s.split(nil, line)
+	values, all := 0, 0
+	for _, cell := range cells {
+		if all += len(cell); m.contentOf(cell) != text {
+			values += len(cell)
+		}
+	}
+	if values == 0 {
+		return 0
+	}
+	share := float64(values) / float64(all)
+	if len(cells) > 1 || s != ' ' && strings.IndexByte(line, byte(s)) >= 0 {
+		share += 0.01 // 1,2 is two cells rather than one
+	}
+	return share
+}
+
+// findSeparator picks the best fit to the last lines. Only their more numeric half has a say, as the rest may be titles.
 func (m Meta) findSeparator(sample []line) separator {
-	var tail []string
-	for i, size := len(sample)-1, 0; i >= 0 && len(tail) < 50 && size < 1<<16; i-- {
-		if text := sample[i].text; strings.TrimSpace(text) != "" && !isComment(text) {
-			tail, size = append(tail, text), size+len(text)
+	var fits [][]float64
+	for i, size := len(sample)-1, 0; i >= 0 && len(fits) < 50 && size < 1<<16; i-- {
+		line := make([]float64, len(separators))
+		for j, s := range separators {
+			line[j] = m.fit(s, sample[i].text)
+		}
+		if slices.Max(line) > 0 && !isComment(sample[i].text) {
+			fits, size = append(fits, line), size+len(sample[i].text)
 		}
 	}
-	best, bestScore := separator(','), -1.0
-	for _, s := range separators {
-		score := 0.0
-		for _, line := range tail {
-			cells := s.split(nil, line)
-			values, all := 0, 0
-			for _, cell := range cells {
-				if all += len(cell); m.contentOf(cell) != text {
-					values += len(cell)
-				}
-			}
-			if values > 0 {
-				score += float64(values) / float64(all)
-				if len(cells) > 1 || s != ' ' && strings.IndexByte(line, byte(s)) >= 0 {
-					score += 0.01 // 1,2 is two cells rather than one
-				}
-			}
-		}
-		if score > bestScore+1e-9 {
-			best, bestScore = s, score
+	slices.SortStableFunc(fits, func(a, b []float64) int { return cmp.Compare(slices.Max(b), slices.Max(a)) })
+	scores := make([]float64, len(separators))
+	for _, line := range fits[:(len(fits)+1)/2] {
+		for j, fit := range line {
+			scores[j] += fit
 		}
 	}
-	return best
+	return separators[slices.Index(scores, slices.Max(scores))]
 }
 
 // census counts a row's values and words, in the columns that are not marked as worded.
@@ -113,7 +123,7 @@ func (m Meta) census(r row, worded []bool) (values, words int) {
 	return values, words
 }
 
-// bodyShape finds the usual and the largest width of the last rows that hold values, and their columns of text.
+// bodyShape finds the usual width of the last rows that hold values, and their columns of text.
 func (m Meta) bodyShape(rows []row) (usual int, worded []bool) {
 	var widths, balance []int
 	for i, cells := len(rows)-1, 0; i >= 0 && len(widths) < 200 && cells < 1<<15; i-- {
@@ -145,7 +155,7 @@ func (m Meta) findLayout(sample []line) (*layout, error) {
 	l := m.layoutWith(m.findSeparator(sample), sample)
 	if l != nil && l.separator == ',' && len(l.names) == 2 && l.header.number == 0 {
 		// One named column with decimal commas looks like two columns under a title.
-		if single := m.layoutWith(';', sample); single != nil && m.recognised(single.names) > 0 {
+		if single := m.layoutWith(';', sample); single != nil && single.header.number > 0 && m.recognised(single.names) > 0 {
 			l = single
 		}
 	}
@@ -163,110 +173,55 @@ func (m Meta) layoutWith(s separator, sample []line) *layout {
 	for i, line := range sample {
 		rows[i] = row{line, s.split(nil, line.text)}
 	}
-	usual, worded := m.bodyShape(rows)
-	numeric := func(r row) bool {
-		values, words := m.census(r, worded)
-		return values > 0 && values >= words && !isComment(r.text)
-	}
-	// A header may name its columns by their positions, but the first is then a word.
-	key := slices.Index(worded, false)
-	isData := func(r row) bool { return numeric(r) && m.contentOf(r.cell(key)) != text }
-	start := slices.IndexFunc(rows, func(r row) bool { return len(r.cells) >= usual && isData(r) })
+	l := &layout{given: m, separator: s}
+	l.usual, l.worded = m.bodyShape(rows)
+	start := l.firstFullRow(rows)
 	if start < 0 {
 		return nil
 	}
-	l := &layout{separator: s, worded: worded}
-	at := l.findHeader(m, rows[:start], rows[start], usual, isData)
-	for i := start - 1; i > at && (at >= 0 || isData(rows[i])); i-- {
-		if _, words := m.census(rows[i], worded); numeric(rows[i]) || words == 0 && len(rows[i].cells) > 0 && !isRule(rows[i].text) {
+	at := l.findHeader(rows[:start], rows[start])
+	// Rows with gaps, or with a bad cell, may come before the first full one.
+	for i := start - 1; i > at && (at >= 0 || l.isData(rows[i])); i-- {
+		if _, words := m.census(rows[i], l.worded); l.isNumeric(rows[i]) || words == 0 && len(rows[i].cells) > 0 && !isRule(rows[i].text) {
 			start = i
 		}
 	}
 	l.body = rows[start:]
-	if at >= 0 && at+1 < start && len(rows[at+1].cells) <= len(l.names) && !isRule(rows[at+1].text) {
-		l.units = rows[at+1].cells
-	}
 	if at < 0 {
-		l.names = make([]string, len(worded))
+		l.names = make([]string, len(l.worded))
+	} else if at+1 < start && len(rows[at+1].cells) <= len(l.names) && !isRule(rows[at+1].text) {
+		l.units = rows[at+1].cells
 	}
 	l.nameColumns()
 	return l
 }
 
+func (l *layout) isNumeric(r row) bool {
+	values, words := l.given.census(r, l.worded)
+	return values > 0 && values >= words && !isComment(r.text)
+}
+
+// isData tells a row of data from a header that names its columns by their positions, whose first name is a word.
+func (l *layout) isData(r row) bool {
+	return l.isNumeric(r) && l.given.contentOf(r.cell(slices.Index(l.worded, false))) != text
+}
+
+// firstFullRow looks below the first header that is recognised, if there is one, as a title may be all numbers too.
+func (l *layout) firstFullRow(rows []row) int {
+	const longestTitle = 100
+	full := func(r row) bool { return len(r.cells) >= l.usual && l.isData(r) }
+	for i, r := range rows[:min(len(rows), longestTitle)] {
+		if l.isData(r) || l.given.recognised(r.cells) == 0 {
+			continue
+		}
+		if below := slices.IndexFunc(rows[i:], full); below >= 0 && !isComment(r.text) {
+			return i + below
+		}
+		break
+	}
+	return slices.IndexFunc(rows, full)
+}
+
 func isRule(text string) bool {
 	return strings.Trim(text, "-=_*#+:|,;\t ") == "" && strings.Contains(text, "--")
-}
-
-var bracketed = regexp.MustCompile(`^[(\[].*[)\]]$`)
-
-// findHeader picks the line above the data with the most names that it
-// recognises, or else the nearest that is wide enough, and returns its index or -1.
-func (l *layout) findHeader(m Meta, above []row, first row, width int, isData func(row) bool) int {
-	at, best := -1, -1
-	for i, tried := len(above)-1, 0; i >= 0 && tried < 20; i-- {
-		names := l.headerCells(above[i].text, first, width)
-		if len(names) == 0 || isData(above[i]) || isRule(above[i].text) {
-			continue
-		}
-		tried++
-		if l.separator == ' ' && len(names) != len(l.worded) && len(names) != width && tried > 1 {
-			continue
-		}
-		score := 4 * m.recognised(names)
-		if len(names) < width && (score == 0 || len(names) == 1) {
-			continue
-		}
-		if len(names) >= width && !slices.ContainsFunc(names, bracketed.MatchString) {
-			score += 2
-		}
-		if !slices.Contains(names, "") && len(slices.Compact(slices.Clone(names))) == len(names) {
-			score++
-		}
-		if score > best {
-			at, best, l.header, l.names = i, score, above[i], names
-		}
-	}
-	return at
-}
-
-var wideGap = regexp.MustCompile(`\s*\t\s*|\s{2,}`)
-
-// headerCells splits a line as a header. Between spaces, one name may be several words.
-func (l *layout) headerCells(text string, first row, width int) []string {
-	if isComment(text) && !strings.HasPrefix(text, "#"+string(l.separator)) || l.separator == ' ' {
-		text = strings.TrimLeft(text, "#%/ ")
-	}
-	names := l.separator.split(nil, text)
-	if l.separator != ' ' || len(names) == width {
-		return names
-	}
-	if spaced := wideGap.Split(strings.TrimSpace(text), -1); len(spaced) == width {
-		return spaced
-	}
-	for i := len(names) - 1; i > 0; i-- {
-		if bracketed.MatchString(names[i]) {
-			names = slices.Replace(names, i-1, i+1, names[i-1]+" "+names[i])
-		}
-	}
-	if date := slices.IndexFunc(first.cells, dateOnly.MatchString); len(names) == width-1 && date >= 0 && date < len(names) && clockOnly.MatchString(first.cell(date+1)) {
-		names = slices.Insert(names, date, "date")
-	}
-	return names
-}
-
-// nameColumns numbers the columns that have no name, or share one.
-func (l *layout) nameColumns() {
-	uses := map[string]int{}
-	for _, name := range l.names {
-		uses[name]++
-	}
-	l.names = slices.Clone(l.names)
-	for i, name := range l.names {
-		switch {
-		case name == "":
-			l.names[i] = strconv.Itoa(i + 1)
-		case uses[name] > 1:
-			l.names[i] = fmt.Sprintf("%s #%d", name, i+1)
-		}
-	}
 }

@@ -3,8 +3,8 @@ package dataset
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -140,10 +140,10 @@ func (m Meta) validate() error {
 
 // suits refuses keys that would have no effect on this kind of dataset.
 func (m Meta) suits(kind Kind) error {
-	var refusals []error
+	var refusal error
 	check := func(key string, given bool, kinds ...Kind) {
-		if given && !slices.Contains(kinds, kind) {
-			refusals = append(refusals, fault.Invalid("meta."+key, "does not apply to a %s, which is what this file holds", kind))
+		if refusal == nil && given && !slices.Contains(kinds, kind) {
+			refusal = fault.Invalid("meta."+key, "does not apply to a %s, which is what this file holds", kind)
 		}
 	}
 	check("dt", m.DT != nil, KindVideo, KindTable)
@@ -155,15 +155,15 @@ func (m Meta) suits(kind Kind) error {
 	check("dates", m.Dates != "", KindTable)
 	check("decimal", m.Decimal != "", KindTable)
 	check("missing", m.Missing != nil, KindTable)
-	return errors.Join(refusals[:min(1, len(refusals))]...)
+	return refusal
 }
 
 // keeps reports whether a time lies in the window, allowing for its rounding.
 func (m Meta) keeps(time float64) bool {
-	return m.Window == nil || time >= m.Window[0]-m.slack() && !m.past(time)
+	return m.Window == nil || time >= m.Window[0]-rounding(time) && !m.past(time)
 }
 
 // past reports whether a time lies beyond the window's end.
-func (m Meta) past(time float64) bool { return m.Window != nil && time > m.Window[1]+m.slack() }
+func (m Meta) past(time float64) bool { return m.Window != nil && time > m.Window[1]+rounding(time) }
 
-func (m Meta) slack() float64 { return 1e-15 * max(-m.Window[0], m.Window[1]) * 4 }
+func rounding(time float64) float64 { return 1e-15 * math.Abs(time) }

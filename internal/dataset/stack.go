@@ -92,14 +92,14 @@ func (s *stack) white(u *upload) (float64, error) {
 		}
 		return u.ctx.Err()
 	})
-	const rounding = 1e-3
+	const overshoot = 1e-3
 	switch {
 	case err != nil && !errors.Is(err, errKnown):
 		return 0, badFrames(err)
 	case math.IsNaN(highest):
 		return 0, refuse("array frames has NaN pixels: leave a missing frame out, as a gap in t")
-	case lowest < -rounding:
-	case highest <= 1+rounding:
+	case lowest < -overshoot:
+	case highest <= 1+overshoot:
 		return 1, nil
 	case whole && highest <= 255:
 		return 255, nil
