@@ -38,13 +38,13 @@ func (f *footage) leastProcess() float64 {
 func (f *footage) firstTuning() Tuning {
 	t := Tuning{
 		Params: map[string]float64{}, Scale: 1, Process: 0.03 * f.processUnit(), Observation: 0.1, Gauge: 0.05,
-		Jolt: 0.03 * math.Pow(f.step, -1.5), Length: f.Domain.DefaultLength(), StartLength: f.Domain.DefaultLength(),
+		Jolt: 0.03 * math.Pow(f.step, -1.5), Length: f.Domain.DefaultLength(), Start: broadStart(f.Domain.DefaultLength()),
 	}
 	for _, u := range f.Domain.Unknowns() {
 		t.Params[u.Name] = u.Start
 	}
 	if f.starts != nil {
-		t.Scale, t.Offset, t.StartLength = f.starts.size, f.starts.mean, f.startLength(f.starts.sample(Openings))
+		t.Scale, t.Offset, t.Start.Length = f.starts.size, f.starts.level, f.startLength(f.starts.sample(Openings))
 	}
 	return t
 }
@@ -80,6 +80,21 @@ func (f *footage) noiseKnobs(t Tuning) (knobs []knob) {
 		knobs = append(knobs, noiseKnob("jolt", t.Jolt, 1e-6*unit, 10*unit, func(t *Tuning, v float64) { t.Jolt = v }))
 	}
 	return append(knobs, f.gaugeKnobs(t)...)
+}
+
+// startKnobs fit the belief about the first states to these clips. Left wrong, it would bias the parameters:
+// a known state would pass the encoder's lasting errors on to them, and a broad one would favour fast decay.
+func (f *footage) startKnobs(t Tuning) []knob {
+	if f.starts != nil {
+		return []knob{noiseKnob("start error", t.Start.Error, 0.005, 2, func(t *Tuning, v float64) { t.Start.Error = v })}
+	}
+	if len(t.Params) == 0 || f.Domain.Mesh == nil {
+		return nil
+	}
+	return []knob{
+		noiseKnob("start spread", t.Start.Spread, 0.1, 10, func(t *Tuning, v float64) { t.Start.Spread = v }),
+		noiseKnob("start length", t.Start.Length, f.siteSpacing()/2, f.Domain.Extent()/2, func(t *Tuning, v float64) { t.Start.Length = v }),
+	}
 }
 
 // gaugeKnobs is the sensors' noise. Its floor keeps a few readings from being fitted exactly.
@@ -122,7 +137,7 @@ func (f *footage) startLength(values kalman.Matrix) float64 {
 	} else if far > 0 {
 		length = math.Inf(1)
 	}
-	return min(max(length, 0.7*f.siteSpacing()), f.Domain.DefaultLength())
+	return min(max(length, 0.7*f.siteSpacing()), 1*f.Domain.DefaultLength())
 }
 
 // calibration is a Tuning at the peak of the likelihood.

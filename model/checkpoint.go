@@ -17,6 +17,8 @@ type state struct {
 	// Calibrated is the step before which the dynamics were last fitted, and FirstParams what the first fit found.
 	Calibrated  int
 	FirstParams map[string]float64
+	// StartLength is short enough for the finest features that the footage shows.
+	StartLength float64
 	// Scored is the step of the curve's last point, and LossSum adds up the losses since.
 	Curve   []LossPoint
 	Scored  int

@@ -117,8 +117,14 @@ func (t *trainer) objective(ctx context.Context, b *batch, random *rand.Rand, le
 	if !learn {
 		return s, nil
 	}
+	// The decoder tempts the encoder to stray from the field and carry other detail. Straying loosens the
+	// fitted noise, which would let it stray further, so the decoder's pull is loosened in step.
+	share := min(1, readingFloor*t.precision())
+	if t.dynamics != Physics {
+		share = 1
+	}
 	for i, slope := range dSample {
-		b.dMean.Data[i] += slope
+		b.dMean.Data[i] += share * slope
 		b.dLogVar.Data[i] += slope * (b.sample.Data[i] - b.mean.Data[i]) / 2
 	}
 	t.anchor(b)
@@ -126,13 +132,21 @@ func (t *trainer) objective(ctx context.Context, b *batch, random *rand.Rand, le
 	return s, t.network.BackEncode(ctx, b.dMean.Data, b.dLogVar.Data)
 }
 
+// precision is how firmly the prior holds one of the encoder's values.
+func (t *trainer) precision() float64 {
+	if t.space == nil {
+		return 1 / t.guide.variance
+	}
+	return t.space.precision
+}
+
 // drawSample draws what the decoder is given. It returns the part of the bound that depends on the encoder's
 // variance alone, and sets its gradient: the entropy, and what the variance costs under the prior.
 // Taking that cost in expectation, and the rest of the prior at the mean, keeps the sample's noise out of the prior's steep gradient.
 func (t *trainer) drawSample(b *batch, random *rand.Rand) (bound float64) {
-	precision := 1 / readingFloor
-	if t.space != nil {
-		precision = t.space.precision
+	precision := max(t.precision(), 1/readingFloor)
+	if t.dynamics != Physics {
+		precision = t.precision()
 	}
 	for i := range b.sample.Data {
 		logVar := min(max(b.logVar.Data[i], -30), 5)

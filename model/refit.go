@@ -5,13 +5,51 @@ import (
 	"maps"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 )
 
 // knobs are all that a training calibrates, the parameters first.
 func (t *trainer) knobs(from Tuning) []knob {
-	return slices.Concat(t.parameterKnobs(from), t.scaleKnobs(from), t.noiseKnobs(from))
+	knobs := slices.Concat(t.parameterKnobs(from), t.scaleKnobs(from), t.noiseKnobs(from))
+	if len(knobs) == 0 {
+		return nil
+	}
+	return append(knobs, t.startKnobs(from)...)
+}
+
+// broadened returns the tuning with a belief about first states that suits other clips than those it was fitted to.
+func (t *trainer) broadened(tuning Tuning) Tuning {
+	tuning.Start = broadStart(t.StartLength)
+	return tuning
+}
+
+// regauged sets the scale and offset by regression on the known first states. The encoder's gain wanders
+// a little from step to step, and against a known start a small error in it looks like a large one in a rate of decay.
+func (t *trainer) regauged(ctx context.Context, tuning Tuning) (Tuning, error) {
+	var firsts []window
+	var known, read []float64
+	for _, clip := range spread(len(t.Video.Clips), 256) {
+		firsts = append(firsts, window{Clip: clip, To: 1})
+	}
+	encoded, err := t.encode(ctx, firsts...)
+	if err != nil {
+		return tuning, err
+	}
+	for i, w := range firsts {
+		for site, value := range t.starts.atSites(w.Clip) {
+			if !slices.Contains(t.sites.blind, site) {
+				known, read = append(known, value), append(read, encoded.At(i, site))
+			}
+		}
+	}
+	if stat.Correlation(known, read, nil) > 0.9 {
+		level, gain := stat.LinearRegression(known, read, nil, false)
+		tuning.Scale, tuning.Offset = 1/gain, -level/gain
+	}
+	return tuning, nil
 }
 
 // calibrationFrames is how many frames a calibration during training can afford to filter.
@@ -19,7 +57,7 @@ func (t *trainer) calibrationFrames() int {
 	if t.costly {
 		return 160
 	}
-	return min(max(20_000/t.sites.count, 320), 2048)
+	return min(max(32_000/t.sites.count, 320), 4096)
 }
 
 // calibrationRecords encodes about so many frames of these windows, and all the stretches in which sensors were read.
@@ -38,7 +76,8 @@ func (t *trainer) calibrationRecords(ctx context.Context, from []window, frames 
 			windows = append(windows, read[i])
 		}
 	}
-	return t.records(ctx, windows)
+	records, err := t.records(ctx, windows)
+	return t.thinned(records), err
 }
 
 // recalibrate fits the dynamics to what the encoder now reads, and trains against them from here on.
@@ -72,13 +111,19 @@ func (t *trainer) refit(ctx context.Context) (Tuning, error) {
 // search calibrates every knob: far and wide the first time, and afterwards by some steps from where they stand.
 func (t *trainer) search(ctx context.Context, records []record, steps int) (*calibration, error) {
 	from := t.Tuning
+	if t.starts != nil {
+		var err error
+		if from, err = t.regauged(ctx, from); err != nil {
+			return nil, err
+		}
+	}
 	if t.Calibrated > 0 {
 		return t.calibrate(ctx, from, t.knobs(from), records, effort{steps: steps})
 	}
-	from.StartLength = t.startLength(t.encodedRows(records))
-	if t.starts != nil {
-		from.StartLength = min(from.StartLength, t.Tuning.StartLength)
+	if t.StartLength = t.startLength(t.encodedRows(records)); t.starts != nil {
+		t.StartLength = min(t.StartLength, from.Start.Length)
 	}
+	from.Start.Length = t.StartLength
 	seeks := len(from.Params) > 0 || t.starts == nil && t.scaleSource() != Arbitrary
 	return t.calibrateScales(ctx, from, records, t.knobs, effort{global: seeks, steps: 2 * steps})
 }

@@ -56,7 +56,7 @@ func (t *trainer) finish(ctx context.Context) (*Model, *Report, error) {
 		return nil, nil, err
 	}
 	// The last calibration has seen the withheld frames, so their forecast is made with the one before.
-	unseen := t.Tuning
+	unseen := t.broadened(t.Tuning)
 	if t.Calibrated == 0 || t.dynamics == Learned {
 		unseen = m.Tuning
 	}
@@ -99,8 +99,10 @@ func (t *trainer) calibrateFinally(ctx context.Context, m *Model, r *Report) (er
 			return err
 		}
 		r.Parameters = t.estimates(ctx, c, records)
-		m.Tuning, m.Scale = c.tuning, t.scaleFound(c)
-		m.Doubts = c.doubts(r.Parameters, m.Scale)
+		m.Tuning, m.Scale = t.broadened(c.tuning), t.scaleFound(c)
+		for _, doubt := range c.doubts(r.Parameters, m.Scale) {
+			m.Doubts = append(m.Doubts, t.broadened(doubt))
+		}
 	}
 	process, length, observation := m.Tuning.Noise(t.Domain.Physics.Noise)
 	r.Noise = statfem.Noise{Process: &process, Observation: &observation}

@@ -21,11 +21,21 @@ type Tuning struct {
 	// Process, Observation, Gauge and Jolt are the noise in the forcing, the encoder, the sensors and
 	// the driven boundaries, in units of Scale. Length is the forcing's. The physics' own noise overrides them.
 	Process, Observation, Gauge, Jolt, Length float64
-	// StartLength is the correlation length of a first state that is not known.
-	StartLength float64
+	Start Start
 	// Linear takes the place of the equation and the noise levels under learned dynamics.
 	Linear *LinearSystem
 }
+
+// Start is the belief about a first state. Its standard deviations are in units of the Tuning's Scale.
+type Start struct {
+	// Spread is how far a state that is not known may stray, and Error how far one that is known may be from the encoder's reading.
+	Spread, Error float64
+	// Length is the correlation length of both.
+	Length float64
+}
+
+// broadStart suits any clip whose features are no finer than length.
+func broadStart(length float64) Start { return Start{Spread: 2, Error: 0.01, Length: length} }
 
 func (t Tuning) clone() Tuning {
 	t.Params = maps.Clone(t.Params)
@@ -44,12 +54,8 @@ func (t Tuning) Noise(given statfem.Noise) (process, length, observation float64
 	return or(given.Process, t.Process*size), or(given.Length, t.Length), or(given.Observation, t.Observation*size)
 }
 
-const (
-	// startSpread is how far a first state that is not known may stray, in units of the field's size.
-	startSpread = 2
-	// startGaugeNoise is the error that is assumed in a sparsely measured first state, in the same units.
-	startGaugeNoise = 0.02
-)
+// startGaugeNoise is the error that is assumed in a sparsely measured first state, in units of the field's size.
+const startGaugeNoise = 0.02
 
 // space is the state-space model behind the encoder's output, at one Tuning.
 type space struct {
@@ -61,6 +67,8 @@ type space struct {
 	system *statfem.System
 	// precision bounds the curvature of the log-likelihood in one of the encoder's readings.
 	precision float64
+	// knownSD is the standard deviation of a first state that is known.
+	knownSD float64
 }
 
 func (f *footage) space(ctx context.Context, t Tuning, maxRank int) (*space, error) {
@@ -88,7 +96,7 @@ func (f *footage) space(ctx context.Context, t Tuning, maxRank int) (*space, err
 		}
 		noise = append(noise, math.Pow(sd*f.unitOf(probe, t), 2))
 	}
-	s := &space{system: system, precision: 1 / variance, atSites: readout}
+	s := &space{system: system, precision: 1 / variance, atSites: readout, knownSD: t.Start.Error * math.Abs(t.Scale)}
 	if len(f.gauges.probes) > 0 {
 		if s.atSites, err = f.sites.observe(system, nil, t); err != nil {
 			return nil, err
@@ -100,7 +108,7 @@ func (f *footage) space(ctx context.Context, t Tuning, maxRank int) (*space, err
 
 func (f *footage) setting(t Tuning, maxRank int) statfem.Setting {
 	size := math.Abs(t.Scale)
-	setting := statfem.Setting{Params: t.Params, MaxRank: maxRank, Start: statfem.Start{Level: t.Offset, SD: startSpread * size, Length: t.StartLength}}
+	setting := statfem.Setting{Params: t.Params, MaxRank: maxRank, Start: statfem.Start{Level: t.Offset, SD: t.Start.Spread * size, Length: t.Start.Length}}
 	setting.Process, setting.Length, _ = t.Noise(f.Domain.Physics.Noise)
 	for _, name := range f.Domain.Drivers {
 		if setting.Drivers == nil {
@@ -117,7 +125,7 @@ func (f *footage) unitOf(probe statfem.Probe, t Tuning) float64 {
 	case statfem.Rate:
 		return 0.3 / f.step
 	case statfem.Strain:
-		return math.Pow(t.StartLength, -float64(f.Domain.Problem.Equation.Derivatives))
+		return math.Pow(t.Start.Length, -float64(f.Domain.Problem.Equation.Derivatives))
 	}
 	return 1
 }
@@ -147,7 +155,12 @@ func (s *space) model(r record) kalman.Model {
 		m = s.informed
 		m.Prior.Mean = s.system.Mean(r.initial, r.rate)
 	default:
-		m = kalman.Model{Dynamics: m.Dynamics, Sensors: m.Sensors, Prior: s.system.Prior(r.initial, r.rate)}
+		rateSD := s.knownSD
+		if r.rate == nil {
+			rateSD = s.system.Setting.Start.SD
+		}
+		prior := kalman.State{Mean: s.system.Mean(r.initial, r.rate), Cov: s.system.Cov(s.knownSD, rateSD)}
+		m = kalman.Model{Dynamics: m.Dynamics, Sensors: m.Sensors, Prior: prior}
 	}
 	m.Times = r.times
 	return m

@@ -212,6 +212,9 @@ func (s Spec) networkSpec(shape Shape, domain *statfem.Domain) nn.Spec {
 		Network: s.Network, Likelihood: s.Likelihood, Height: shape.Height, Width: shape.Width, Channels: shape.Channels,
 		Latent: s.Latent, LogVariance: math.Log(readingFloor), Seed: s.Seed,
 	}
+	if s.Network == nn.MLP {
+		network.Hidden = min(max(4*s.Latent, 64), 128)
+	}
 	if s.Network == nn.Aligned {
 		network.Latent = 0
 		if dimension(domain) == 1 {

@@ -18,8 +18,9 @@ import (
 type starts struct {
 	video *Video
 	sites *sites
-	// mean and size are the level and standard deviation of the first states.
-	mean, size float64
+	// level is the first states' median, and size their spread about it. A field at rest is then encoded
+	// as zero, so a free decoder's weights for a site that is seldom stirred stay small.
+	level, size float64
 
 	lock     sync.Mutex
 	resample func(values []float64) []float64
@@ -59,7 +60,12 @@ func newStarts(video *Video, domain *statfem.Domain, s *sites) (*starts, error) 
 		}
 	}
 	const fewestValues = 16
-	if st.mean, st.size = stat.MeanStdDev(values, nil); len(values) < fewestValues || !(st.size > 1e-9*math.Abs(st.mean)) {
+	if len(values) < fewestValues {
+		return nil, nil
+	}
+	slices.Sort(values)
+	st.level = values[len(values)/2]
+	if st.size = math.Sqrt(stat.MomentAbout(2, values, st.level, nil)); !(st.size > 1e-9*math.Abs(st.level)) {
 		return nil, nil
 	}
 	return st, nil
@@ -127,7 +133,7 @@ func spread(total, count int) []int {
 func (st *starts) encoding(clip int) []float64 {
 	values := st.atSites(clip)
 	for i, v := range values {
-		values[i] = (v - st.mean) / st.size
+		values[i] = (v - st.level) / st.size
 	}
 	for _, site := range st.sites.blind {
 		values[site] = 0

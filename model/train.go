@@ -102,6 +102,7 @@ func newTrainer(ctx context.Context, spec Spec, data Data, hooks Hooks) (*traine
 	t.pixelFloor = min(t.pixelFloor, max(variance, 1e-6))
 	t.network.SetPixelVariance(max(variance, t.pixelFloor))
 	t.Tuning, t.costly = t.firstTuning(), t.tooCostly()
+	t.StartLength = t.Tuning.Start.Length
 	guided := spec.Dynamics == Learned || spec.Dynamics == Physics && len(t.knobs(t.Tuning)) > 0
 	t.Plan = newSchedule(spec, guided)
 	if guided {
@@ -258,7 +259,10 @@ func (t *trainer) scoreCurve(ctx context.Context) error {
 
 // adopt builds the space that the steps are trained against.
 func (t *trainer) adopt(ctx context.Context) error {
-	tuning := t.Tuning
+	tuning := t.broadened(t.Tuning)
+	if t.starts != nil { // the anchor pulls towards these
+		tuning.Scale, tuning.Offset = t.starts.size, t.starts.level
+	}
 	tuning.Observation = max(tuning.Observation, math.Sqrt(readingFloor))
 	s, err := t.footage.space(ctx, tuning, t.searchRank())
 	if err != nil {
