@@ -125,9 +125,9 @@ func (w *stepper) advanceAdaptively(ctx context.Context, y []float64, gap float6
 
 // resize returns the share of the gap at which a substep's error would meet the tolerance.
 func (w *stepper) resize(share, localError float64) float64 {
-	// A simulation is judged on its own; a filter is corrected at every row, and its covariance is dear.
+	// A simulation, whose start is certain, is judged on its own; a filter is corrected at every row, and its covariance is dear.
 	tolerance, floor, order := 1e-4, 1.0/64, 3.0
-	if w.rank == 0 {
+	if w.Setting.Start.SD == 0 {
 		tolerance, floor = 4e-6, 1.0/1024
 	}
 	if w.theta != 0.5 {
