@@ -19,6 +19,8 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/api"
 	"github.com/fieldtwin/fieldtwin/api/client"
+	"github.com/fieldtwin/fieldtwin/internal/cores"
+	"github.com/fieldtwin/fieldtwin/internal/kernel"
 	"github.com/fieldtwin/fieldtwin/jobs"
 )
 
@@ -139,9 +141,9 @@ func (n node) run(ctx context.Context) error {
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return n.service.Run(ctx) })
 	if n.listener == nil {
-		n.http.Log.Info("working")
+		n.http.Log.Info("working", "kernels", kernel.Path(), "cores", cores.Count())
 	} else {
-		n.http.Log.Info("serving", "url", "http://"+n.listener.Addr().String())
+		n.http.Log.Info("serving", "url", "http://"+n.listener.Addr().String(), "kernels", kernel.Path(), "cores", cores.Count())
 		parts.Go(func() error { return api.Serve(ctx, n.listener, n.service, n.http) })
 	}
 	return errors.Join(parts.Wait(), n.service.Close())

@@ -41,7 +41,7 @@ func (r sensorReport) save(ctx context.Context, a *attempt) error {
 		func() error { return f.plot(ctx, a, 0) },
 		func() error { return r.plotSensors(ctx, a) },
 		func() error { return a.artifact(ctx, fitStateName, r.writeState) },
-		func() error { return a.movie(ctx, "field", thinMovie(f), false) },
+		func() error { return a.movie(ctx, "field", thinMovie(f)) },
 	}
 	failures := make([]error, len(tasks))
 	cores.Do(len(tasks), func(i int) { failures[i] = tasks[i]() })

@@ -65,12 +65,10 @@ func (s *Service) AddDataset(ctx context.Context, upload Upload, meta []byte) (D
 			return Dataset{}, fault.Within("meta", err)
 		}
 	}
-	select {
-	case s.readers <- struct{}{}:
-		defer func() { <-s.readers }()
-	case <-ctx.Done():
-		return Dataset{}, ctx.Err()
+	if err := s.readers.Acquire(ctx, 1); err != nil {
+		return Dataset{}, err
 	}
+	defer s.readers.Release(1)
 	content, err := dataset.Read(ctx, upload.Path, upload.Name, record.Meta)
 	if err != nil {
 		return Dataset{}, err

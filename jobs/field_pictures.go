@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
-	"github.com/fieldtwin/fieldtwin/internal/ffmpeg"
 	"github.com/fieldtwin/fieldtwin/internal/render"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -87,12 +86,7 @@ func (f field) charts(band statfem.Band, marks []float64) (charts []render.Chart
 	return charts
 }
 
-// movie writes stem.gif and, if asked and ffmpeg is installed, stem.mp4.
-func (a *attempt) movie(ctx context.Context, stem string, movie render.Movie, mp4 bool) error {
-	return a.artifact(ctx, stem+".gif", func(gif io.Writer) error {
-		if !mp4 || !ffmpeg.Available() {
-			return movie.Encode(ctx, gif, nil)
-		}
-		return a.artifact(ctx, stem+".mp4", func(w io.Writer) error { return movie.Encode(ctx, gif, w) })
-	})
+// movie writes stem.gif, from which stem.mp4 is made on demand.
+func (a *attempt) movie(ctx context.Context, stem string, movie render.Movie) error {
+	return a.artifact(ctx, stem+".gif", func(gif io.Writer) error { return movie.Encode(ctx, gif, nil) })
 }

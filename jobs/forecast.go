@@ -9,7 +9,6 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
-	"github.com/fieldtwin/fieldtwin/internal/ffmpeg"
 	"github.com/fieldtwin/fieldtwin/model"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -174,9 +173,6 @@ func (s *ForecastSpec) run(ctx context.Context, a *attempt) (result, error) {
 	}
 	if forecast.Scale == model.Arbitrary {
 		out.Notes = append(out.Notes, "The field's scale, sign and offset are arbitrary. Give sensors to fix them.")
-	}
-	if !ffmpeg.Available() {
-		out.Notes = append(out.Notes, "There is no forecast.mp4: "+ffmpeg.Install)
 	}
 	files := forecastFiles{a, forecast, data, trained.Picture(), s.Clip}
 	shown, decoding, err := files.saveFrames(ctx)

@@ -101,7 +101,7 @@ func (f forecastFiles) draw(ctx context.Context, decoded [][]uint8) error {
 	var failures [2]error
 	cores.Do(len(failures), func(i int) {
 		if i == 0 {
-			failures[i] = f.attempt.movie(ctx, "forecast", movie, true)
+			failures[i] = f.attempt.movie(ctx, "forecast", movie)
 		} else {
 			failures[i] = fld.plot(ctx, f.attempt, f.clip)
 		}

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
-	"slices"
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/store"
@@ -73,21 +71,6 @@ type LossPoint struct {
 	HeldOut *float64 `json:"held_out,omitempty"`
 }
 
-// Artifact is a file that a job made.
-type Artifact struct {
-	Name      string `json:"name" example:"field.npz"`
-	Bytes     int64  `json:"bytes"`
-	MediaType string `json:"media_type" example:"application/octet-stream"`
-}
-
-// mediaType does not ask the system's table, so that every machine gives the same answer.
-func mediaType(name string) string {
-	known := map[string]string{
-		".gif": "image/gif", ".png": "image/png", ".mp4": "video/mp4", ".csv": "text/csv; charset=utf-8", ".json": "application/json",
-	}
-	return cmp.Or(known[path.Ext(name)], "application/octet-stream")
-}
-
 // jobRecord is what was accepted. It never changes.
 type jobRecord struct {
 	ID     string   `json:"id"`
@@ -103,7 +86,7 @@ type jobRecord struct {
 func (r jobRecord) view(last entry) Job {
 	job := Job{
 		ID: r.ID, Kind: r.Kind, State: last.State, Spec: r.Spec, Progress: last.Progress, Result: last.Result,
-		Artifacts: append([]Artifact{}, last.Artifacts...), Attempts: last.Attempts, Created: store.IDTime(r.ID), Started: last.Started,
+		Artifacts: offered(last.Artifacts), Attempts: last.Attempts, Created: store.IDTime(r.ID), Started: last.Started,
 	}
 	if last.State == Failed {
 		job.Error = &last.Error
@@ -152,28 +135,6 @@ func (s *Service) Jobs(ctx context.Context, after string, limit int) (Page[Job],
 		job.Progress.Loss = nil
 		return job, err
 	})
-}
-
-// Download is a stored file that never changes.
-type Download struct {
-	store.File
-	MediaType string
-	// Tag identifies the content.
-	Tag string
-}
-
-// OpenArtifact opens a file of a job that has succeeded.
-func (s *Service) OpenArtifact(ctx context.Context, id, name string) (Download, error) {
-	_, last, err := s.jobState(ctx, id)
-	if err != nil {
-		return Download{}, err
-	}
-	i := slices.IndexFunc(last.Artifacts, func(a Artifact) bool { return a.Name == name })
-	if i < 0 {
-		return Download{}, fmt.Errorf("artifact %.60q was %w in this job, whose state is %s", name, store.ErrNotFound, last.State)
-	}
-	file, err := s.store.Open(ctx, artifactKey(id, last.Attempt, name))
-	return Download{file, last.Artifacts[i].MediaType, last.Attempt + "-" + name}, err
 }
 
 // Cancel stops a job for good. Cancelling twice is harmless; a job that has ended otherwise is a Conflict.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/queue"
@@ -51,8 +52,8 @@ type Service struct {
 	datasets store.Collection[Dataset]
 	models   store.Collection[Model]
 	metrics  *serviceMetrics
-	// readers bounds the uploads being decoded, each of which may take gigabytes.
-	readers chan struct{}
+	// readers bounds the uploads being decoded, each of which may take gigabytes, and converters the MP4s being made.
+	readers, converters *semaphore.Weighted
 	// decode is decodeSpec, except in tests, which bring kinds of their own.
 	decode func(text []byte) (string, kind, error)
 }
@@ -71,7 +72,10 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 	if err != nil {
 		return nil, errors.Join(err, files.Close())
 	}
-	s := &Service{options: options, log: log, queue: lanes, metrics: newServiceMetrics(), readers: make(chan struct{}, 4), decode: decodeSpec}
+	s := &Service{
+		options: options, log: log, queue: lanes, metrics: newServiceMetrics(), decode: decodeSpec,
+		readers: semaphore.NewWeighted(4), converters: semaphore.NewWeighted(2),
+	}
 	s.use(files)
 	return s, nil
 }

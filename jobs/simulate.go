@@ -91,5 +91,5 @@ func (s *SimulateSpec) run(ctx context.Context, a *attempt) (result, error) {
 	if err := f.save(ctx, a); err != nil {
 		return nil, err
 	}
-	return out, a.movie(ctx, "field", render.Movie{Times: times, Observed: -1, Panels: f.panels(0)}, false)
+	return out, a.movie(ctx, "field", render.Movie{Times: times, Observed: -1, Panels: f.panels(0)})
 }

@@ -65,13 +65,16 @@ const (
 )
 
 // NewID returns a unique id that sorts before all earlier ones.
-func NewID() string {
+func NewID() string { return IDAt(time.Now()) }
+
+// IDAt returns a unique id as if it were made at another moment.
+func IDAt(moment time.Time) string {
 	random := make([]byte, idLength-clockDigits)
 	rand.Read(random)
 	for i, b := range random {
 		random[i] = digits[b%32]
 	}
-	return strconv.FormatInt(clockEnd-time.Now().UnixMicro(), 32) + string(random)
+	return strconv.FormatInt(clockEnd-moment.UnixMicro(), 32) + string(random)
 }
 
 // ValidID reports whether NewID could have returned id, which makes it safe in a key.

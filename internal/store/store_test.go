@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -141,19 +142,13 @@ func TestDeleteFolderSparesItsNeighbours(t *testing.T) {
 
 func TestCollectionPagesNewestFirst(t *testing.T) {
 	eachStore(t, func(t *testing.T, s Store) {
-		things := Collection[int]{s, "thing"}
-		// The first digits are varied, as if the ids had been made over months.
-		random := rand.New(rand.NewPCG(1, 2))
+		things, start := Collection[int]{s, "thing"}, time.Now()
 		var want []string
 		for i := range 40 {
-			id := []byte(NewID())
-			for _, place := range []int{2, 4, 6} {
-				id[place] = digits[random.IntN(3)]
-			}
-			want = append(want, string(id))
-			check(t, things.Create(t.Context(), string(id), i))
+			// The ages run from a millisecond to a year, to reach every level of folders.
+			want = append(want, IDAt(start.Add(-time.Duration(math.Pow(1.85, float64(i))*1e6))))
+			check(t, things.Create(t.Context(), want[i], i))
 		}
-		slices.Sort(want)
 		var got []string
 		for after := ""; ; after = got[len(got)-1] {
 			page, err := things.IDs(t.Context(), after, 7)

@@ -1,0 +1,69 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fieldtwin/fieldtwin/internal/store"
+)
+
+// BenchmarkFinishedJobs shows what a store's finished jobs cost: start-up with
+// its first reconciliation, a page of 50, and one job.
+func BenchmarkFinishedJobs(b *testing.B) {
+	for _, count := range []int{500, 50_000} {
+		data, ctx := b.TempDir(), context.Background()
+		s := openService(b, Options{Data: data, Workers: 1})
+		stop := runService(b, s)
+		ids := copyJob(b, s, data, runJob(b, s, smallSimulation).ID, count)
+		stop()
+		b.Run(fmt.Sprint(count, "/start"), func(b *testing.B) {
+			for b.Loop() {
+				fresh, err := Open(ctx, Options{Data: data})
+				noError(b, err)
+				newReconciler(fresh).round(ctx)
+				fresh.sweep(ctx)
+				noError(b, fresh.Close())
+			}
+		})
+		b.Run(fmt.Sprint(count, "/list"), func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				if page, err := s.Jobs(ctx, ids[100+i*7919%(count-100)], 50); err != nil || len(page.Items) != 50 {
+					b.Fatal(len(page.Items), err)
+				}
+			}
+		})
+		b.Run(fmt.Sprint(count, "/poll"), func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				if job, err := s.Job(ctx, ids[i*7919%count]); err != nil || job.State != Succeeded {
+					b.Fatal(job.State, err)
+				}
+			}
+		})
+	}
+}
+
+// copyJob writes copies of a job's record and history straight to the disk, as
+// if one had been accepted each minute. It returns their ids, oldest first.
+func copyJob(b *testing.B, s *Service, data, id string, count int) (ids []string) {
+	files := map[string]func(string) string{}
+	for _, key := range []func(string) string{s.jobs.Key, func(id string) string { return entryKey(id, 1) }, func(id string) string { return entryKey(id, 2) }} {
+		content, err := s.store.Read(b.Context(), key(id))
+		noError(b, err)
+		files[string(content)] = key
+	}
+	for age := count; age > 0; age-- {
+		copied := store.IDAt(store.IDTime(id).Add(-time.Duration(age) * time.Minute))
+		for content, key := range files {
+			path := filepath.Join(data, key(copied))
+			noError(b, os.MkdirAll(filepath.Dir(path), 0o700))
+			noError(b, os.WriteFile(path, []byte(strings.ReplaceAll(content, id, copied)), 0o600))
+		}
+		ids = append(ids, copied)
+	}
+	return ids
+}
