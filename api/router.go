@@ -108,6 +108,8 @@ func (h *handlers) routeData(v1 gin.IRoutes) {
 	v1.POST("/jobs/:id/cancel", h.cancelJob)
 	v1.Match(download, "/jobs/:id/artifacts/:name", h.getArtifact)
 	v1.DELETE("/jobs/:id", h.deleteJob)
+
+	h.routeTwins(v1)
 }
 
 // observe logs the request, and turns a panic into a 500.

@@ -128,6 +128,10 @@ func (s *AssimilateSpec) place(d *statfem.Domain, columns []dataset.Sensor) ([]s
 }
 
 func (s *AssimilateSpec) run(ctx context.Context, a *attempt) (result, error) {
+	source, err := a.datasetInfo(ctx, "dataset", s.Dataset, dataset.KindTable)
+	if err != nil {
+		return nil, err
+	}
 	loaded, err := a.loadDataset(ctx, "dataset", s.Dataset, dataset.KindTable)
 	if err != nil {
 		return nil, err
@@ -157,5 +161,5 @@ func (s *AssimilateSpec) run(ctx context.Context, a *attempt) (result, error) {
 		out.Noise.Observation = &fit.Rig.Noise[0]
 	}
 	a.report(Progress{Stage: "drawing", Fraction: 0.95})
-	return out, sensorReport{fit, record, loaded.Summary.Table}.save(ctx, a)
+	return out, sensorReport{fit, record, source}.save(ctx, a)
 }

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
-	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/render"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -28,7 +27,7 @@ const (
 type sensorReport struct {
 	*statfem.Assimilated
 	record statfem.Record
-	table  *dataset.TableSummary
+	source Dataset
 }
 
 func (r sensorReport) save(ctx context.Context, a *attempt) error {
@@ -139,7 +138,7 @@ func (r sensorReport) chart(sensor int) render.Chart {
 	for row := range spread {
 		spread[row] = r.spread(row, sensor)
 	}
-	chart := render.Chart{Title: fmt.Sprintf("%.40s", evidence.Name), XLabel: "t", YLabel: r.table.Sensors[sensor].Unit, Series: []render.Series{
+	chart := render.Chart{Title: fmt.Sprintf("%.40s", evidence.Name), XLabel: "t", YLabel: r.source.Table.Sensors[sensor].Unit, Series: []render.Series{
 		{X: r.Times, Y: columnOf(r.Sensors.Mean, sensor), SD: spread},
 		{X: r.record.Times, Y: columnOf(r.record.Readings, sensor), Points: true},
 	}}

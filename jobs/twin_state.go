@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -61,13 +62,15 @@ type fitState struct {
 	Belief storedBelief `json:"belief"`
 	// Latest is the last row of readings.
 	Latest packedFloats `json:"latest"`
+	// Meta is how the table was read.
+	Meta dataset.Meta `json:"meta"`
 	// Origin is the date and time of time zero, if the table had stamps.
 	Origin string `json:"origin,omitempty"`
 }
 
 func (r sensorReport) writeState(w io.Writer) error {
 	latest := r.record.Readings.Row(len(r.record.Times) - 1)
-	return json.NewEncoder(w).Encode(fitState{fitStateFormat, r.Rig, storeBelief(r.Last), latest, r.table.Time.Origin})
+	return json.NewEncoder(w).Encode(fitState{fitStateFormat, r.Rig, storeBelief(r.Last), latest, r.source.Meta, r.source.Table.Time.Origin})
 }
 
 func readFitState(r io.Reader) (state fitState, err error) {

@@ -89,13 +89,9 @@ func (t Twin) Advance(ctx context.Context, belief Belief, time float64) (Belief,
 	return later, err
 }
 
-// Read returns a band of one row: what the probes read of a belief or, if they are nil, the field at the vertices.
+// Read returns a band of one row: what the probes read of a belief.
 func (t Twin) Read(belief Belief, probes []Probe) (Band, error) {
-	observe := t.System.Vertices
-	if probes != nil {
-		observe = func() (kalman.Readout, error) { return t.System.Observe(probes) }
-	}
-	readout, err := observe()
+	readout, err := t.System.Observe(probes)
 	if err != nil {
 		return Band{}, err
 	}

@@ -1,0 +1,219 @@
+package api
+
+import (
+	"cmp"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/jobs"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+type twinHandlers struct {
+	*handlers
+	twins *jobs.Twins
+}
+
+func (h *handlers) routeTwins(v1 gin.IRoutes) {
+	t := twinHandlers{h, jobs.NewTwins(h.service)}
+	v1.POST("/twins", t.create)
+	v1.GET("/twins", t.list)
+	v1.GET("/twins/:id", t.get)
+	v1.DELETE("/twins/:id", t.delete)
+	v1.POST("/twins/:id/observations", t.observe)
+	v1.GET("/twins/:id/state", t.state)
+}
+
+// create makes a twin.
+//
+//	@Summary	Start a live twin
+//	@Description	A twin of an assimilate job carries on from its last reading. One of a video model starts at the first frame that it is sent.
+//	@Tags	twins
+//	@Security	Token
+//	@Produce	json
+//	@Accept	json
+//	@Param	spec	body	jobs.TwinSpec	true	"Exactly one of job and model"
+//	@Success	201	{object}	jobs.Twin
+//	@Header	201	{string}	Location	"The twin's URL"
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/twins [post]
+func (t twinHandlers) create(c *gin.Context) {
+	spec, err := readBody(c)
+	if err != nil {
+		fail(c, err)
+		return
+	}
+	twin, err := t.twins.Create(c.Request.Context(), spec)
+	if err == nil {
+		c.Header("Location", "/v1/twins/"+twin.ID)
+	}
+	respond(c, http.StatusCreated, twin, err)
+}
+
+// list pages through the twins.
+//
+//	@Summary	List twins, newest first
+//	@Tags	twins
+//	@Security	Token
+//	@Produce	json
+//	@Param	after	query	string	false	"The `next` of the page before"
+//	@Param	limit	query	int	false	"Items in a page"	minimum(1)	maximum(200)	default(50)
+//	@Success	200	{object}	jobs.Page[jobs.Twin]
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/twins [get]
+func (t twinHandlers) list(c *gin.Context) {
+	after, limit := pageQuery(c)
+	page, err := t.twins.List(c.Request.Context(), after, limit)
+	respond(c, http.StatusOK, page, err)
+}
+
+// get shows one twin.
+//
+//	@Summary	Get a twin
+//	@Tags	twins
+//	@Security	Token
+//	@Produce	json
+//	@Param	id	path	string	true	"The twin's id"
+//	@Success	200	{object}	jobs.Twin
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/twins/{id} [get]
+func (t twinHandlers) get(c *gin.Context) {
+	twin, err := t.twins.Get(c.Request.Context(), c.Param("id"))
+	respond(c, http.StatusOK, twin, err)
+}
+
+// delete frees a twin.
+//
+//	@Summary	Delete a twin, with its observations
+//	@Tags	twins
+//	@Security	Token
+//	@Produce	json
+//	@Param	id	path	string	true	"The twin's id"
+//	@Success	204
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/twins/{id} [delete]
+func (t twinHandlers) delete(c *gin.Context) {
+	respond(c, http.StatusNoContent, nil, t.twins.Delete(c.Request.Context(), c.Param("id")))
+}
+
+// observe appends a batch.
+//
+//	@Summary	Append readings or frames to a twin
+//	@Description	Send JSON, or a table or clip as multipart/form-data with a `file` and an optional `meta`, as for a dataset.
+//	@Description	A batch that is sent again is applied once. One from the past is a 409.
+//	@Tags	twins
+//	@Security	Token
+//	@Produce	json
+//	@Accept	json
+//	@Param	id	path	string	true	"The twin's id"
+//	@Param	observations	body	jobs.Observations	true	"Rows in order of time"
+//	@Param	start	query	number	false	"For a file: the twin's time of its first row"
+//	@Success	200	{object}	jobs.Observed
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/twins/{id}/observations [post]
+func (t twinHandlers) observe(c *gin.Context) {
+	answer, err := t.observed(c)
+	respond(c, http.StatusOK, answer, err)
+}
+
+func (t twinHandlers) observed(c *gin.Context) (jobs.Observed, error) {
+	ctx, query := c.Request.Context(), numberQuery{c: c}
+	if c.ContentType() != gin.MIMEMultipartPOSTForm {
+		text, err := readBody(c)
+		if query.only(); err != nil || query.err != nil {
+			return jobs.Observed{}, cmp.Or(err, query.err)
+		}
+		return t.twins.Observe(ctx, c.Param("id"), text)
+	}
+	start := query.one("start")
+	if query.only("start"); query.err != nil {
+		return jobs.Observed{}, query.err
+	}
+	form, err := t.receive(c)
+	if err != nil {
+		return jobs.Observed{}, err
+	}
+	defer form.Discard()
+	return t.twins.ObserveFile(ctx, c.Param("id"), form.Upload, form.meta, start)
+}
+
+// state reads or forecasts the field.
+//
+//	@Summary	Get a twin's field, now or at a later time
+//	@Tags	twins
+//	@Security	Token
+//	@Produce	json
+//	@Param	id	path	string	true	"The twin's id"
+//	@Param	time	query	number	false	"When; by default at the latest observation"
+//	@Param	ahead	query	number	false	"Or how long after the latest observation"
+//	@Param	x	query	[]number	false	"The points; by default the mesh's vertices"	collectionFormat(csv)
+//	@Param	y	query	[]number	false	"Their second coordinates, in two dimensions"	collectionFormat(csv)
+//	@Param	quantity	query	string	false	"What to read"	Enums(value, rate, strain)
+//	@Success	200	{object}	jobs.TwinState
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/twins/{id}/state [get]
+func (t twinHandlers) state(c *gin.Context) {
+	query := numberQuery{c: c}
+	wanted := jobs.StateQuery{
+		Time: query.one("time"), Ahead: query.one("ahead"), X: query.list("x"), Y: query.list("y"), Quantity: statfem.Quantity(c.Query("quantity")),
+	}
+	if query.only("time", "ahead", "x", "y", "quantity"); query.err != nil {
+		fail(c, query.err)
+		return
+	}
+	state, err := t.twins.State(c.Request.Context(), c.Param("id"), wanted)
+	respond(c, http.StatusOK, state, err)
+}
+
+// numberQuery reads numbers from a request's query, and keeps a refusal.
+type numberQuery struct {
+	c   *gin.Context
+	err error
+}
+
+// list takes numbers between commas, in one parameter or several.
+func (q *numberQuery) list(name string) (numbers []float64) {
+	for _, part := range q.c.QueryArray(name) {
+		for text := range strings.SplitSeq(part, ",") {
+			// The plus of an exponent arrives as a space unless it was escaped.
+			number, err := strconv.ParseFloat(strings.ReplaceAll(strings.TrimSpace(text), " ", "+"), 64)
+			if err != nil || !(math.Abs(number) < 1e100) {
+				q.err = fault.Invalid(name, "%.40q is not a number below 1e100 in size", text)
+				return nil
+			}
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}
+
+func (q *numberQuery) one(name string) *float64 {
+	numbers := q.list(name)
+	if len(numbers) > 1 {
+		q.err = fault.Invalid(name, "takes one number")
+	}
+	if len(numbers) != 1 {
+		return nil
+	}
+	return &numbers[0]
+}
+
+// only refuses other parameters, as a misspelt one would quietly give the wrong state.
+func (q *numberQuery) only(known ...string) {
+	given, err := url.ParseQuery(q.c.Request.URL.RawQuery)
+	if err != nil {
+		q.err = fault.Invalid("", "the query cannot be read: %v", err)
+	}
+	for name := range given {
+		if !slices.Contains(known, name) {
+			q.err = fault.Invalid("", "unknown query parameter %.40q; this request takes %q", name, known)
+		}
+	}
+}
