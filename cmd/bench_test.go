@@ -22,9 +22,15 @@ func reportQuantiles(b *testing.B, times []time.Duration) {
 }
 
 // BenchmarkPollingWhileTraining has 100 clients ask for a job while it trains
-// on every core. Each has its own connection and asks b.N times, 100 ms apart.
+// on every core. Each has its own connection and asks b.N times, at a fixed pace.
 func BenchmarkPollingWhileTraining(b *testing.B) {
-	const clients, pause = 100, 100 * time.Millisecond
+	for _, pause := range []time.Duration{100 * time.Millisecond, 50 * time.Millisecond} {
+		b.Run(fmt.Sprint("every ", pause), func(b *testing.B) { pollWhileTraining(b, pause) })
+	}
+}
+
+func pollWhileTraining(b *testing.B, pause time.Duration) {
+	const clients = 100
 	server := client.New(testbed.Serve(b, self).URL, "")
 	id := submit(b, server, trainingSpec(uploadPulse(b, server, 16, 40), "cnn", 5_000_000))
 	awaitJob(b, server, id, func(job jobs.Job) bool { return job.Progress.Step > 10 })

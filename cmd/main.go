@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/alecthomas/kong"
 
 	"github.com/fieldtwin/fieldtwin/api"
@@ -51,6 +52,8 @@ Exit codes: 0 done, 1 failed, 2 bad command line, 3 input refused, 4 server unre
 func Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
+	// Left alone, the collector lets the heap grow to twice what jobs were admitted for.
+	_, _ = memlimit.Set(memlimit.WithProvider(availableMemory), memlimit.WithRatio(0.9))
 	os.Exit(execute(ctx, os.Args[1:], console{os.Stdout, os.Stderr}))
 }
 

@@ -58,9 +58,12 @@ func (f serviceFlags) options(redis string, logs io.Writer) jobs.Options {
 	}
 }
 
+// availableMemory is the container's limit, or else the machine's memory.
+var availableMemory = memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)
+
 // machineMemory is the share of memory that jobs may have, or 0 if it is unknown.
 func machineMemory() int64 {
-	bytes, _ := memlimit.ApplyRatio(memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem), 0.8)()
+	bytes, _ := memlimit.ApplyRatio(availableMemory, 0.8)()
 	return int64(bytes)
 }
 
@@ -86,6 +89,9 @@ func (s serveCommand) Validate() error {
 func (s serveCommand) Run(ctx context.Context, c console) error {
 	options := s.options(s.Redis, c.err)
 	options.MaxQueue = s.MaxQueue
+	if s.Token != "" && len(s.Token) < 16 {
+		options.Log.Warn("the token is short enough to guess; `openssl rand -hex 24` makes a good one")
+	}
 	node, err := openNode(ctx, s.Addr, options, api.Options{Token: s.Token, MaxUpload: int64(s.MaxUpload)})
 	if err != nil {
 		return err

@@ -52,17 +52,21 @@ func byteText(bytes float64) string { return humanize.IBytes(uint64(min(bytes, 1
 // A lane is a queue with its own slots in every worker, so that no job waits behind a much longer one.
 type lane struct {
 	name string
-	// seconds is the longest estimate that it takes. The last lane takes the rest.
-	seconds float64
+	// limit is the longest estimate that it takes. The last lane has none.
+	limit time.Duration
 	// poll is how often an idle worker looks into it.
 	poll time.Duration
 }
 
-var lanes = []lane{{"short", 5, 25 * time.Millisecond}, {"medium", 300, 100 * time.Millisecond}, {"long", 0, 250 * time.Millisecond}}
+var lanes = []lane{
+	{"short", 5 * time.Second, 25 * time.Millisecond},
+	{"medium", 5 * time.Minute, 100 * time.Millisecond},
+	{"long", 0, 250 * time.Millisecond},
+}
 
 func (p *plan) lane() string {
 	for _, l := range lanes {
-		if p.seconds <= l.seconds {
+		if p.seconds <= l.limit.Seconds() {
 			return l.name
 		}
 	}

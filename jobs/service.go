@@ -52,8 +52,9 @@ type Service struct {
 	datasets store.Collection[Dataset]
 	models   store.Collection[Model]
 	metrics  *serviceMetrics
-	// readers bounds the uploads being decoded, each of which may take gigabytes, and converters the MP4s being made.
-	readers, converters *semaphore.Weighted
+	// These bound the work that requests do outside any job, and so outside MaxMemory:
+	// uploads being decoded, specs being resolved, and MP4s being made.
+	readers, resolvers, converters *semaphore.Weighted
 	// decode is decodeSpec, except in tests, which bring kinds of their own.
 	decode func(text []byte) (string, kind, error)
 }
@@ -74,7 +75,7 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 	}
 	s := &Service{
 		options: options, log: log, queue: lanes, metrics: newServiceMetrics(), decode: decodeSpec,
-		readers: semaphore.NewWeighted(4), converters: semaphore.NewWeighted(2),
+		readers: semaphore.NewWeighted(4), resolvers: semaphore.NewWeighted(8), converters: semaphore.NewWeighted(2),
 	}
 	s.use(files)
 	return s, nil
@@ -93,9 +94,10 @@ func (s *Service) Run(ctx context.Context) error {
 	duties, ctx := errgroup.WithContext(ctx)
 	if s.options.Workers > 0 {
 		w := newWorker(s)
+		defer w.running.Wait()
 		for _, l := range lanes {
 			duties.Go(func() error {
-				return s.queue.Consume(ctx, l.name, s.options.Workers, l.poll, func(id string) { w.handle(ctx, id) })
+				return s.queue.Consume(ctx, l.name, s.options.Workers, l.poll, func(id string) { w.occupy(ctx, l, id) })
 			})
 		}
 	}

@@ -65,6 +65,10 @@ func (s *Service) checkQueueLength(ctx context.Context) error {
 }
 
 func (s *Service) resolve(ctx context.Context, name string, k kind) (jobRecord, error) {
+	if err := s.resolvers.Acquire(ctx, 1); err != nil {
+		return jobRecord{}, err
+	}
+	defer s.resolvers.Release(1)
 	p := &plan{inputs: s.inputs()}
 	if err := k.resolve(ctx, p); err != nil {
 		return jobRecord{}, fault.Within(name, err)

@@ -21,18 +21,41 @@ type worker struct {
 	// suspect is held by a job on its last chance, during its probation. Two
 	// jobs that died together are so kept apart, and only the guilty one fails.
 	suspect *semaphore.Weighted
+	// overtime is held by jobs that have outrun their lane and given up its slot.
+	overtime *semaphore.Weighted
+	running  sync.WaitGroup
 }
 
 func newWorker(s *Service) *worker {
-	return &worker{s, semaphore.NewWeighted(s.options.MaxMemory), semaphore.NewWeighted(1)}
+	return &worker{
+		Service: s, memory: semaphore.NewWeighted(s.options.MaxMemory),
+		suspect: semaphore.NewWeighted(1), overtime: semaphore.NewWeighted(2 * int64(s.options.Workers)),
+	}
+}
+
+// occupy handles a job in one of a lane's slots. Estimates can be far out, so
+// a job that lasts beyond the lane's limit runs on, but frees the slot.
+func (w *worker) occupy(ctx context.Context, l lane, id string) {
+	handling, done := context.WithCancel(context.WithoutCancel(ctx))
+	w.running.Go(func() {
+		defer done()
+		w.handle(ctx, id)
+	})
+	if l.limit > 0 && rest(handling, l.limit) && w.overtime.Acquire(handling, 1) == nil {
+		context.AfterFunc(handling, func() { w.overtime.Release(1) })
+		return
+	}
+	<-handling.Done()
 }
 
 // handle runs a job if it is still queued. It drops the id on any error,
 // because the reconciler offers every queued job again.
 func (w *worker) handle(ctx context.Context, id string) {
 	job, last, err := w.jobState(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		w.log.Warn("a queued job is not in this store: it was deleted, or its server has another --data", "job", id)
+	}
 	if err != nil || last.State != Queued {
-		w.log.Debug("nothing to do for this id", "job", id, "error", err)
 		return
 	}
 	// Polling leaves the room that there is to smaller jobs, where Acquire would make them queue.
@@ -60,7 +83,9 @@ func (w *worker) handle(ctx context.Context, id string) {
 	// A claim that a shutdown cut short might be written and yet never handed back.
 	claim, err := w.advance(context.WithoutCancel(ctx), job, last, entry{State: Running, Worker: thisProcess(), Lost: last.Lost})
 	if err != nil {
-		w.log.Debug("could not claim the job", "job", id, "error", err)
+		if !errors.Is(err, errOvertaken) {
+			w.log.Warn("could not claim the job", "job", id, "error", err)
+		}
 		return
 	}
 	a := &attempt{inputs: w.inputs(), job: job, claim: claim, log: w.log.With("job", id, "attempt", claim.Attempts)}

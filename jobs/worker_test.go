@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/need"
@@ -128,6 +129,28 @@ func TestShortJobsPassLongOnes(t *testing.T) {
 	if job, _ := s.Job(t.Context(), second); job.State != Queued {
 		t.Errorf("the second long job is %s", job.State)
 	}
+}
+
+func TestJobThatOutrunsItsLaneFreesTheSlot(t *testing.T) {
+	s, _ := scriptedService(t, Options{Workers: 1}, byName)
+	w, brief := newWorker(s), lane{limit: time.Millisecond}
+	var ids []string
+	for range 2 {
+		ids = append(ids, submitJob(t, s, scripted{Name: "endless"}.spec()))
+		w.occupy(t.Context(), brief, ids[len(ids)-1])
+	}
+	// Only so many may do that, so this call lasts as long as its job.
+	last := submitJob(t, s, scripted{}.spec())
+	w.occupy(t.Context(), brief, last)
+	if job, _ := s.Job(t.Context(), last); job.State != Succeeded {
+		t.Errorf("a third job gave up its slot while %s", job.State)
+	}
+	for _, id := range ids {
+		awaitJob(t, s, id, isRunning)
+		_, err := s.Cancel(t.Context(), id)
+		noError(t, err)
+	}
+	w.running.Wait()
 }
 
 func TestJobsWaitForMemory(t *testing.T) {
