@@ -6,12 +6,13 @@
 //
 // The store is the truth, and Redis only a hint. The store holds:
 //
-//	jobs/…/ID.json, datasets/…, models/…  records, written once
+//	jobs/…/ID.json                        a record, written once; so for datasets, models and twins
 //	open/ID                               a copy of each unfinished job's record
 //	files/ID/history/N                    a job's states, each written once
 //	files/ID/attempts/A/                  an attempt's heartbeat and artifacts
 //	files/ID/checkpoints/N                the latest checkpoint
 //	files/ID/data                         a dataset's or a model's content
+//	files/ID/batches/…/N, files/ID/state  a twin's observations, written once, and its latest state
 //	files/ID/holders/H                    a model or twin that relies on this
 //	keys/HASH                             the job of an idempotency key
 //	loose/ID                              files that may have no record

@@ -22,7 +22,7 @@ func (s *Service) markLoose(ctx context.Context, id string) error {
 
 // collect frees id's files unless it has a record. If it fails, sweep tries again.
 func (s *Service) collect(ctx context.Context, id string) {
-	present, err := s.hasRecord(ctx, id, s.datasets.Noun, s.models.Noun, s.jobs.Noun)
+	present, err := s.hasRecord(ctx, id, s.datasets.Noun, s.models.Noun, s.jobs.Noun, "twin")
 	if err == nil && !present {
 		err = s.store.DeleteFolder(ctx, filesFolder(id))
 	}
