@@ -65,11 +65,7 @@ func (s *Service) AddDataset(ctx context.Context, upload Upload, meta []byte) (D
 			return Dataset{}, fault.Within("meta", err)
 		}
 	}
-	if err := s.readers.Acquire(ctx, 1); err != nil {
-		return Dataset{}, err
-	}
-	defer s.readers.Release(1)
-	content, err := dataset.Read(ctx, upload.Path, upload.Name, record.Meta)
+	content, err := s.readUpload(ctx, upload, record.Meta)
 	if err != nil {
 		return Dataset{}, err
 	}
@@ -80,6 +76,14 @@ func (s *Service) AddDataset(ctx context.Context, upload Upload, meta []byte) (D
 	}
 	s.log.Info("dataset added", "dataset", record.ID, "kind", record.Kind, "bytes", record.Bytes)
 	return record, nil
+}
+
+func (s *Service) readUpload(ctx context.Context, upload Upload, meta dataset.Meta) (*dataset.Dataset, error) {
+	if err := s.readers.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.readers.Release(1)
+	return dataset.Read(ctx, upload.Path, upload.Name, meta)
 }
 
 // storeDataset writes the record last, so that a dataset is whole or absent.

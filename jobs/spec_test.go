@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -29,6 +30,11 @@ var specSeeds = []string{
 	`{"simulate":{"initial":0,"dt":0.1,"steps":2,"physics":{"pde":"beam","params":{"stiffness":1,"load":1},"mesh":{"interval":[0,1],"elements":3},"boundary":{"left":{"support":"clamped"}}}}}`,
 	`{"assimilate":{"dataset":"TABLE","holdout":["b"],"steps":1,"offsets":"never","gains":{"c":2},"physics":{"pde":"heat","params":{"diffusivity":0.1},"learn":["diffusivity"],"bounds":{"diffusivity":[0.01,1]},"priors":{"diffusivity":{"mean":0.1,"sd":1}},"mesh":{"interval":[0,1],"elements":4},"boundary":{"left":{"sensor":"a"},"right":{"flux":0}},"noise":{"observation":0.1}}}}`,
 }
+
+var (
+	jsonNumber = regexp.MustCompile(`[:,\[]-?[0-9.]+`)
+	extremes   = []string{"0", "-1", "1e-300", "1e300", "9223372036854775807", "1e-19", "1e19", "100000", "null"}
+)
 
 // FuzzSpec holds every spec to this: it is refused as the user's fault, or it
 // resolves to a spec that resolves to itself and that runs without a panic.
@@ -61,10 +67,17 @@ func FuzzSpec(f *testing.F) {
 		if _, err := resolve(seed); err != nil {
 			f.Errorf("the seed %s is refused: %v", seed, err)
 		}
-		f.Add(seed)
+		f.Add(seed, uint8(0), "")
+		for place := range jsonNumber.FindAllString(seed, -1) {
+			f.Add(seed, uint8(place), extremes[place%len(extremes)])
+		}
 	}
 
-	f.Fuzz(func(t *testing.T, spec string) {
+	f.Fuzz(func(t *testing.T, spec string, place uint8, value string) {
+		// Mutating bytes seldom makes an extreme number, so one is also put in by its place.
+		if numbers := jsonNumber.FindAllStringIndex(spec, -1); value != "" && int(place) < len(numbers) {
+			spec = spec[:numbers[place][0]+1] + value + spec[numbers[place][1]:]
+		}
 		job, err := resolve(spec)
 		if _, refused := errors.AsType[*fault.Error](err); refused {
 			return

@@ -155,13 +155,7 @@ func (t *Twins) ObserveFile(ctx context.Context, id string, upload Upload, meta 
 		}
 		_ = strict.Decode(meta, &record.Meta) // it has just been read
 	}
-	select {
-	case t.service.readers <- struct{}{}:
-		defer func() { <-t.service.readers }()
-	case <-ctx.Done():
-		return Observed{}, ctx.Err()
-	}
-	content, err := dataset.Read(ctx, upload.Path, upload.Name, record.Meta)
+	content, err := t.service.readUpload(ctx, upload, record.Meta)
 	if err != nil {
 		return Observed{}, err
 	}
