@@ -145,6 +145,13 @@ func webRod() []byte {
 
 func TestPageFromLoggerFileToTwin(t *testing.T) {
 	p := openPage(t, "")
+	p.choose("long.log", []byte("when,where,reading\n0,1,5\n0,3,6\n1,1,7\n"))
+	p.see(`[data-field="meta.columns.time"] .error`, "no column")
+	p.enter(pageField("meta.columns.time"), "when")
+	p.press("Long tables")
+	p.enter(pageField("meta.columns.value"), "reading\twhere\r")
+	p.see("[data-field=holdout]", "x=3")
+
 	p.choose("rod.csv", webRod())
 	p.see("th", webMarkup)
 	p.enter(pageField("physics.pde"), "Heat")
@@ -172,16 +179,28 @@ func TestPageFromLoggerFileToTwin(t *testing.T) {
 	p.look("table-result")
 }
 
-func TestPageSimulatesTheUsersEquationOnAPlane(t *testing.T) {
+// webSquare is the unit square in two triangles, with its bottom edge named.
+const webSquare = "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$PhysicalNames\n1\n1 1 \"" + webMarkup + "\"\n$EndPhysicalNames\n" +
+	"$Nodes\n4\n1 0 0 0\n2 1 0 0\n3 1 1 0\n4 0 1 0\n$EndNodes\n$Elements\n2\n1 1 2 1 1 1 2\n2 3 0 1 2 3 4\n$EndElements\n"
+
+func TestPageSimulatesTheUsersEquationOnTheirMesh(t *testing.T) {
 	p := openPage(t, "")
 	p.press("Simulate")
 	p.see("h1", "Simulate")
+	p.enter(pageField("physics.pde"), "Lorenz")
+	p.enter(pageField("steps"), "50\r")
+	p.see("figcaption", "z = 1")
+	p.look("variables")
+
+	p.press("Fit")
+	p.see("h1", "Fit")
+	p.choose("square.msh", []byte(webSquare))
+	p.see("h1", "square.msh")
 	p.enter(pageField("physics.pde"), "Your own")
 	p.enter(pageField("physics.equation.reaction"), "-fading * u")
 	p.enter(pageLabel("fading"), "0.6931")
 	p.enter(pageLabel("spread"), "1e-9")
-	p.enter(pageField("shape"), "A rect")
-	p.enter(pageField("physics.mesh.elements"), "8")
+	p.enter(pageLabel(webMarkup+": condition"), "fixed")
 	p.enter(pageField("initial"), "8 * y")
 	p.look("simulate-form")
 	p.do(chromedp.KeyEvent("\r"))
@@ -191,4 +210,9 @@ func TestPageSimulatesTheUsersEquationOnAPlane(t *testing.T) {
 	// The field has halved, so its top edge has the middle colour of the scale, and its bottom edge the lowest.
 	p.wait(`((canvas) => [[0, 145], [canvas.height - 1, 1]].every(([y, green]) => Math.abs(canvas.getContext('2d').getImageData(9, y, 1, 1).data[1] - green) < 4))(document.querySelector('canvas'))`)
 	p.look("simulate-result")
+
+	p.wait("window.confirm = () => true")
+	p.press("Delete")
+	p.see("h1", "Jobs")
+	p.wait("document.querySelectorAll('tbody tr').length === 1")
 }

@@ -44,7 +44,7 @@ export function plotsCard(...jobs) {
 
 export function downloadsCard(...jobs) {
   const links = jobs.flatMap((job) => [
-    ...job.artifacts.map((artifact) => [h('a', { href: source(job, artifact), download: artifact.name }, artifact.name), bytes(artifact.bytes)]),
+    ...job.artifacts.map((artifact) => [h('a', { href: source(job, artifact), download: artifact.name }, artifact.name), artifact.bytes > 0 && bytes(artifact.bytes)]),
     [h('a', { href: address('jobs', job.id), download: `${job.kind}.json` }, `${job.kind}.json`), 'spec and result'],
   ]);
   const all = async () => {

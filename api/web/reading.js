@@ -95,7 +95,7 @@ export function readingCard(file, onApply) {
       showKind();
     }
     if (replaced) await remove(address('datasets', replaced.id)).catch(() => {}); // it does no harm if it stays
-    return dataset;
+    return element.apply(); // the sensors that were placed may fit the new columns too
   };
   element.sensors = () => (sensors.hidden ? dataset?.table?.sensors ?? [] : sensors.placed());
   showKind();
