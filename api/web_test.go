@@ -110,6 +110,13 @@ func TestPageFromUploadToPlayingVideo(t *testing.T) {
 	p.enter(pageField("steps"), "3\r")
 	p.see("h1", "Forecast")
 	p.wait("document.querySelector('video')?.currentTime > 0")
+	p.press("its model")
+	p.see("h1", "Model")
+	p.press("Start a live twin")
+	p.see("dd", "nothing seen yet")
+	p.choose("more.npy", webSwing(t))
+	p.press("Send the file")
+	p.see("h2", "The field at t = 2.95")
 	for _, list := range []string{"Jobs", "Models", "Datasets"} {
 		p.press(list)
 		p.see("h1", list)
@@ -177,6 +184,23 @@ func TestPageFromLoggerFileToTwin(t *testing.T) {
 	}
 	p.see("output", "t = 3.95")
 	p.look("table-result")
+
+	p.press("Start a live twin")
+	p.see("h2", "The field at t = 3.95")
+	p.enter(pageField("rows.time"), "4\t9\r")
+	p.see("td", webMarkup) // as a surprise
+	p.see("h2", "The field at t = 4")
+	p.enter(pageField("ahead"), "1.5\r")
+	p.see("h2", "Forecast for t = 5.5")
+	p.enter(pageField("rows.time"), "2\r")
+	p.see(".alert, .error", "2")
+	p.look("twin")
+	p.choose("more.csv", webRod())
+	p.enter(pageField("start"), "10\r")
+	p.see("h2", "Forecast for t = 15.45")
+	p.press("Twins")
+	p.see("td", "t = 13.95")
+	p.look("twins")
 }
 
 // webSquare is the unit square in two triangles, with its bottom edge named.

@@ -51,11 +51,11 @@ export async function post(path, value, headers) {
 
 export const range = (path, start, length) => send('GET', path, { type: 'arraybuffer', headers: { Range: `bytes=${start}-${start + length - 1}` } });
 
-export async function upload(file, meta, onProgress) {
+export async function upload(path, file, { meta, onProgress } = {}) {
   const body = new FormData();
-  body.append('meta', JSON.stringify(meta));
+  if (meta) body.append('meta', JSON.stringify(meta));
   body.append('file', file);
-  return JSON.parse(await send('POST', '/v1/datasets', { body, onProgress }));
+  return JSON.parse(await send('POST', path, { body, onProgress }));
 }
 
 export const isFinal = (job) => job.state !== 'queued' && job.state !== 'running';

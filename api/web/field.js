@@ -110,7 +110,7 @@ function explorer(data, firstClip) {
 export function fieldCard(job) {
   const artifact = job.artifacts.find(({ name }) => name === 'field.npz');
   if (!artifact) return null;
-  const element = card('The field and its 90% band');
+  const element = card(job.kind === 'simulate' ? 'The field' : 'The field and its 90% band');
   openField(job, artifact).then((data) => explorer(data, job.spec[job.kind].clip ?? 0), alert).then((content) => element.append(content));
   return element;
 }

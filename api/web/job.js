@@ -66,7 +66,7 @@ function heading(job) {
   const done = job.state === 'succeeded';
   return [
     h('.row', {}, h('h1', {}, jobTitle(job)), h('span', { role: 'status' }, stateBadge(job)),
-      done && (job.kind === 'train' || job.kind === 'assimilate') && twinButton(job), isFinal(job) && deleteButton('jobs', job.id)),
+      done && (job.kind === 'train' || job.kind === 'assimilate') && twinButton({ job: job.id }), isFinal(job) && deleteButton('jobs', job.id)),
     h('p.muted', {}, date(job.created), done && ` · ${duration(job.result.compute_seconds)} of computing`,
       dataset && [' · ', link('datasets', dataset, 'its dataset')], model && [' · ', link('models', model, 'its model, for more forecasts')]),
   ];

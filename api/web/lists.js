@@ -3,7 +3,7 @@
 import { address, get, isFinal, remove } from './api.js';
 import { card, fill, h, link, table, tableRow } from './dom.js';
 import { actionButton } from './form.js';
-import { capital, date, number, percent } from './format.js';
+import { capital, count, date, number, percent } from './format.js';
 import { oneLine } from './summary.js';
 
 export const stateBadge = ({ state }) => h(`span.state.${state}`, {}, state);
@@ -11,6 +11,8 @@ export const stateBadge = ({ state }) => h(`span.state.${state}`, {}, state);
 export const jobTitle = ({ kind, spec }) => [capital(kind), spec[kind].physics?.pde].filter(Boolean).join(': ');
 
 export const modelTitle = ({ spec }) => `Model: ${spec.train.physics.pde}`;
+
+export const twinTitle = ({ physics }) => `Twin: ${physics.pde}`;
 
 const estimates = (parameters) => Object.entries(parameters ?? {}).map(([name, { estimate }]) => `${name} ${number(estimate)}`).join(', ');
 
@@ -31,8 +33,8 @@ const LISTS = {
     empty: 'Fits, forecasts and simulations are listed here.',
   },
   twins: {
-    headings: ['Twin', 'Latest time'],
-    cells: (twin) => [twin.id, number(twin.time)],
+    headings: ['Twin', 'Takes', 'Latest'],
+    cells: (twin) => [twinTitle(twin), twin.sensors ? count(twin.sensors.length, 'sensor') : 'frames', twin.time !== null && `t = ${number(twin.time, 12)}`],
     empty: 'A twin keeps a finished fit up to date as new readings come. Start one from the fit’s page.',
   },
 };

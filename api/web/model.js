@@ -7,6 +7,7 @@ import { checkBox, field, form, initialOf, numberOf, submitButton, textBox, wide
 import { date, number } from './format.js';
 import { deleteButton, modelTitle } from './lists.js';
 import { datasetPicker } from './picker.js';
+import { twinButton } from './twin.js';
 
 function forecastForm(model, trainedOn) {
   const { width, height, dt } = model.info;
@@ -33,7 +34,7 @@ export async function modelView({ id }) {
   const { train } = model.spec;
   const trainedOn = await get(address('datasets', train.dataset)).catch(() => undefined); // it may have been deleted
   return [
-    h('.row', {}, h('h1', {}, modelTitle(model)), deleteButton('models', id)),
+    h('.row', {}, h('h1', {}, modelTitle(model)), twinButton({ model: id }), deleteButton('models', id)),
     card(null, facts([
       ['Made', [date(model.created), ', by ', link('jobs', model.job, 'this job')]],
       ['Trained on', trainedOn && link('datasets', trainedOn.id, trainedOn.name)],

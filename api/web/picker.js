@@ -13,7 +13,7 @@ export function datasetPicker({ path, label, kind, none, first, meta = {}, hint 
   const add = async () => {
     const [chosen] = file.files;
     file.value = '';
-    const dataset = await upload(chosen, meta).catch((problem) => Promise.reject(Object.assign(problem, { input: select })));
+    const dataset = await upload('/v1/datasets', chosen, { meta }).catch((problem) => Promise.reject(Object.assign(problem, { input: select })));
     datasets.unshift(dataset);
     list(dataset.id);
     select.dispatchEvent(new Event('input', { bubbles: true }));

@@ -84,7 +84,8 @@ export function readingCard(file, onApply) {
     progress.hidden = false;
     const replaced = dataset;
     try {
-      dataset = await upload(file, wanted, (share) => (share < 1 ? (progress.value = share) : progress.removeAttribute('value')));
+      const onProgress = (share) => (share < 1 ? (progress.value = share) : progress.removeAttribute('value'));
+      dataset = await upload('/v1/datasets', file, { meta: wanted, onProgress });
       [kind, sent] = [dataset.kind, wanted];
       show();
     } catch (problem) {
