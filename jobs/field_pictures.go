@@ -88,5 +88,5 @@ func (f field) charts(band statfem.Band, marks []float64) (charts []render.Chart
 
 // movie writes stem.gif, from which stem.mp4 is made on demand.
 func (a *attempt) movie(ctx context.Context, stem string, movie render.Movie) error {
-	return a.artifact(ctx, stem+".gif", func(gif io.Writer) error { return movie.Encode(ctx, gif, nil) })
+	return a.artifact(ctx, stem+".gif", func(gif io.Writer) error { return movie.GIF(ctx, gif) })
 }

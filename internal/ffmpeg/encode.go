@@ -2,44 +2,45 @@ package ffmpeg
 
 import (
 	"context"
-	"fmt"
-	"image"
+	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
 )
 
-// EncodeMP4 writes an H.264 MP4 of the frames that produce writes: planar
-// YUV 4:2:0 in BT.601's limited range, with even sides.
-func EncodeMP4(ctx context.Context, out io.Writer, size image.Point, rate int, produce func(frames io.Writer) error) error {
-	// An MP4's index is moved to its front so that it plays while loading, which needs a file to seek in.
-	file, err := os.CreateTemp("", "fieldtwin-*.mp4")
+// FrameRate is that of the videos that are made, in frames a second. It divides 100, as a GIF counts in hundredths.
+const FrameRate = 20
+
+// FromGIF writes an H.264 MP4 with each frame of a GIF whose sides are even.
+func FromGIF(ctx context.Context, out io.Writer, gif io.Reader) error {
+	// Both ends need files: the GIF demuxer seeks, and so does moving the MP4's index to its front, for playing while loading.
+	folder, err := os.MkdirTemp("", "fieldtwin-mp4-")
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	p := newProcess(ctx, file.Name(),
-		"-f", "rawvideo", "-pixel_format", "yuv420p", "-video_size", fmt.Sprintf("%dx%d", size.X, size.Y), "-framerate", strconv.Itoa(rate), "-i", "pipe:0",
-		"-c:v", "libx264", "-preset", "ultrafast", "-crf", "20", "-colorspace", "smpte170m", "-movflags", "+faststart", "-f", "mp4", "-y", "file:"+file.Name())
-	in, err := p.StdinPipe()
+	defer os.RemoveAll(folder)
+	from, to := filepath.Join(folder, "in.gif"), filepath.Join(folder, "out.mp4")
+	spool, err := os.Create(from)
 	if err != nil {
 		return err
 	}
-	if err := p.Start(); err != nil {
-		return p.outcome(err)
-	}
-	produced := func() error {
-		defer in.Close() // also on a panic, so that ffmpeg ends
-		return produce(in)
-	}()
-	// When ffmpeg fails, writing to it fails too, and its own reason is the better one.
-	if err := p.outcome(p.Wait()); err != nil {
+	_, err = io.Copy(spool, gif)
+	if err := errors.Join(err, spool.Close()); err != nil {
 		return err
 	}
-	if produced != nil {
-		return produced
+	ctx, cancel := context.WithTimeoutCause(ctx, TimeLimit, ErrTimeLimit)
+	defer cancel()
+	p := newProcess(ctx, from, "-protocol_whitelist", "file", "-f", "gif", "-r", strconv.Itoa(FrameRate), "-i", "file:"+from,
+		"-c:v", "libx264", "-preset", "ultrafast", "-crf", "20", "-pix_fmt", "yuv420p", "-colorspace", "smpte170m", "-movflags", "+faststart", "file:"+to)
+	if err := p.outcome(p.Run()); err != nil {
+		return err
 	}
-	_, err = io.Copy(out, file)
+	movie, err := os.Open(to)
+	if err != nil {
+		return err
+	}
+	defer movie.Close()
+	_, err = io.Copy(out, movie)
 	return err
 }

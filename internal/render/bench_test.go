@@ -1,27 +1,32 @@
 package render
 
 import (
+	"bytes"
 	"io"
 	"math"
 	"testing"
 
+	"github.com/fieldtwin/fieldtwin/internal/ffmpeg"
 	"github.com/fieldtwin/fieldtwin/internal/need"
 )
 
 func BenchmarkForecastGIF(b *testing.B) {
 	movie := forecastMovie(100)
 	for b.Loop() {
-		if err := movie.Encode(b.Context(), io.Discard, nil); err != nil {
+		if err := movie.GIF(b.Context(), io.Discard); err != nil {
 			b.Fatal(err)
 		}
 	}
 }
 
-func BenchmarkForecastGIFAndMP4(b *testing.B) {
+func BenchmarkForecastMP4(b *testing.B) {
 	need.Program(b, "ffmpeg")
-	movie := forecastMovie(100)
+	var gif bytes.Buffer
+	if err := forecastMovie(100).GIF(b.Context(), &gif); err != nil {
+		b.Fatal(err)
+	}
 	for b.Loop() {
-		if err := movie.Encode(b.Context(), io.Discard, io.Discard); err != nil {
+		if err := ffmpeg.FromGIF(b.Context(), io.Discard, bytes.NewReader(gif.Bytes())); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -31,7 +36,7 @@ func BenchmarkSurfaceGIF(b *testing.B) {
 	times := spaced(0, 1, 100)
 	surface := plate("Field", times, 100, func(t, x, y float64) float64 { return math.Sin(6*x+9*t) * y })
 	for b.Loop() {
-		if err := (Movie{times, -1, []Panel{surface, surface}}).Encode(b.Context(), io.Discard, nil); err != nil {
+		if err := (Movie{times, -1, []Panel{surface, surface}}).GIF(b.Context(), io.Discard); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"io"
 
@@ -9,63 +8,52 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/ffmpeg"
 )
 
-// Encode draws each frame once and writes a GIF and an MP4. Either writer may be
-// nil, and mp4 must be unless ffmpeg.Available.
-func (m Movie) Encode(ctx context.Context, gif, mp4 io.Writer) error {
+// slot holds one frame of a batch, drawn and encoded.
+type slot struct {
+	canvas
+	gifFrame
+}
+
+// GIF writes the movie. It draws a batch of frames at a time on all cores, so its memory does not grow with them.
+func (m Movie) GIF(ctx context.Context, out io.Writer) error {
 	s, err := m.stage()
 	if err != nil {
 		return err
 	}
-	if mp4 == nil {
-		return s.stream(ctx, gif, nil)
+	if _, err := out.Write(gifHeader(s.background.size, s.palette)); err != nil {
+		return err
 	}
-	return ffmpeg.EncodeMP4(ctx, mp4, s.background.size, ffmpeg.FrameRate, func(yuv io.Writer) error { return s.stream(ctx, gif, yuv) })
-}
-
-// slot holds one frame of a batch, drawn and encoded.
-type slot struct {
-	canvas
-	gif gifFrame
-	yuv yuvFrame
-}
-
-// stream draws and encodes a batch of frames at a time, on all cores. Either writer may be nil.
-func (s *stage) stream(ctx context.Context, gif, yuv io.Writer) error {
-	slots := make([]slot, min(4*cores.Count(), len(s.Times)))
+	slots := make([]slot, min(4*cores.Count(), len(m.Times)))
 	for i := range slots {
 		slots[i].canvas = newCanvas(s.background.size)
 	}
 	// A GIF's frame holds what changed since the one before, and the first differs from this one everywhere.
 	before := newCanvas(s.background.size)
 	before.fill(before.bounds(), unchanged)
-	shades := newYUVTable(s.palette)
-	err := write(gif, gifHeader(s.background.size, s.palette))
-	for first := 0; first < len(s.Times) && err == nil; first += len(slots) {
-		batch := slots[:min(len(slots), len(s.Times)-first)]
-		cores.Do(len(batch), func(i int) { s.draw(batch[i].canvas, first+i) })
-		cores.Do(len(batch), func(i int) {
-			previous := before
-			if i > 0 {
-				previous = batch[i-1].canvas
-			}
-			if gif != nil {
-				batch[i].gif.encode(batch[i].canvas, previous, 100/ffmpeg.FrameRate)
-			}
-			if yuv != nil {
-				batch[i].yuv.update(shades, batch[i].canvas)
-			}
-		})
+	for first := 0; first < len(m.Times); first += len(slots) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		batch := slots[:min(len(slots), len(m.Times)-first)]
+		s.encodeBatch(batch, first, before)
 		for i := range batch {
-			err = cmp.Or(err, ctx.Err(), write(gif, batch[i].gif.encoded), write(yuv, batch[i].yuv.planes))
+			if _, err := out.Write(batch[i].encoded); err != nil {
+				return err
+			}
 		}
 		before, batch[len(batch)-1].canvas = batch[len(batch)-1].canvas, before
 	}
-	return cmp.Or(err, write(gif, []byte{gifTrailer}))
+	_, err = out.Write([]byte{gifTrailer})
+	return err
 }
 
-func write(out io.Writer, data []byte) (err error) {
-	if out != nil {
-		_, err = out.Write(data)
-	}
-	return err
+func (s *stage) encodeBatch(batch []slot, first int, before canvas) {
+	cores.Do(len(batch), func(i int) { s.draw(batch[i].canvas, first+i) })
+	cores.Do(len(batch), func(i int) {
+		previous := before
+		if i > 0 {
+			previous = batch[i-1].canvas
+		}
+		batch[i].encode(batch[i].canvas, previous, 100/ffmpeg.FrameRate)
+	})
 }

@@ -82,7 +82,7 @@ func TestGIFPlaysEachRowsPicture(t *testing.T) {
 	movie := forecastMovie(21)
 	movie.Times[20] = movie.Times[19]
 	var encoded bytes.Buffer
-	if err := movie.Encode(t.Context(), &encoded, nil); err != nil {
+	if err := movie.GIF(t.Context(), &encoded); err != nil {
 		t.Fatal(err)
 	}
 	decoded, err := gif.DecodeAll(&encoded)
@@ -108,7 +108,7 @@ func TestMP4HasEachRowsPicture(t *testing.T) {
 func checkMP4(t *testing.T, rows int) {
 	movie, path := forecastMovie(rows), filepath.Join(t.TempDir(), "movie.mp4")
 	var animation, encoded bytes.Buffer
-	err := errors.Join(movie.Encode(t.Context(), &animation, nil), ffmpeg.FromGIF(t.Context(), &encoded, &animation), os.WriteFile(path, encoded.Bytes(), 0o600))
+	err := errors.Join(movie.GIF(t.Context(), &animation), ffmpeg.FromGIF(t.Context(), &encoded, &animation), os.WriteFile(path, encoded.Bytes(), 0o600))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -192,12 +192,12 @@ func TestSmallObjectKeepsItsColour(t *testing.T) {
 func TestMovieRefusals(t *testing.T) {
 	short := forecastMovie(5)
 	short.Times = append(short.Times, 1)
-	if short.Encode(t.Context(), io.Discard, nil) == nil || (Movie{}).Still(io.Discard, 0) == nil {
+	if short.GIF(t.Context(), io.Discard) == nil || (Movie{}).Still(io.Discard, 0) == nil {
 		t.Error("a movie whose parts do not match was drawn")
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := forecastMovie(5).Encode(ctx, io.Discard, nil); !errors.Is(err, context.Canceled) {
+	if err := forecastMovie(5).GIF(ctx, io.Discard); !errors.Is(err, context.Canceled) {
 		t.Errorf("after a cancel: %v", err)
 	}
 }

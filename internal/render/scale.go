@@ -1,4 +1,4 @@
-// Package render draws results: plots as PNG, and videos as GIF and MP4.
+// Package render draws results: plots as PNG, and videos as GIF.
 //
 // Plots go through gonum/plot. Videos are too many frames for that, so they are
 // painted straight into paletted images, over a background that is drawn once.
