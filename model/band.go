@@ -3,11 +3,8 @@ package model
 import (
 	"context"
 	"math"
-	"slices"
 
-	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
-	"github.com/fieldtwin/fieldtwin/internal/kernel"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -32,42 +29,6 @@ func (f *forecaster) view(ctx context.Context, t Tuning) (v view, err error) {
 		err = v.share(ctx, f.records)
 	}
 	return v, err
-}
-
-// atVertices carries a readout of the sites over to the vertices, in the field's units, for dynamics whose state is not the field.
-func (s *sites) atVertices(domain *statfem.Domain, atSites kalman.Readout, t Tuning) kalman.Readout {
-	weights := dense.Identity(s.count)
-	if domain.Mesh != nil {
-		weights = dense.New(domain.Outputs(), s.count)
-		for vertex, at := range domain.Mesh.Vertices {
-			s.interpolate(weights.Row(vertex), at)
-		}
-	}
-	weights.Scale(t.Scale)
-	field := kalman.Readout{C: dense.Product(weights, atSites.C), Shift: slices.Repeat([]float64{t.Offset}, weights.Rows)}
-	for vertex := range field.Shift {
-		field.Shift[vertex] += kernel.Dot(atSites.Shift, weights.Row(vertex))
-	}
-	return field
-}
-
-// interpolate writes the weights that give the value at a place from those at the sites, which form a grid.
-func (s *sites) interpolate(weights []float64, at fem.Point) {
-	var nodes [2][]float64
-	var along [2][]float64
-	for axis := range nodes {
-		for _, place := range s.places {
-			nodes[axis] = append(nodes[axis], place[axis])
-		}
-		slices.Sort(nodes[axis])
-		nodes[axis] = slices.Compact(nodes[axis])
-		along[axis] = make([]float64, len(nodes[axis]))
-		first, taps := cubicTaps(nodes[axis], at[axis])
-		copy(along[axis][first:], taps)
-	}
-	for site, place := range s.places {
-		weights[site] = along[0][slices.Index(nodes[0], place[0])] * along[1][slices.Index(nodes[1], place[1])]
-	}
 }
 
 // clip fills in one clip's forecast. It returns the filter's own standard deviations, which it works out unless given them.

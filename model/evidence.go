@@ -5,8 +5,11 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
+	"github.com/fieldtwin/fieldtwin/model/nn"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -108,13 +111,17 @@ func (t *trainer) checkFirstStates(ctx context.Context, m *Model, report *Report
 	if t.starts == nil {
 		return nil
 	}
-	windows := slices.Clone(t.split.learned)
-	if t.split.byClip {
+	// The aligned network is too small to learn its clips by heart, so they are evidence too.
+	windows, most := slices.Clone(t.split.learned), 32
+	if t.split.byClip && t.spec.Network == nn.Aligned {
+		windows = slices.Concat(t.split.withheld, windows)
+	} else if t.split.byClip {
 		windows = slices.Clone(t.split.withheld)
 	}
-	if t.costly || t.Plan.Guided == 0 {
-		windows = windows[:min(len(windows), 4)]
+	if t.costly || t.Plan.Guided == 0 || dimension(t.Domain) == 2 {
+		most = 4
 	}
+	windows = windows[:min(len(windows), most)]
 	s, err := t.footage.space(ctx, m.Tuning, t.searchRank())
 	if err != nil {
 		return err
@@ -126,9 +133,12 @@ func (t *trainer) checkFirstStates(ctx context.Context, m *Model, report *Report
 	if err != nil {
 		return err
 	}
+	for i := range records {
+		records[i] = records[i].videoOnly(t.sites.count)
+	}
 	bands := make([]statfem.Band, len(records))
 	err = each(len(records), func(i int) error {
-		r := records[i].videoOnly(t.sites.count)
+		r := records[i]
 		tracked, _, err := statfem.Track(ctx, s.model(r), r.readings, kalman.Want{}, s.atSites)
 		if err == nil {
 			bands[i] = tracked[0]
@@ -138,18 +148,24 @@ func (t *trainer) checkFirstStates(ctx context.Context, m *Model, report *Report
 	if err != nil {
 		return err
 	}
-	var missed, expected, count float64
+	missed, excess := make([]float64, len(windows)), make([]float64, len(windows))
+	seeing := float64(t.sites.count - len(t.sites.blind))
 	for i, w := range windows {
-		for site, known := range t.starts.encoding(w.Clip) {
+		for site, known := range t.starts.atSites(w.Clip) {
 			if !slices.Contains(t.sites.blind, site) {
-				missed += math.Pow(bands[i].Mean.At(0, site)-known, 2)
-				expected += math.Pow(bands[i].SD.At(0, site), 2)
-				count++
+				miss := bands[i].Mean.At(0, site) - (known-m.Tuning.Offset)/m.Tuning.Scale
+				missed[i] += miss * miss / seeing
+				excess[i] += (miss*miss - math.Pow(bands[i].SD.At(0, site), 2)) / seeing
 			}
 		}
 	}
-	report.FieldError = new(math.Sqrt(missed / count))
-	m.Bias = math.Sqrt(max(missed-expected, 0) / count)
+	report.FieldError = new(math.Sqrt(stat.Mean(missed, nil)) * math.Abs(m.Tuning.Scale) / t.starts.size)
+	// An excess that is within its own scatter is mostly luck, and is shrunk towards none.
+	lasting, scatter := stat.MeanVariance(excess, nil)
+	if len(excess) > 1 && lasting > 0 {
+		lasting -= scatter / float64(len(excess)) / lasting
+	}
+	m.Bias = math.Sqrt(max(lasting, 0))
 	return nil
 }
 

@@ -81,6 +81,9 @@ func (m *Model) Forecast(ctx context.Context, data Data, q Query) (*Forecast, er
 	if err := f.read(ctx, m.Tuning); err != nil {
 		return nil, err
 	}
+	if data.Video != nil {
+		f.bias = m.Bias
+	}
 	tuning, doubts, err := f.fitSensors(ctx, m)
 	if err != nil {
 		return nil, err
@@ -95,9 +98,7 @@ func (m *Model) Forecast(ctx context.Context, data Data, q Query) (*Forecast, er
 		}
 		f.doubted = append(f.doubted, v)
 	}
-	if data.Video != nil {
-		f.bias = m.Bias * math.Abs(tuning.Scale)
-	}
+	f.bias *= math.Abs(tuning.Scale)
 	f.out.System = f.best.system
 	return f.out, f.run(ctx)
 }
@@ -189,7 +190,7 @@ func (f *forecaster) fitSensors(ctx context.Context, m *Model) (Tuning, []Tuning
 	if err != nil {
 		return Tuning{}, nil, err
 	}
-	f.out.Scale = f.scaleFound(c)
+	f.out.Scale, f.bias = f.scaleFound(c), f.warp(records, c.tuning)
 	doubts := c.doubts(nil, f.out.Scale)
 	for _, doubt := range m.Doubts {
 		doubts = append(doubts, c.tuning)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
@@ -46,6 +47,11 @@ func sensorProbes(domain *statfem.Domain, sensors []Sensor) ([]statfem.Probe, er
 			return nil, fault.Invalid("sensors", "%q needs a position with %d coordinates, and has %d", sensor.Name, domain.Mesh.Dim, len(sensor.Position))
 		}
 		probe := statfem.Probe{At: sensor.Point(), Quantity: statfem.Quantity(sensor.Quantity), Variable: sensor.Variable}
+		if variables := domain.Problem.Equation.Variables; probe.Variable == "" && slices.Contains(variables, sensor.Name) {
+			probe.Variable = sensor.Name
+		} else if probe.Variable == "" && len(variables) > 1 {
+			return nil, fault.Invalid("sensors", "%q is not one of %s; give it its variable in meta.sensors", sensor.Name, strings.Join(variables, ", "))
+		}
 		if err := domain.CheckProbe(probe); err != nil {
 			return nil, fault.Invalid("sensors", "%q: %v", sensor.Name, err)
 		}

@@ -74,7 +74,7 @@ func fittedGuide(p patches, frames [][]uint8, known dense.Matrix) (*guide, error
 // set, the frames are consecutive, and it reads the component that swings most, passing over any drift in the light.
 func principalGuide(p patches, frames [][]uint8, values int, swinging bool) *guide {
 	const candidates = 4
-	basis := p.coarseBasis(1)
+	basis := p.coarseBasis(2)
 	features := p.project(basis, frames)
 	means := centre(features)
 	mix := principalAxes(features, max(values, candidates))

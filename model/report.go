@@ -27,7 +27,7 @@ type Report struct {
 	// Withheld is missing only where the video is too short to withhold any frames.
 	Withheld *Withheld `json:"withheld,omitempty"`
 	// FieldError is the relative error of the first states as read from the video alone, where they are known.
-	// It is measured on withheld clips if there are five clips or more.
+	// A cnn or mlp is measured on withheld clips, if there are five clips or more.
 	FieldError *float64 `json:"field_error,omitempty"`
 	// Notes says what was assumed, and what the video leaves open.
 	Notes []string `json:"notes,omitempty"`
@@ -100,6 +100,7 @@ func (t *trainer) calibrateFinally(ctx context.Context, m *Model, r *Report) (er
 		}
 		r.Parameters = t.estimates(ctx, c, records)
 		m.Tuning, m.Scale = t.broadened(c.tuning), t.scaleFound(c)
+		m.Bias = t.warp(records, c.tuning)
 		for _, doubt := range c.doubts(r.Parameters, m.Scale) {
 			m.Doubts = append(m.Doubts, t.broadened(doubt))
 		}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -103,26 +104,56 @@ func (f *footage) guessScales(t Tuning, records []record) []Tuning {
 	return []Tuning{t, flipped}
 }
 
-// gaugePairs matches each reading of the field's value with the encoder's at the nearest site and the last frame.
+// gaugePairs matches each reading of the field's value with the encoder's at the same place, if a frame was taken at about that time.
 func (f *footage) gaugePairs(records []record) (encoded, read []float64) {
 	for g, probe := range f.gauges.probes {
 		if probe.Quantity != "" && probe.Quantity != statfem.Value {
 			continue
 		}
-		site := f.sites.nearest(probe)
+		weights := f.sites.weightsAt(probe)
 		for _, r := range records {
-			latest := math.NaN()
-			for row := range r.readings.Rows {
-				if v := r.readings.At(row, site); !math.IsNaN(v) {
-					latest = v
+			for row, frame := 0, 0; row < r.readings.Rows && r.frames > 0; row++ {
+				apart := func(frame int) float64 { return math.Abs(r.times[r.frameRow(frame)] - r.times[row]) }
+				for frame+1 < r.frames && apart(frame+1) < apart(frame) {
+					frame++
 				}
-				if v := r.readings.At(row, f.sites.count+g); !math.IsNaN(v + latest) {
-					encoded, read = append(encoded, latest), append(read, v)
+				var value float64
+				for site, weight := range weights {
+					if weight != 0 {
+						value += weight * r.readings.At(r.frameRow(frame), site)
+					}
+				}
+				if v := r.readings.At(row, f.sites.count+g); !math.IsNaN(v+value) && apart(frame) <= f.step {
+					encoded, read = append(encoded, value), append(read, v)
 				}
 			}
 		}
 	}
 	return encoded, read
+}
+
+// warp estimates how far the encoder's reading is bent from the field, in the encoder's units. A gauge's noise
+// and a bend both keep its readings off a straight line, but only the bend is a function of the reading.
+func (f *footage) warp(records []record, t Tuning) float64 {
+	const terms, fewest = 4, 12
+	encoded, read := f.gaugePairs(records)
+	if len(read) == 0 {
+		return 0
+	}
+	powers, misses := dense.New(len(read), terms), dense.New(len(read), 1)
+	for i, z := range encoded {
+		copy(powers.Row(i), []float64{1, z, z * z, z * z * z})
+		misses.Set(i, 0, (read[i]-t.Offset)/t.Scale-z)
+	}
+	count, total := float64(len(read)), floats.Dot(misses.Data, misses.Data)
+	cross := dense.Product(misses.Transposed(), powers)
+	curve, err := regress(cross, dense.Product(powers.Transposed(), powers))
+	if err != nil || count < fewest {
+		return math.Sqrt(total / count)
+	}
+	explained := floats.Dot(curve.Data, cross.Data)
+	// What the curve explains by luck is left in: it is how uncertain the bend remains.
+	return math.Sqrt(max(explained, 0) / count)
 }
 
 // calibrateScales calibrates from each guess at the scale, and keeps the likeliest.

@@ -163,18 +163,44 @@ func (s *sites) observe(system *statfem.System, extra []statfem.Probe, t Tuning)
 	return out, nil
 }
 
-// nearest is the site that reads most nearly what a probe does.
-func (s *sites) nearest(probe statfem.Probe) (nearest int) {
-	if s.places == nil {
-		return max(0, slices.IndexFunc(s.probes, func(p statfem.Probe) bool { return p.Variable == probe.Variable }))
-	}
-	distance := func(site int) float64 {
-		return math.Hypot(s.places[site][0]-probe.At[0], s.places[site][1]-probe.At[1])
-	}
-	for site := range s.places {
-		if distance(site) < distance(nearest) {
-			nearest = site
+// atVertices carries a readout of the sites over to the vertices, in the field's units, for dynamics whose state is not the field.
+func (s *sites) atVertices(domain *statfem.Domain, atSites kalman.Readout, t Tuning) kalman.Readout {
+	weights := dense.Identity(s.count)
+	if domain.Mesh != nil {
+		weights = dense.New(domain.Outputs(), s.count)
+		for vertex, at := range domain.Mesh.Vertices {
+			copy(weights.Row(vertex), s.weightsAt(statfem.Probe{At: at}))
 		}
 	}
-	return nearest
+	weights.Scale(t.Scale)
+	field := kalman.Readout{C: dense.Product(weights, atSites.C), Shift: slices.Repeat([]float64{t.Offset}, weights.Rows)}
+	for vertex := range field.Shift {
+		field.Shift[vertex] += kernel.Dot(atSites.Shift, weights.Row(vertex))
+	}
+	return field
 }
+
+// weightsAt gives the value that a probe reads from those at the sites, which on a mesh form a grid.
+func (s *sites) weightsAt(probe statfem.Probe) []float64 {
+	weights := make([]float64, s.count)
+	if s.places == nil {
+		weights[max(0, slices.IndexFunc(s.probes, func(p statfem.Probe) bool { return p.Variable == probe.Variable }))] = 1
+		return weights
+	}
+	var nodes, along [2][]float64
+	for axis := range nodes {
+		for _, place := range s.places {
+			nodes[axis] = append(nodes[axis], place[axis])
+		}
+		slices.Sort(nodes[axis])
+		nodes[axis] = slices.Compact(nodes[axis])
+		along[axis] = make([]float64, len(nodes[axis]))
+		first, taps := cubicTaps(nodes[axis], probe.At[axis])
+		copy(along[axis][first:], taps)
+	}
+	for site, place := range s.places {
+		weights[site] = along[0][slices.Index(nodes[0], place[0])] * along[1][slices.Index(nodes[1], place[1])]
+	}
+	return weights
+}
+

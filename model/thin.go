@@ -21,7 +21,10 @@ func (f *footage) thinned(records []record) []record {
 		dropped := make([]bool, r.readings.Rows)
 		next, turn := 0, 0
 		for frame := range r.frames {
-			if dropped[r.frameRow(frame)] = frame != next; frame == next {
+			row := r.frameRow(frame)
+			// A frame is kept beside a gauge's reading, since only the two together show the scale.
+			gauged := row+1 < r.readings.Rows && (frame+1 == r.frames || r.frameRow(frame+1) > row+1)
+			if dropped[row] = frame != next && !gauged; frame == next {
 				next, turn = next+stride+[...]int{0, -1, 1, 1, -1}[turn%5]*ceilDiv(stride, 4), turn+1
 			}
 		}
