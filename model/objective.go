@@ -20,7 +20,7 @@ const (
 	pinVariance = 0.03
 )
 
-// mostAnchors is the number of first frames that a step adds to its windows while the encoder learns from the guide.
+// mostAnchors is the most first frames that a step adds to those of its own clips.
 const mostAnchors = 32
 
 func diverged(what string) error {

@@ -224,12 +224,21 @@ func (t *trainer) deal() {
 	if !pooled {
 		b.slots = nil
 	}
-	if t.starts != nil && t.space == nil {
-		clips := t.split.learned
-		for i := range min(len(clips), mostAnchors) {
-			b.anchors = append(b.anchors, clips[(t.Step*mostAnchors+i)%len(clips)].Clip)
-		}
+	clips, extra := t.split.learned, t.extraAnchors()
+	for i := range min(len(clips), extra) {
+		b.anchors = append(b.anchors, clips[(t.Step*extra+i)%len(clips)].Clip)
 	}
+}
+
+// extraAnchors is the number of other clips' first frames in a step. They steady an anchor that the windows' own would jerk about.
+func (t *trainer) extraAnchors() int {
+	switch {
+	case t.starts == nil || t.Plan.Guided == 0:
+		return 0
+	case t.space == nil:
+		return mostAnchors
+	}
+	return mostAnchors / 4
 }
 
 // scoreCurve adds a point to the loss curve, and ends the training early if the withheld loss has settled.
