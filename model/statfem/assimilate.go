@@ -89,6 +89,9 @@ func (d *Domain) Assimilate(ctx context.Context, record Record, options Assimila
 	result.Evidence.LeaveOneOut = refits
 	if len(d.Physics.Learn) > 0 {
 		best.fit.allowFor(result.Evidence.Autocorrelation)
+		if result.Evidence.OtherMesh, err = a.changeMesh(ctx, best); err != nil {
+			return nil, err
+		}
 		for j, k := range best.knobs[:len(d.Physics.Learn)] {
 			result.Parameters[k.Name] = best.fit.Estimates[j]
 		}

@@ -123,6 +123,9 @@ func (a *assimilation) testOwnNoise(ctx context.Context, shared fitted, on stage
 		return fitted{}, base.err
 	}
 	misses := residualsBySensor(base.innovation, base.variance, on.parts...)
+	if pooledAutocorrelation(misses) > 0.5 { // such misses are the equation's, not the sensors'
+		return shared, nil
+	}
 	oddness := func(sensor int) float64 {
 		misfit := misses[sensor].misfit()
 		if misfit > 0.6 && misfit < 1.6 {

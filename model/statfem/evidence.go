@@ -24,6 +24,8 @@ type Evidence struct {
 	Sensors []SensorEvidence `json:"sensors"`
 	// LeaveOneOut gives the estimates without each sensor in turn.
 	LeaveOneOut []Refit `json:"leave_one_out,omitempty"`
+	// OtherMesh gives the estimates with twice or half the elements. An uploaded mesh has none.
+	OtherMesh *MeshRefit `json:"other_mesh,omitempty"`
 	// Notes puts in words what deserves attention.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -81,6 +83,14 @@ func (r residuals) autocorrelation() float64 {
 	return r.lagged / r.squares
 }
 
+func pooledAutocorrelation(sensors []residuals) float64 {
+	var all residuals
+	for _, r := range sensors {
+		all.squares, all.lagged = all.squares+r.squares, all.lagged+r.lagged
+	}
+	return all.autocorrelation()
+}
+
 // residualsBySensor sorts the innovations of a filter's pass over the records.
 func residualsBySensor(innovation, variance []float64, records ...Record) []residuals {
 	all, next := make([]residuals, len(records[0].Sensors)), 0
@@ -109,9 +119,9 @@ func (a *assimilation) scored(sensor SensorEvidence) Record {
 // weigh gathers what the forward pass shows.
 func (a *assimilation) weigh(rig Rig, last kalman.State, filtered kalman.Filtered, forecast kalman.Matrix) Evidence {
 	e := Evidence{Readings: len(filtered.Innovation), LogLikelihood: filtered.LogLikelihood}
-	var all residuals
 	var ratios []float64
-	for i, r := range residualsBySensor(filtered.Innovation, filtered.Variance, a.Record) {
+	misses := residualsBySensor(filtered.Innovation, filtered.Variance, a.Record)
+	for i, r := range misses {
 		s := SensorEvidence{Name: a.Sensors[i].Name, Role: Fitted, Noise: rig.Noise[i], Autocorrelation: new(r.autocorrelation())}
 		if slices.Contains(a.domain.Drivers, s.Name) {
 			s.Role = Driving
@@ -135,10 +145,9 @@ func (a *assimilation) weigh(rig Rig, last kalman.State, filtered kalman.Filtere
 		if s.Role != HeldOut && persisted > 0 {
 			ratios = append(ratios, missed/persisted)
 		}
-		all.squares, all.lagged = all.squares+r.squares, all.lagged+r.lagged
 		e.Sensors = append(e.Sensors, s)
 	}
-	if e.Autocorrelation = all.autocorrelation(); len(ratios) > 0 {
+	if e.Autocorrelation = pooledAutocorrelation(misses); len(ratios) > 0 {
 		e.PersistenceRatio = new(math.Sqrt(stat.Mean(ratios, nil)))
 	}
 	return e

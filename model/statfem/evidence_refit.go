@@ -71,3 +71,48 @@ func (a *assimilation) leaveOut(ctx context.Context, best fitted) ([]Refit, erro
 	}
 	return refits, ctx.Err()
 }
+
+// MeshRefit is the fit on another mesh.
+type MeshRefit struct {
+	Elements   int                `json:"elements"`
+	Parameters map[string]float64 `json:"parameters"`
+}
+
+// refinedStates is the most states for which a finer mesh is tried. Past it a coarser one costs far less.
+const refinedStates = 400
+
+// changeMesh refits on twice or half the elements, and widens the intervals by the error that this shows
+// the mesh to have. A wave's speed can be so well determined that this error is all that is left.
+func (a *assimilation) changeMesh(ctx context.Context, best fitted) (*MeshRefit, error) {
+	d := a.domain
+	if d.Mesh == nil || d.Physics.Mesh.Dataset != "" {
+		return nil, nil
+	}
+	// The error falls at least as the square of the elements' size.
+	physics, mesh, errorPerShift := d.Physics, *d.Physics.Mesh, 4.0/3
+	if mesh.Elements *= 2; d.states()<<d.Mesh.Dim > refinedStates {
+		mesh.Elements, errorPerShift = d.Physics.Mesh.Elements/2, 1.0/3
+	}
+	physics.Mesh = &mesh
+	other, on, t := *a, wholeStage(a.steady), best.only(learnedKnob)
+	var err error
+	if other.domain, err = NewDomain(physics, nil); err != nil {
+		return nil, nil // such as a formula that leaves its bounds between this mesh's points
+	}
+	on.maxRank = max(int(a.work.rank), d.states())
+	moved, err := other.refit(ctx, t, on, affordable(refitWork/fewestFolds, a.stepWork(t), 1, 8))
+	if err != nil {
+		return nil, ctx.Err()
+	}
+	refit := &MeshRefit{mesh.Elements, map[string]float64{}}
+	for j, value := range moved.fit.Values {
+		axis := best.fit.axes[j]
+		refit.Parameters[axis.Name] = value
+		bias := errorPerShift * math.Abs(axis.position(value)-axis.position(best.fit.Values[j]))
+		if bias > best.fit.reach[j] {
+			a.note("the mesh limits how well %s is known; more elements would narrow its interval", axis.Name)
+		}
+		best.fit.widen(j, math.Hypot(best.fit.reach[j], band90*bias))
+	}
+	return refit, nil
+}

@@ -1,0 +1,125 @@
+// Bridge finds a span's stiffness, and the strain between its gauges, from
+// simulated readings under unknown traffic. It uses fieldtwin as a library.
+//
+//	go run ./examples/bridge [plot.png]
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fieldtwin/fieldtwin/fem"
+	"github.com/fieldtwin/fieldtwin/internal/render"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/pdes"
+)
+
+const (
+	rows, gap        = 800, 0.01 // s
+	gaugeNoise       = 1.5       // microstrain
+	guessedStiffness = trueStiffness / 4
+)
+
+// The gauges' positions, and those between them at which the strain is wanted, in m.
+var gauges, between = []float64{4, 9.5, 15, 20.5, 26}, []float64{12, 23}
+
+// study is the fit, beside the truth that it never saw.
+type study struct {
+	*statfem.Assimilated
+	truth motion
+}
+
+func monitor(ctx context.Context, seed uint64) (study, error) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	truth := simulateTraffic(random, rows, gap)
+
+	// A sensor with no readings is a place at which to estimate the strain.
+	record := statfem.Record{Readings: kalman.NewMatrix(rows, len(gauges)+len(between))}
+	record.Readings.Fill(math.NaN())
+	for _, x := range slices.Concat(gauges, between) {
+		probe := statfem.Probe{At: fem.Point{x}, Quantity: statfem.Strain, Gain: microstrain}
+		record.Sensors = append(record.Sensors, statfem.Sensor{Name: fmt.Sprintf("%g m", x), Probe: probe})
+	}
+	for row := range rows {
+		record.Times = append(record.Times, float64(row)*gap)
+		for i, x := range gauges {
+			record.Readings.Set(row, i, truth.strain(row, x)+gaugeNoise*random.NormFloat64())
+		}
+	}
+
+	domain, err := statfem.NewDomain(statfem.Physics{
+		PDE:      "beam",
+		Params:   map[string]pdes.Value{"stiffness": {Number: guessedStiffness}, "damping": {Number: trueDamping}},
+		Learn:    []string{"stiffness"},
+		Mesh:     &statfem.MeshSpec{Interval: []float64{0, span}, Elements: 12},
+		Boundary: map[string]pdes.Boundary{"left": {Support: pdes.Pinned}, "right": {Support: pdes.Pinned}},
+	}, nil)
+	if err != nil {
+		return study{}, err
+	}
+	fit, err := domain.Assimilate(ctx, record, statfem.AssimilateOptions{Offsets: new(false)})
+	return study{fit, truth}, err
+}
+
+// strains returns the estimate at one of the places between the gauges, its standard deviation, and the truth.
+func (s study) strains(place int) (mean, sd, truth []float64) {
+	for row := range rows {
+		mean = append(mean, s.Sensors.Mean.At(row, len(gauges)+place))
+		sd = append(sd, s.Sensors.SD.At(row, len(gauges)+place))
+		truth = append(truth, s.truth.strain(row, between[place]))
+	}
+	return mean, sd, truth
+}
+
+// score returns the relative error at a place, and the share of the truth inside the 90% band.
+func (s study) score(place int) (relativeError, coverage float64) {
+	mean, sd, truth := s.strains(place)
+	for row := range rows {
+		if math.Abs(mean[row]-truth[row]) < 1.645*sd[row] {
+			coverage += 1.0 / rows
+		}
+	}
+	return floats.Distance(mean, truth, 2) / floats.Norm(truth, 2), coverage
+}
+
+func (s study) plot(path string) error {
+	var charts []render.Chart
+	for place, x := range between {
+		mean, sd, truth := s.strains(place)
+		charts = append(charts, render.Chart{Title: fmt.Sprintf("%g m, where there is no gauge", x), XLabel: "s", YLabel: "microstrain",
+			Series: []render.Series{{Label: "estimate", X: s.Times, Y: mean, SD: sd}, {Label: "truth", X: s.Times, Y: truth, Dashed: true}}})
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(render.Charts(file, charts...), file.Close())
+}
+
+func main() {
+	s, err := monitor(context.Background(), 1)
+	if err == nil && len(os.Args) > 1 {
+		err = s.plot(os.Args[1])
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	e := s.Parameters["stiffness"]
+	fmt.Printf("stiffness %.4g m⁴/s² (90%%: %.4g to %.4g); guessed %.4g, true %.4g\n", e.Estimate, e.Lower, e.Upper, guessedStiffness, trueStiffness)
+	for place, x := range between {
+		relativeError, coverage := s.score(place)
+		fmt.Printf("strain at %g m: error %.1f%%, and the 90%% band holds %.0f%% of the truth\n", x, 100*relativeError, 100*coverage)
+	}
+	for _, note := range s.Evidence.Notes {
+		fmt.Println("note:", note)
+	}
+}
