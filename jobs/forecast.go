@@ -71,7 +71,7 @@ func (in *inputs) trainedModel(ctx context.Context, field, id string) (trained *
 	if spec, _, err = in.trainedInfo(ctx, field, id); err != nil {
 		return nil, nil, err
 	}
-	_, err = in.loadModel(ctx, field, id, func(r io.Reader) (err error) {
+	err = in.loadModel(ctx, field, id, func(r io.Reader) (err error) {
 		trained, err = model.Load(r)
 		return err
 	})

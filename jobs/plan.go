@@ -117,12 +117,11 @@ func (in *inputs) modelInfo(ctx context.Context, field, id string) (Model, error
 }
 
 // loadModel passes read what was given to saveModel.
-func (in *inputs) loadModel(ctx context.Context, field, id string, read func(io.Reader) error) (Model, error) {
-	record, err := in.modelInfo(ctx, field, id)
-	if err != nil {
-		return record, err
+func (in *inputs) loadModel(ctx context.Context, field, id string, read func(io.Reader) error) error {
+	if _, err := in.modelInfo(ctx, field, id); err != nil {
+		return err
 	}
-	return record, in.service.readFile(ctx, dataKey(id), read)
+	return in.service.readFile(ctx, dataKey(id), read)
 }
 
 func findInput[T any](ctx context.Context, in *inputs, records store.Collection[T], field, id string) (T, error) {

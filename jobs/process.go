@@ -33,6 +33,6 @@ func (p process) gone() bool {
 	if err != nil {
 		return false
 	}
-	defer found.Release()
+	defer func() { _ = found.Release() }()
 	return errors.Is(found.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }

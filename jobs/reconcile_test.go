@@ -40,6 +40,7 @@ func reconcile(t *testing.T, r *reconciler, rounds int, id string) Job {
 var elsewhere = process{Host: "elsewhere", PID: 1}
 
 func TestSilentWorkerLosesItsJobOnlyAfterTheLease(t *testing.T) {
+	t.Parallel()
 	s, _ := scriptedService(t, Options{}, byName)
 	r, id := newReconciler(s), submitJob(t, s, scripted{}.spec())
 	claim := claimAndDie(t, s, id, elsewhere)
@@ -55,6 +56,7 @@ func TestSilentWorkerLosesItsJobOnlyAfterTheLease(t *testing.T) {
 }
 
 func TestThirdDeathFailsTheJobUnlessItWasClearedOfOne(t *testing.T) {
+	t.Parallel()
 	child := exec.Command(os.Args[0], "-test.run=^$")
 	noError(t, child.Run())
 	dead := thisProcess()
@@ -83,6 +85,7 @@ func TestThirdDeathFailsTheJobUnlessItWasClearedOfOne(t *testing.T) {
 }
 
 func TestJobsOnTheirLastChanceRunApart(t *testing.T) {
+	t.Parallel()
 	s, _ := scriptedService(t, Options{Workers: 2, Lease: time.Minute}, byName)
 	var ids []string
 	for _, seconds := range []float64{1, 60} {
@@ -109,6 +112,7 @@ func TestJobsOnTheirLastChanceRunApart(t *testing.T) {
 }
 
 func TestWorkerThatWakesUpCannotOverwriteItsSuccessor(t *testing.T) {
+	t.Parallel()
 	need.EachStore(t, func(t *testing.T, data string) {
 		for _, deleted := range []bool{false, true} {
 			s, _ := scriptedService(t, Options{Data: data, Workers: 1}, byName)
@@ -141,6 +145,7 @@ func TestWorkerThatWakesUpCannotOverwriteItsSuccessor(t *testing.T) {
 }
 
 func TestWorkCutShortByACrashIsFinished(t *testing.T) {
+	t.Parallel()
 	s, _ := scriptedService(t, Options{}, byName)
 	// The server died between the two writes that accept a job.
 	job := jobRecord{ID: store.NewID(), Spec: RawSpec(scripted{}.spec()), Lane: lanes[0].name}
@@ -164,6 +169,7 @@ func TestWorkCutShortByACrashIsFinished(t *testing.T) {
 }
 
 func TestJobsOutlastRedis(t *testing.T) {
+	t.Parallel()
 	redis := need.Redis(t)
 	var runs atomic.Int32
 	proceed := make(chan struct{})
@@ -193,6 +199,7 @@ func TestJobsOutlastRedis(t *testing.T) {
 }
 
 func TestFullStoreGivesClearErrorsAndNoHalfRecords(t *testing.T) {
+	t.Parallel()
 	s, files := scriptedService(t, Options{Workers: 1, Lease: 2 * time.Second}, byName)
 	table := upload(t, s, "t.csv", []byte(smallTable), "")
 	before := storedKeys(t, s)
@@ -231,6 +238,7 @@ func TestFullStoreGivesClearErrorsAndNoHalfRecords(t *testing.T) {
 }
 
 func TestJobStartsAgainAfterTheStoreWasAway(t *testing.T) {
+	t.Parallel()
 	s, files := scriptedService(t, Options{Workers: 1}, byName)
 	var writes atomic.Int32
 	files.fault.Store(new(func(key string) error {

@@ -161,7 +161,7 @@ func signature(t *testing.T, s *Service, job Job) string {
 	var result signed
 	noError(t, json.Unmarshal(job.Result, &result))
 	var model []byte
-	_, err := s.inputs().loadModel(t.Context(), "", result.Model, func(r io.Reader) (err error) {
+	err := s.inputs().loadModel(t.Context(), "", result.Model, func(r io.Reader) (err error) {
 		model, err = io.ReadAll(r)
 		return err
 	})

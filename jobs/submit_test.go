@@ -21,6 +21,7 @@ const (
 )
 
 func TestResentRequestGetsTheSameJob(t *testing.T) {
+	t.Parallel()
 	need.EachStore(t, func(t *testing.T, data string) {
 		s, _ := scriptedService(t, Options{Data: data}, byName)
 		table := upload(t, s, "t.csv", []byte(smallTable), "")
@@ -57,6 +58,7 @@ func TestResentRequestGetsTheSameJob(t *testing.T) {
 }
 
 func TestJobsPastALimitAreRefused(t *testing.T) {
+	t.Parallel()
 	s, _ := scriptedService(t, Options{MaxMemory: 1 << 30, MaxQueue: 2}, byName)
 	for cause, spec := range map[string]scripted{"2.0 GiB of memory": {Memory: 2 << 30}, "the output": {Output: 1e300}} {
 		_, err := s.Submit(t.Context(), []byte(spec.spec()), "")
@@ -75,6 +77,7 @@ func TestJobsPastALimitAreRefused(t *testing.T) {
 }
 
 func TestDeletingWaitsForThoseInNeedAndThenFreesEverything(t *testing.T) {
+	t.Parallel()
 	need.EachStore(t, func(t *testing.T, data string) {
 		ctx := t.Context()
 		s, _ := scriptedService(t, Options{Data: data, Workers: 1}, func(ctx context.Context, job *scripted, a *attempt) (result, error) {
@@ -111,6 +114,7 @@ func TestDeletingWaitsForThoseInNeedAndThenFreesEverything(t *testing.T) {
 }
 
 func TestDeleteAndSubmitCannotBothWin(t *testing.T) {
+	t.Parallel()
 	s, _ := scriptedService(t, Options{}, byName)
 	for i := range 20 {
 		table := upload(t, s, "t.csv", []byte(smallTable), "")
@@ -127,6 +131,7 @@ func TestDeleteAndSubmitCannotBothWin(t *testing.T) {
 }
 
 func TestSweepFreesOnlyAbandonedFiles(t *testing.T) {
+	t.Parallel()
 	s, _ := scriptedService(t, Options{}, byName)
 	recorded, old, recent := upload(t, s, "t.csv", []byte(smallTable), ""), store.NewID(), store.NewID()
 	for id, age := range map[string]time.Duration{recorded: 2 * abandoned, old: 2 * abandoned, recent: time.Minute} {

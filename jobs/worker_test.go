@@ -17,6 +17,7 @@ import (
 )
 
 func TestJobShowsItsProgressAndThenItsResult(t *testing.T) {
+	t.Parallel()
 	need.EachStore(t, func(t *testing.T, data string) {
 		proceed := make(chan struct{})
 		s, _ := scriptedService(t, Options{Data: data, Workers: 1}, func(ctx context.Context, _ *scripted, a *attempt) (result, error) {
@@ -50,17 +51,25 @@ func TestJobShowsItsProgressAndThenItsResult(t *testing.T) {
 }
 
 func TestFailedJobGivesItsReasonAndKeepsNoFiles(t *testing.T) {
-	ends := map[string]func() (result, error){
-		"scripted.steps: too few":  func() (result, error) { return nil, fault.Invalid("steps", "too few") },
-		"the result holds NaN":     func() (result, error) { return Timing{math.NaN()}, nil },
-		"the result holds +Inf":    func() (result, error) { return Timing{math.Inf(1)}, nil },
-		"internal error: a defect": func() (result, error) { panic("a defect") },
+	t.Parallel()
+	ends := map[string]struct {
+		result result
+		err    error
+	}{
+		"scripted.steps: too few":  {err: fault.Invalid("steps", "too few")},
+		"the result holds NaN":     {result: Timing{math.NaN()}},
+		"the result holds +Inf":    {result: Timing{math.Inf(1)}},
+		"internal error: a defect": {},
 	}
 	s, _ := scriptedService(t, Options{Workers: 1}, func(ctx context.Context, job *scripted, a *attempt) (result, error) {
 		if _, err := sign(ctx, a, "unfinished"); err != nil {
 			return nil, err
 		}
-		return ends[job.Name]()
+		end := ends[job.Name]
+		if end.result == nil && end.err == nil {
+			panic("a defect")
+		}
+		return end.result, end.err
 	})
 	runService(t, s)
 	for reason := range ends {
@@ -78,6 +87,7 @@ func TestFailedJobGivesItsReasonAndKeepsNoFiles(t *testing.T) {
 }
 
 func TestCancelIsFinal(t *testing.T) {
+	t.Parallel()
 	need.EachStore(t, func(t *testing.T, data string) {
 		var started atomic.Int32
 		s, _ := scriptedService(t, Options{Data: data, Workers: 1}, func(ctx context.Context, job *scripted, a *attempt) (result, error) {
@@ -118,6 +128,7 @@ func isConflict(err error) bool {
 }
 
 func TestShortJobsPassLongOnes(t *testing.T) {
+	t.Parallel()
 	s, _ := scriptedService(t, Options{Workers: 1}, byName)
 	runService(t, s)
 	hours := scripted{Name: "endless", Seconds: 10_000}.spec()
@@ -132,6 +143,7 @@ func TestShortJobsPassLongOnes(t *testing.T) {
 }
 
 func TestJobThatOutrunsItsLaneFreesTheSlot(t *testing.T) {
+	t.Parallel()
 	s, _ := scriptedService(t, Options{Workers: 1}, byName)
 	w, brief := newWorker(s), lane{limit: time.Millisecond}
 	var ids []string
@@ -154,6 +166,7 @@ func TestJobThatOutrunsItsLaneFreesTheSlot(t *testing.T) {
 }
 
 func TestJobsWaitForMemory(t *testing.T) {
+	t.Parallel()
 	s, _ := scriptedService(t, Options{Workers: 3, MaxMemory: 100}, byName)
 	runService(t, s)
 	first := submitJob(t, s, scripted{Name: "endless", Memory: 60}.spec())
@@ -169,6 +182,7 @@ func TestJobsWaitForMemory(t *testing.T) {
 }
 
 func TestShutdownHandsBackAJobThatResumesFromItsCheckpoint(t *testing.T) {
+	t.Parallel()
 	need.EachStore(t, func(t *testing.T, data string) {
 		const shutdowns = maxDeaths + 1
 		var id string
