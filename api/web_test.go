@@ -127,7 +127,7 @@ func TestPageFromUploadToPlayingVideo(t *testing.T) {
 	p.see("h1", webMarkup+".npy")
 	p.enter(pageField("physics.pde"), "Damped")
 	p.press("Training")
-	p.enter(pageField("steps"), "9000\r")
+	p.enter(pageField("steps"), "100000\r")
 	p.wait("document.querySelector('progress')?.value > 0 && document.querySelector('.chart polyline')")
 	p.look("training")
 	p.press("Cancel")
@@ -152,7 +152,11 @@ func webRod() []byte {
 
 func TestPageFromLoggerFileToTwin(t *testing.T) {
 	p := openPage(t, "")
-	p.choose("long.log", []byte("when,where,reading\n0,1,5\n0,3,6\n1,1,7\n"))
+	p.see("h1", "Fit")
+	p.wait(`((dataTransfer) => {
+		dataTransfer.items.add(new File(['when,where,reading\n0,1,5\n0,3,6\n1,1,7\n'], 'long'));
+		return !document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }));
+	})(new DataTransfer())`)
 	p.see(`[data-field="meta.columns.time"] .error`, "no column")
 	p.enter(pageField("meta.columns.time"), "when")
 	p.press("Long tables")
@@ -193,7 +197,7 @@ func TestPageFromLoggerFileToTwin(t *testing.T) {
 	p.enter(pageField("ahead"), "1.5\r")
 	p.see("h2", "Forecast for t = 5.5")
 	p.enter(pageField("rows.time"), "2\r")
-	p.see(".alert, .error", "2")
+	p.see(".alert, .error", "past")
 	p.look("twin")
 	p.choose("more.csv", webRod())
 	p.enter(pageField("start"), "10\r")

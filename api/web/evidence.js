@@ -7,7 +7,10 @@ const SCALES = { initial: 'the first states', sensors: 'the sensors', equation: 
 
 function estimateRow([name, { estimate, lower, upper, determined, note }], equation) {
   const unit = equation?.parameters.find((parameter) => parameter.name === name)?.unit;
-  const fine = (value) => resolved(value, (upper - lower) / 10);
+  // Plain decimals keep their last zeros, which say how sharp the estimate is.
+  const step = (upper - lower) / 10;
+  const isPlain = step >= 1e-6 && step < 1 && Math.abs(estimate) >= 1e-3;
+  const fine = (value) => (isPlain && Math.abs(value) > step ? value.toFixed(-Math.floor(Math.log10(step))) : resolved(value, step));
   return [
     [h('strong', {}, name), unit && unit !== '1' && h('small', {}, ` ${unit}`)],
     h('span.estimate', {}, fine(estimate)),
