@@ -24,6 +24,7 @@ import (
 )
 
 type commands struct {
+	Demo     demoCommand     `cmd:"" help:"Film a travelling pulse, train on it, and forecast a clip that it has never seen."`
 	Run      runCommand      `cmd:"" help:"Upload a file, fit it and forecast it, in one go."`
 	Serve    serveCommand    `cmd:"" help:"Serve the web page and the API, and run jobs."`
 	Worker   workerCommand   `cmd:"" help:"Run a server's jobs, on this machine or another."`

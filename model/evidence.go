@@ -14,7 +14,7 @@ import (
 )
 
 // Withheld is the forecast of frames that the networks never learned from: the second
-// half of each withheld clip or, with fewer than five clips, the last fifth of each.
+// half of each withheld clip or, where no clip can be spared, the last fifth of each.
 type Withheld struct {
 	Frames int `json:"frames"`
 	// ForecastError is the root-mean-square error of their pixels, which run from 0 to 1.

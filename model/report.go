@@ -27,7 +27,7 @@ type Report struct {
 	// Withheld is missing only where the video is too short to withhold any frames.
 	Withheld *Withheld `json:"withheld,omitempty"`
 	// FieldError is the relative error of the first states as read from the video alone, where they are known.
-	// A cnn or mlp is measured on withheld clips, if there are five clips or more.
+	// A cnn or mlp is measured on withheld clips, if there are any.
 	FieldError *float64 `json:"field_error,omitempty"`
 	// Notes says what was assumed, and what the video leaves open.
 	Notes []string `json:"notes,omitempty"`

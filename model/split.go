@@ -7,7 +7,7 @@ import (
 
 // split says which frames the networks learn from, and deals them out in windows.
 type split struct {
-	// learned and withheld are whole clips or, where there are few clips, the head and the tail of each.
+	// learned and withheld are whole clips or, where no clip can be spared, the head and the tail of each.
 	learned, withheld []window
 	byClip            bool
 	length            int
@@ -35,15 +35,22 @@ func randomFor(seed uint64, stream, index int) *rand.Rand {
 }
 
 func newSplit(video *Video, length int, seed uint64) *split {
-	const fewestClips, mostWithheld, shortest, longestTail = 5, 16, 10, 256
+	const mostWithheld, shortest, longestTail = 16, 10, 256
+	// A tenth of the clips is withheld, but never the first, to which any sensors' readings belong.
 	clips := len(video.Clips)
-	s := &split{byClip: clips >= fewestClips, length: length, seed: seed, epoch: -1}
-	// The first clip is always learned from, since the sensors' readings belong to it.
-	spacing := clips / min(max(clips/10, 1), mostWithheld)
+	withheld, frames, withheldFrames := map[int]bool{}, 0, 0
+	for _, i := range spread(clips, min(max(clips/10, 1), mostWithheld)) {
+		withheld[clips-1-i] = true
+		withheldFrames += len(video.Clips[clips-1-i].Times)
+	}
+	for _, clip := range video.Clips {
+		frames += len(clip.Times)
+	}
+	s := &split{byClip: clips >= 3 && 5*withheldFrames <= 2*frames, length: length, seed: seed, epoch: -1}
 	for i, clip := range video.Clips {
 		whole := window{Clip: i, To: len(clip.Times)}
 		switch {
-		case s.byClip && i%spacing == spacing-1 && len(s.withheld) < mostWithheld:
+		case s.byClip && withheld[i]:
 			s.withheld = append(s.withheld, whole)
 			continue
 		case !s.byClip && whole.To >= shortest:
