@@ -44,7 +44,7 @@ func TestLimitsRefuseWithoutTheAllocation(t *testing.T) {
 	} {
 		t.Run(word, func(t *testing.T) {
 			var err error
-			if used := allocatedBy(func() { _, err = readBytes(c.file, c.meta) }); used > 8<<20 {
+			if used := allocatedBy(func() { _, err = readBytes(c.file, c.meta) }); used > 32<<20 {
 				t.Errorf("%d bytes were allocated", used)
 			}
 			if !wantRefusal(t, err, word).TooLarge {

@@ -61,7 +61,11 @@ func TestSpellingsOfOneTable(t *testing.T) {
 // Any table, however sparse and in whichever dialect, comes back as it was written.
 func TestRandomTablesSurvive(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	for trial := range 300 {
+	trials := 300
+	if testing.Short() {
+		trials = 30
+	}
+	for trial := range trials {
 		dialect := [][3]string{{",", ".", ""}, {";", ",", ""}, {"\t", ",", ""}, {"\t", ".", "NA"}, {"  ", ".", "NaN"}, {", ", ".", ""}}[trial%6]
 		rows, sensors, sparseness := 2+random.IntN(30), 1+random.IntN(9), random.Float64()*0.9
 		text, want := "time", []float64{}

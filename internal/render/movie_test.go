@@ -61,7 +61,11 @@ func found(img *image.RGBA, part image.Rectangle, colour color.RGBA) (box image.
 func TestCompressorMatchesTheStandardOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	c := new(compressor)
-	for trial := range 300 {
+	trials := 300
+	if testing.Short() {
+		trials = 30
+	}
+	for trial := range trials {
 		var pixels []uint8
 		colours, longest := 1+random.IntN(1<<random.IntN(9)), 1<<random.IntN(11)
 		for size := 1 << random.IntN(17); len(pixels) < size; {
