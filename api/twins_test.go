@@ -49,7 +49,7 @@ func TestTwinOfSensorsOverHTTP(t *testing.T) {
 		t.Errorf("the rod should even out and grow uncertain, from %+v to %+v", now, later)
 	}
 	for query, word := range map[string]string{
-		"time=1": "past", "x=2": "outside", "x=a": "number", "x=0.5&y=0.5": "1D", "tiem=9": "tiem", "quantity=rate": "no rate", "time=9&ahead=1": "both",
+		"time=1": "past", "x=2": "outside", "x=a": "number", "x=0.5&y=0.5": "1D", "when=9": "when", "quantity=rate": "no rate", "time=9&ahead=1": "both",
 	} {
 		if p := expectTwin[api.Problem](t, ask(t, server, "GET "+path+"/state?"+query, ""), http.StatusUnprocessableEntity); !strings.Contains(p.Detail, word) {
 			t.Errorf("%s: %s", query, p.Detail)

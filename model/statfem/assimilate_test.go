@@ -290,3 +290,14 @@ func TestAssimilateStopsWhenCancelled(t *testing.T) {
 		}
 	}
 }
+
+func TestIntervalAllowsForTheMesh(t *testing.T) {
+	// Eight elements raise a string's first frequency by 0.6%, which is a hundred times what the noise does.
+	times := evenTimes(200, 0.1)
+	record := readField(11, []fem.Point{{0.5}}, times, 0.01, func(row int, _ fem.Point) float64 { return math.Cos(2 * math.Pi * times[row]) })
+	result := assimilated(t, record, AssimilateOptions{}, `"pde": "wave", "params": {"speed": 1.9}, "learn": ["speed"], "bounds": {"speed": [1.5, 2.5]},
+		"mesh": {"interval": [0, 1], "elements": 8}, "boundary": {"left": {"value": 0}, "right": {"value": 0}}`)
+	if e := result.Parameters["speed"]; e.Estimate > 1.99 || e.Upper < 2 || e.Upper > 2.02 || result.Evidence.OtherMesh.Elements != 16 {
+		t.Errorf("the speed is %+v, want a low estimate whose interval holds 2", e)
+	}
+}

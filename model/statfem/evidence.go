@@ -61,6 +61,8 @@ type SensorEvidence struct {
 	// Error is the root mean square miss of the smoothed field, and Coverage the share of readings inside the 90% band.
 	Error    float64 `json:"error"`
 	Coverage float64 `json:"coverage"`
+	// Bias is the mean of those misses. That of a held-out sensor includes its own offset.
+	Bias float64 `json:"bias"`
 	// ForecastError is that of predicting each reading from the rows before it, and PersistenceError that of repeating the last.
 	ForecastError    float64 `json:"forecast_error"`
 	PersistenceError float64 `json:"persistence_error"`
@@ -163,6 +165,7 @@ func (a *assimilation) judge(result *Assimilated) {
 		inside, missed := 0, 0.0
 		for row, v := range a.scored(*s).column(i) {
 			miss, sd := v-result.Sensors.Mean.At(row, i), result.Sensors.SD.At(row, i)
+			s.Bias += miss / float64(s.Readings)
 			if missed += miss * miss; miss*miss <= band90*band90*(sd*sd+s.Noise*s.Noise) {
 				inside++
 			}
@@ -178,7 +181,7 @@ func (a *assimilation) judge(result *Assimilated) {
 			e.Holdout.RelativeError = math.Sqrt(squares / scatter)
 		}
 		if e.Holdout.Coverage < 0.7 && count >= 20 {
-			a.note("only %.0f%% of the held-out readings lie in their 90%% band, so the bands between sensors are too narrow", 100*e.Holdout.Coverage)
+			a.note("only %.0f%% of the held-out readings lie in their 90%% band, so the bands between sensors are too narrow, or a held-out sensor has a large offset (see its bias)", 100*e.Holdout.Coverage)
 		}
 	}
 	if math.Abs(e.Autocorrelation) > max(0.2, 3/math.Sqrt(float64(e.Readings))) {
