@@ -26,6 +26,8 @@ func (s *Service) probation() time.Duration { return 8 * s.options.Lease }
 // process has one. It looks at open jobs only, so finished ones cost it nothing.
 type reconciler struct {
 	*Service
+	// worker is nil in a process that runs no jobs.
+	worker *worker
 	seen   map[string]*sighting
 	rounds int
 	// away holds the supports that were unreachable at the last look.
@@ -37,6 +39,8 @@ type sighting struct {
 	lane        string
 	state       State
 	entry, beat int
+	// started says that some worker has had it.
+	started bool
 	// unchanged counts the looks since either number moved.
 	unchanged int
 }
@@ -55,7 +59,7 @@ func (r *reconciler) round(ctx context.Context) {
 	for _, id := range slices.Backward(open) { // Oldest first, so that a rebuilt queue keeps its order.
 		sight := r.seen[id]
 		// A job that waits in Redis needs nothing, unless that is a spare copy of its id.
-		if sight == nil || sight.state != Queued || !waiting[id] || r.rounds%5 == 0 {
+		if sight == nil || sight.started || !waiting[id] || r.rounds%5 == 0 {
 			if sight, err = r.inspect(ctx, id, waiting != nil && !waiting[id]); err != nil {
 				if !errors.Is(err, errOvertaken) && !errors.Is(err, store.ErrNotFound) && ctx.Err() == nil {
 					r.log.Warn("could not check on the job", "job", id, "error", err)
@@ -112,7 +116,7 @@ func (r *reconciler) inspect(ctx context.Context, id string, unqueued bool) (*si
 			return nil, err
 		}
 	}
-	sight := &sighting{lane: job.Lane, state: last.State, entry: last.number, beat: beat.Count}
+	sight := &sighting{lane: job.Lane, state: last.State, entry: last.number, beat: beat.Count, started: last.Attempts > 0}
 	if before := r.seen[id]; before != nil && before.entry == sight.entry && before.beat == sight.beat {
 		sight.unchanged = before.unchanged + 1
 	}
@@ -124,6 +128,9 @@ func (r *reconciler) inspect(ctx context.Context, id string, unqueued bool) (*si
 		err = r.reclaim(ctx, job, last, beat)
 	case last.State == Queued && unqueued:
 		err = r.requeue(ctx, job, silent)
+	}
+	if last.State == Queued && sight.started && sight.unchanged >= 2 && r.worker != nil {
+		r.worker.squeezeIn(ctx, id)
 	}
 	return sight, err
 }

@@ -111,6 +111,17 @@ func TestJobsOnTheirLastChanceRunApart(t *testing.T) {
 	awaitJob(t, s, ids[1-first], isRunning)
 }
 
+func TestInterruptedJobDoesNotWaitBehindLaterOnes(t *testing.T) {
+	t.Parallel()
+	s, _ := scriptedService(t, Options{Workers: 1, Lease: 500 * time.Millisecond}, byName)
+	interrupted := submitJob(t, s, scripted{Seconds: 10_000}.spec())
+	claimAndDie(t, s, interrupted, elsewhere)
+	later := submitJob(t, s, scripted{Name: "endless", Seconds: 10_000}.spec())
+	runService(t, s)
+	awaitJob(t, s, later, isRunning)
+	signature(t, s, awaitJob(t, s, interrupted, nil))
+}
+
 func TestWorkerThatWakesUpCannotOverwriteItsSuccessor(t *testing.T) {
 	t.Parallel()
 	need.EachStore(t, func(t *testing.T, data string) {

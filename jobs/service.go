@@ -92,8 +92,10 @@ func (s *Service) use(files store.Store) {
 // its running jobs back to the queue and returns.
 func (s *Service) Run(ctx context.Context) error {
 	duties, ctx := errgroup.WithContext(ctx)
+	r := newReconciler(s)
 	if s.options.Workers > 0 {
 		w := newWorker(s)
+		r.worker = w
 		defer w.running.Wait()
 		for _, l := range lanes {
 			duties.Go(func() error {
@@ -101,7 +103,7 @@ func (s *Service) Run(ctx context.Context) error {
 			})
 		}
 	}
-	duties.Go(func() error { return repeat(ctx, s.options.Lease/roundsPerLease, newReconciler(s).round) })
+	duties.Go(func() error { return repeat(ctx, s.options.Lease/roundsPerLease, r.round) })
 	duties.Go(func() error { return repeat(ctx, 10*time.Minute, s.sweep) })
 	return duties.Wait()
 }
