@@ -15,7 +15,7 @@ func drawTraining(ctx context.Context, a *attempt, picture model.Picture, report
 		train.X, train.Y, withheld.Y = append(train.X, float64(p.Step)), append(train.Y, p.Train), append(withheld.Y, p.Withheld)
 	}
 	withheld.X = train.X
-	chart := render.Chart{Title: "Loss", XLabel: "step", YLabel: "negative ELBO, nats a frame", Series: []render.Series{train}}
+	chart := render.Chart{Title: "Loss", XLabel: "step", YLabel: "negative ELBO, nats a frame", LogY: true, Series: []render.Series{train}}
 	if report.Withheld != nil {
 		chart.Series = append(chart.Series, withheld)
 	}

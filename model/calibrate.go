@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -159,9 +160,14 @@ type effort struct {
 
 // calibrate turns the knobs, from t, to where the records are likeliest.
 func (f *footage) calibrate(ctx context.Context, t Tuning, knobs []knob, records []record, e effort) (*calibration, error) {
+	resolved := !f.aliased(nil)
 	evaluator := func(records []record, maxRank int) statfem.Evaluator {
 		return func(ctx context.Context, values []float64) ([]float64, []float64, error) {
-			return f.innovations(ctx, turned(t, knobs, values), records, maxRank)
+			tried := turned(t, knobs, values)
+			if resolved && f.aliased(tried.Params) {
+				return nil, nil, errAliased
+			}
+			return f.innovations(ctx, tried, records, maxRank)
 		}
 	}
 	search := statfem.Search{Evaluate: evaluator(records, f.searchRank()), Local: !e.global, Steps: e.steps}
@@ -176,6 +182,27 @@ func (f *footage) calibrate(ctx context.Context, t Tuning, knobs []knob, records
 		return nil, err
 	}
 	return &calibration{tuning: turned(t, knobs, fit.Values), from: t, knobs: knobs, fit: fit}, nil
+}
+
+var errAliased = errors.New("it swings faster than the frames can show")
+
+// aliased reports whether an equation with no mesh takes under two frames for its slowest swing, with these parameters
+// in place of the given ones. Such a swing fits the frames as well as a slow one, so it is sought only from a guess that is as fast.
+func (f *footage) aliased(params map[string]float64) bool {
+	if f.Domain.Mesh != nil || f.Domain.Order() == 1 {
+		return false
+	}
+	operators, err := f.Domain.Problem.Assemble(params)
+	if err != nil {
+		return false
+	}
+	for i := range f.Domain.Problem.Size {
+		own := operators.M.Find(i, i)
+		if operators.A.Values[own]*f.step*f.step <= math.Pi*math.Pi*operators.M.Values[own] {
+			return false
+		}
+	}
+	return true
 }
 
 // coarseRank is enough states to tell one peak of the likelihood from another.

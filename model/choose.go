@@ -23,7 +23,7 @@ func chooseNetwork(shape Shape, domain *statfem.Domain) (nn.Architecture, error)
 	if err != nil {
 		return "", err
 	}
-	network := Spec{Network: nn.Aligned}.networkSpec(shape, domain)
+	network := Spec{Network: nn.Aligned, Latent: defaultLatent(nn.Aligned, domain)}.networkSpec(shape, domain)
 	s, err := newSites(network, domain)
 	if err != nil {
 		return "", err

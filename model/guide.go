@@ -3,6 +3,7 @@ package model
 import (
 	"math"
 	"math/cmplx"
+	"slices"
 
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
@@ -70,46 +71,64 @@ func fittedGuide(p patches, frames [][]uint8, known dense.Matrix) (*guide, error
 	return g, nil
 }
 
-// principalGuide reads each patch's leading principal components, scaled to unit variance. With swinging
-// set, the frames are consecutive, and it reads the component that swings most, passing over any drift in the light.
+// principalGuide reads each patch's leading principal components, scaled to unit variance.
+// With swinging set, the frames are consecutive, and it reads the one blend of components that swings most purely.
 func principalGuide(p patches, frames [][]uint8, values int, swinging bool) *guide {
-	const candidates = 4
-	basis := p.coarseBasis(2)
+	blur := 2.0 // which makes a silhouette's reading nearly its height
+	if swinging = swinging && values == 1 && len(frames) >= 16; swinging {
+		blur = 1
+	}
+	basis := p.coarseBasis(blur)
 	features := p.project(basis, frames)
 	means := centre(features)
-	mix := principalAxes(features, max(values, candidates))
-	scores := dense.Product(features, mix.Transposed()).Transposed()
-	first := 0
-	for k := 1; swinging && values == 1 && k < candidates; k++ {
-		if strongestSwing(scores.Row(k)) > strongestSwing(scores.Row(first)) {
-			first = k
-		}
+	mix := principalAxes(features, values)
+	if swinging {
+		axes := principalAxes(features, min(8, features.Cols, len(frames)/8))
+		mix = dense.Product(purestSwing(dense.Product(features, axes.Transposed())), axes)
 	}
-	mix = mix.Slice(first, first+values, 0, mix.Cols).Clone()
+	scores := dense.Product(features, mix.Transposed()).Transposed()
 	for k := range values {
 		// The sign is arbitrary; it is chosen so that the rarer, larger excursions point up.
-		if sd := stat.PopStdDev(scores.Row(first+k), nil); sd > 1e-9 {
-			floats.Scale(math.Copysign(1/sd, stat.Moment(3, scores.Row(first+k), nil)), mix.Row(k))
+		if sd := stat.PopStdDev(scores.Row(k), nil); sd > 1e-9 {
+			floats.Scale(math.Copysign(1/sd, stat.Moment(3, scores.Row(k), nil)), mix.Row(k))
 		}
 	}
 	return newGuide(p, basis, mix, means, guideVariance)
 }
 
-// strongestSwing is the height of the spectrum's highest peak at two cycles or more.
-func strongestSwing(series []float64) (peak float64) {
-	if len(series) < 4 {
-		return 0
-	}
-	index, level := make([]float64, len(series)), make([]float64, len(series))
+// purestSwing returns, as a row, the blend of some uncorrelated series that has the largest share of its variance
+// near their strongest frequency. That leaves out both drift in the light and the harmonics of a small object's image.
+func purestSwing(series dense.Matrix) dense.Matrix {
+	series = series.Transposed()
+	transform, index := fourier.NewFFT(series.Cols), make([]float64, series.Cols)
 	floats.Span(index, 0, 1)
-	intercept, slope := stat.LinearRegression(index, series, nil, false)
-	for i, v := range series {
-		level[i] = v - intercept - slope*index[i]
+	spectra, power := make([][]complex128, series.Rows), make([]float64, series.Cols/2+1)
+	for i := range spectra {
+		level := slices.Clone(series.Row(i))
+		intercept, slope := stat.LinearRegression(index, level, nil, false)
+		floats.AddConst(-intercept, level)
+		floats.AddScaled(level, -slope, index)
+		spectra[i] = transform.Coefficients(nil, level)
+		for cycles := 2; cycles < len(power); cycles++ {
+			// Drift has most of its power at the lowest frequencies, so they count for less.
+			power[cycles] += float64(cycles) * math.Pow(cmplx.Abs(spectra[i][cycles]), 2)
+		}
 	}
-	for _, c := range fourier.NewFFT(len(level)).Coefficients(nil, level)[2:] {
-		peak = max(peak, cmplx.Abs(c))
+	peak := floats.MaxIdx(power)
+	low, high := max(2*peak/3, 1), min(3*peak/2, len(power)-1)
+	// Each series is brought to unit size, but one that is mostly noise is not raised all the way.
+	weights := make([]float64, series.Rows)
+	inBand := dense.New(2*(high-low+1), series.Rows)
+	for i, spectrum := range spectra {
+		weights[i] = 1 / (math.Hypot(floats.Norm(series.Row(i), 2), 0.1*floats.Norm(series.Row(0), 2)) + 1e-12)
+		for k, c := range spectrum[low : high+1] {
+			inBand.Set(2*k, i, weights[i]*real(c))
+			inBand.Set(2*k+1, i, weights[i]*imag(c))
+		}
 	}
-	return peak
+	blend := principalAxes(inBand, 1)
+	floats.Mul(blend.Data, weights)
+	return blend
 }
 
 // principalAxes returns, as rows, the directions in which the centred rows of m vary most. Those past m's width are zero.

@@ -114,6 +114,11 @@ func (t *trainer) objective(ctx context.Context, b *batch, random *rand.Rand, le
 	if math.IsNaN(s.loss - s.loss) {
 		return s, diverged("the loss")
 	}
+	// Weights that were thrown far off can stay finite. No sound network is this sure of wrong pixels.
+	const hopeless = 1000
+	if nats := -fit.LogLikelihood / frames / float64(t.Video.FrameSize()); learn && nats > hopeless {
+		return s, fmt.Errorf("training diverged at step %d: the loss leapt to %.3g nats a pixel; give a lower learning_rate", t.Step+1, nats)
+	}
 	if !learn {
 		return s, nil
 	}

@@ -13,13 +13,16 @@ type point = [2]float64
 // patches are the equal parts of a frame that each show the field at one site:
 // columns on a line, tiles in a plane, and the whole frame when there is no mesh.
 type patches struct {
-	width, height, channels int
-	stride                  int   // bytes in a row of the frame
-	corners                 []int // each patch's first byte
+	// width and height count cells, each the mean of a square of pixels. Only a large patch has more than one pixel in a cell.
+	width, height, channels, cell int
+	stride                        int   // bytes in a row of the frame
+	corners                       []int // each patch's first byte
 }
 
 func newPatches(video *Video, width, height int, centres []point) patches {
-	p := patches{width: width, height: height, channels: video.Channels, stride: video.Width * video.Channels}
+	const mostCells = 64 // along the shorter side
+	p := patches{channels: video.Channels, stride: video.Width * video.Channels, cell: ceilDiv(min(width, height), mostCells)}
+	p.width, p.height = width/p.cell, height/p.cell
 	edge := func(centre float64, side, patch int) int {
 		return min(max(int(math.Round(centre*float64(side)-float64(patch)/2)), 0), side-patch)
 	}
@@ -31,12 +34,20 @@ func newPatches(video *Video, width, height int, centres []point) patches {
 
 func (p patches) size() int { return p.width * p.height * p.channels }
 
-// gather writes the pixels of one patch, from 0 to 1.
+// gather writes the cells of one patch, from 0 to 1.
 func (p patches) gather(dst []float64, frame []uint8, patch int) {
-	span := p.width * p.channels
-	for row := range p.height {
-		for i, v := range frame[p.corners[patch]+row*p.stride:][:span] {
-			dst[row*span+i] = float64(v) * (1.0 / 255)
+	span, weight := p.width*p.channels, 1/float64(255*p.cell*p.cell)
+	clear(dst)
+	for row := range p.height * p.cell {
+		cells, pixels := dst[row/p.cell*span:][:span], frame[p.corners[patch]+row*p.stride:][:span*p.cell]
+		if p.cell == 1 {
+			for i, v := range pixels {
+				cells[i] = float64(v) * weight
+			}
+			continue
+		}
+		for i, v := range pixels {
+			cells[i/(p.cell*p.channels)*p.channels+i%p.channels] += float64(v) * weight
 		}
 	}
 }

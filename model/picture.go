@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"math"
 	"slices"
 
@@ -20,18 +21,29 @@ func sampleFrames(video *Video, count int) (frames [][]uint8) {
 	return frames
 }
 
+func isStill(video *Video) bool {
+	for clip, c := range video.Clips {
+		for frame := range c.Times {
+			if !bytes.Equal(video.Frame(clip, frame), video.Frame(0, 0)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // measurePicture sets the background that the network takes from every frame, and the gain that brings
 // the rest to about unit size, so that a still scene cannot drown a small moving object. It returns the rest's variance.
 func measurePicture(network *nn.Spec, video *Video) (variance float64) {
 	frames := sampleFrames(video, min(255, max(15, 4<<20/video.FrameSize())))
 	network.Background = make([]float32, video.FrameSize())
 	for pixel := range network.Background {
-		var counts [256]uint8
-		for _, frame := range frames[:min(len(frames), 255)] {
+		var counts [256]uint16
+		for _, frame := range frames {
 			counts[frame[pixel]]++
 		}
 		level := 0
-		for below := int(counts[0]); 2*below < min(len(frames), 255); below += int(counts[level]) {
+		for below := int(counts[0]); 2*below < len(frames); below += int(counts[level]) {
 			level++
 		}
 		network.Background[pixel] = float32(level) / 255

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -60,11 +61,14 @@ func (t *trainer) calibrationFrames() int {
 	return min(max(32_000/t.sites.count, 320), 4096)
 }
 
+// calibrationWindow is the longest stretch of a field that calibration filters in one piece.
+const calibrationWindow = 128
+
 // calibrationRecords encodes about so many frames of these windows, and all the stretches in which sensors were read.
 func (t *trainer) calibrationRecords(ctx context.Context, from []window, frames int) ([]record, error) {
 	length := max(frames/2, 2)
 	if t.sites.count > 4 {
-		length = min(length, 128)
+		length = min(length, calibrationWindow)
 	}
 	windows := sampleWindows(from, length, frames)
 	if t.gauges.sensors() > 0 {
@@ -137,7 +141,7 @@ func (t *trainer) encodedRows(records []record) dense.Matrix {
 		}
 	}
 	for i, v := range values {
-		if v != v {
+		if math.IsNaN(v) {
 			values[i] = 0
 		}
 	}

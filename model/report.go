@@ -38,7 +38,9 @@ type Report struct {
 
 // finish calibrates once more, and gathers the model and the evidence on it.
 func (t *trainer) finish(ctx context.Context) (*Model, *Report, error) {
-	t.checkpointIfSlow()
+	if t.costly {
+		t.checkpoint()
+	}
 	t.report("calibrating")
 	if t.Scored < t.Step {
 		if err := t.scoreCurve(ctx); err != nil {
@@ -73,13 +75,6 @@ func (t *trainer) finish(ctx context.Context) (*Model, *Report, error) {
 			t.spec.Network, 100**r.FieldError, t.remedy())
 	}
 	return m, r, ctx.Err()
-}
-
-// checkpointIfSlow spares a resumed run the last steps where they were many.
-func (t *trainer) checkpointIfSlow() {
-	if t.costly {
-		t.checkpoint()
-	}
 }
 
 func (t *trainer) calibrateFinally(ctx context.Context, m *Model, r *Report) (err error) {
@@ -133,6 +128,8 @@ func (t *trainer) notes(m *Model, r *Report) (notes []string) {
 	note(meshed && t.starts == nil, "The picture is taken to span the mesh exactly. If it does not, every length in the parameters is off in proportion.")
 	note(meshed && free && len(r.Parameters) > 0 && (t.starts == nil || len(t.Video.Clips) < Openings/2),
 		"With so few known first states a %s can bend its reading to fit a wrong parameter. The aligned network cannot.", t.spec.Network)
+	note(len(r.Parameters) > 0 && t.aliased(m.Tuning.Params),
+		"The swing takes under two frames, so frequencies that differ from it by the frame rate fit as well. Give bounds that hold only one.")
 	note(t.dynamics != Physics && len(t.Domain.Physics.Learn) > 0, "Dynamics %q does not use the equation, so no parameter was learned.", t.dynamics)
 	if r.FieldError != nil {
 		note(*r.FieldError > 0.15, "The known first states are read with an error of %.0f%%. %s", 100**r.FieldError, t.remedy())

@@ -203,4 +203,3 @@ func (s *sites) weightsAt(probe statfem.Probe) []float64 {
 	}
 	return weights
 }
-

@@ -21,7 +21,7 @@ type Tuning struct {
 	// Process, Observation, Gauge and Jolt are the noise in the forcing, the encoder, the sensors and
 	// the driven boundaries, in units of Scale. Length is the forcing's. The physics' own noise overrides them.
 	Process, Observation, Gauge, Jolt, Length float64
-	Start Start
+	Start                                     Start
 	// Linear takes the place of the equation and the noise levels under learned dynamics.
 	Linear *LinearSystem
 }

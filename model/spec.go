@@ -67,7 +67,7 @@ type Spec struct {
 	Batch int `json:"batch,omitempty"`
 	// Window is the most frames of one clip in a step. Longer clips are cut at random.
 	Window int `json:"window,omitempty"`
-	// Latent is the number of values that a cnn or mlp reads from a frame; on a plane it is a square number.
+	// Latent is the number of sites at which a frame is read, or for the aligned network the most. On a plane it is a square number.
 	Latent int `json:"latent,omitempty"`
 	// States is the size of the state under learned dynamics.
 	States int `json:"states,omitempty"`
@@ -119,7 +119,7 @@ func (s Spec) Resolve(shape Shape, domain *statfem.Domain) (Spec, error) {
 			s.Likelihood = nn.Bernoulli
 		}
 	}
-	if err := s.resolveLatent(shape, domain); err != nil {
+	if err := s.resolveLatent(domain); err != nil {
 		return s, err
 	}
 	network := s.networkSpec(shape, domain)
@@ -170,24 +170,23 @@ func (s Spec) checkInputs(shape Shape, domain *statfem.Domain) error {
 	return nil
 }
 
-func (s *Spec) resolveLatent(shape Shape, domain *statfem.Domain) error {
-	fixed := 0
-	switch dim := dimension(domain); {
-	case s.Network == nn.Aligned:
-		fixed = s.networkSpec(shape, domain).Latents()
-	case dim == 0:
-		fixed = domain.Outputs()
-	default:
-		s.Latent = cmp.Or(s.Latent, 32*dim)
-		if side := int(math.Sqrt(float64(s.Latent))); dim == 2 && side*side != s.Latent {
-			return fault.Invalid("latent", "the sites on a plane form a square grid, and %d is not a square number", s.Latent)
-		}
+func (s *Spec) resolveLatent(domain *statfem.Domain) error {
+	dim := dimension(domain)
+	s.Latent = cmp.Or(s.Latent, defaultLatent(s.Network, domain))
+	switch side := int(math.Sqrt(float64(s.Latent))); {
+	case dim == 0 && s.Latent != domain.Outputs():
+		return fault.Invalid("latent", "must be %d, the number of variables of %s", domain.Outputs(), domain.Physics.PDE)
+	case dim == 2 && side*side != s.Latent:
+		return fault.Invalid("latent", "the sites on a plane form a square grid, and %d is not a square number", s.Latent)
 	}
-	if fixed > 0 && s.Latent != 0 && s.Latent != fixed {
-		return fault.Invalid("latent", "is %d for this network, picture and equation; leave it out", fixed)
-	}
-	s.Latent = cmp.Or(fixed, s.Latent)
 	return nil
+}
+
+func defaultLatent(network nn.Architecture, domain *statfem.Domain) int {
+	if network == nn.Aligned {
+		return [...]int{1: 64, 2: 144}[dimension(domain)]
+	}
+	return [...]int{domain.Outputs(), 32, 64}[dimension(domain)]
 }
 
 func (s *Spec) resolveBudget(shape Shape) {
@@ -218,33 +217,13 @@ func (s Spec) networkSpec(shape Shape, domain *statfem.Domain) nn.Spec {
 	if s.Network == nn.Aligned {
 		network.Latent = 0
 		if dimension(domain) == 1 {
-			network.PatchHeight, network.PatchWidth = shape.Height, ceilDiv(shape.Width, 64)
+			network.PatchHeight, network.PatchWidth = shape.Height, ceilDiv(shape.Width, s.Latent)
 		} else {
-			network.PatchHeight, network.PatchWidth = ceilDiv(shape.Height, 12), ceilDiv(shape.Width, 12)
+			side := int(math.Sqrt(float64(s.Latent)))
+			network.PatchHeight, network.PatchWidth = ceilDiv(shape.Height, side), ceilDiv(shape.Width, side)
 		}
 	}
 	return network
-}
-
-// Bytes estimates the memory of training with a resolved spec, without the video itself.
-func (s Spec) Bytes(shape Shape, domain *statfem.Domain) int64 {
-	network := s.networkSpec(shape, domain)
-	bytes := 2*network.Memory(s.Batch*s.Window+mostAnchors) + 64<<20
-	if s.Dynamics == Physics {
-		bytes += 4 * domain.Bytes(true)
-	}
-	return bytes
-}
-
-// Seconds estimates the time of training with a resolved spec on two cores, to within a few times.
-func (s Spec) Seconds(shape Shape, domain *statfem.Domain) float64 {
-	const flopsPerSecond, perFrame, calibratedRows = 1e11, 1e-5, 50_000
-	frames := float64(cmp.Or(s.Steps, s.MaxSteps)) * float64(s.Batch*s.Window)
-	seconds := frames * (perFrame + s.networkSpec(shape, domain).FLOPs()/flopsPerSecond)
-	if s.Dynamics == Physics && len(domain.Physics.Learn) > 0 {
-		seconds += calibratedRows * domain.RowSeconds(true)
-	}
-	return seconds
 }
 
 // dimension is the mesh's, or zero where there is none.

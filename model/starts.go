@@ -24,7 +24,11 @@ type starts struct {
 
 	lock     sync.Mutex
 	resample func(values []float64) []float64
+	// kept holds the first clips' unknowns, up to keptValues in all, since resampling takes longer than filtering.
+	kept map[int][2][]float64
 }
+
+const keptValues = 1 << 20
 
 // CheckInitial refuses first states that cannot belong to the physics. dim is that of their points, or zero without any.
 func CheckInitial(domain *statfem.Domain, dim, points int) error {
@@ -46,7 +50,7 @@ func newStarts(video *Video, domain *statfem.Domain, s *sites) (*starts, error) 
 	if err := CheckInitial(domain, video.Dim, len(points)); err != nil {
 		return nil, err
 	}
-	st := &starts{video: video, sites: s}
+	st := &starts{video: video, sites: s, kept: map[int][2][]float64{}}
 	var spanError error
 	if st.resample, spanError = domain.Resampler(points); spanError != nil || !st.fine(domain, points) {
 		return nil, nil
@@ -104,15 +108,21 @@ func everyOther[T any](all []T) (half []T) {
 	return half
 }
 
-// unknowns returns a clip's first field and rate as the space's unknowns. The rate may be nil.
+// unknowns returns a clip's first field and rate as the space's unknowns. The rate may be nil. Neither may be changed.
 func (st *starts) unknowns(clip int) (initial, rate []float64) {
 	st.lock.Lock()
 	defer st.lock.Unlock()
+	if kept, found := st.kept[clip]; found {
+		return kept[0], kept[1]
+	}
 	c := st.video.Clips[clip]
 	if c.InitialRate != nil {
 		rate = st.resample(c.InitialRate)
 	}
-	return st.resample(c.Initial), rate
+	if initial = st.resample(c.Initial); (len(st.kept)+1)*(len(initial)+len(rate)+16) < keptValues {
+		st.kept[clip] = [2][]float64{initial, rate}
+	}
+	return initial, rate
 }
 
 func (st *starts) atSites(clip int) []float64 {

@@ -1,10 +1,6 @@
 package model
 
-import (
-	"math"
-
-	"github.com/fieldtwin/fieldtwin/internal/dense"
-)
+import "math"
 
 // thinned keeps only frames that differ enough from one another to have errors of their own.
 //
@@ -18,17 +14,25 @@ func (f *footage) thinned(records []record) []record {
 	}
 	thin := make([]record, len(records))
 	for i, r := range records {
-		dropped := make([]bool, r.readings.Rows)
+		// The rows of the other frames stay, blank, so that the time scheme takes the same steps.
+		kept := r
+		kept.readings, kept.frameRows = r.readings.Clone(), nil
 		next, turn := 0, 0
 		for frame := range r.frames {
 			row := r.frameRow(frame)
 			// A frame is kept beside a gauge's reading, since only the two together show the scale.
 			gauged := row+1 < r.readings.Rows && (frame+1 == r.frames || r.frameRow(frame+1) > row+1)
-			if dropped[row] = frame != next && !gauged; frame == next {
+			if frame == next || gauged {
+				kept.frameRows = append(kept.frameRows, row)
+			} else {
+				kept.readings.Slice(row, row+1, 0, r.readings.Cols).Fill(math.NaN())
+			}
+			if frame == next {
 				next, turn = next+stride+[...]int{0, -1, 1, 1, -1}[turn%5]*ceilDiv(stride, 4), turn+1
 			}
 		}
-		thin[i] = r.without(dropped)
+		kept.frames = len(kept.frameRows)
+		thin[i] = kept
 	}
 	return thin
 }
@@ -64,26 +68,4 @@ func (f *footage) decorrelation(records []record) int {
 		stride++
 	}
 	return stride
-}
-
-// without returns the record less some of its frames' rows.
-func (r record) without(dropped []bool) record {
-	kept := record{clip: r.clip, initial: r.initial, rate: r.rate}
-	var values []float64
-	frame := 0
-	for row, t := range r.times {
-		isFrame := frame < r.frames && r.frameRow(frame) == row
-		if isFrame {
-			frame++
-		}
-		if dropped[row] {
-			continue
-		}
-		if isFrame {
-			kept.frameRows = append(kept.frameRows, len(kept.times))
-		}
-		kept.times, values = append(kept.times, t), append(values, r.readings.Row(row)...)
-	}
-	kept.frames, kept.readings = len(kept.frameRows), dense.From(len(kept.times), r.readings.Cols, values)
-	return kept
 }

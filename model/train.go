@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 )
 
@@ -89,7 +90,10 @@ func newTrainer(ctx context.Context, spec Spec, data Data, hooks Hooks) (*traine
 	}
 	t := &trainer{spec: spec, hooks: hooks, split: newSplit(data.Video, spec.Window, spec.Seed), saved: time.Now()}
 	network := spec.networkSpec(shape, data.Domain)
-	variance := measurePicture(&network, data.Video)
+	if isStill(data.Video) {
+		return nil, fault.Invalid("dataset", "every frame is the same, so there is nothing to learn; check meta.crop and meta.window")
+	}
+	variance := max(measurePicture(&network, data.Video), 1e-6)
 	built, err := nn.New(network)
 	if err != nil {
 		return nil, err
@@ -98,9 +102,8 @@ func newTrainer(ctx context.Context, spec Spec, data Data, hooks Hooks) (*traine
 		return nil, err
 	}
 	// With less variance the decoder would hold the encoder to its first reading more firmly than the dynamics could move it.
-	t.pixelFloor = max(variance*readingFloor*float64(data.Video.FrameSize())/float64(t.sites.count), 1e-6)
-	t.pixelFloor = min(t.pixelFloor, max(variance, 1e-6))
-	t.network.SetPixelVariance(max(variance, t.pixelFloor))
+	t.pixelFloor = variance * min(readingFloor*float64(data.Video.FrameSize())/float64(t.sites.count), 1)
+	t.network.SetPixelVariance(variance)
 	t.Tuning, t.costly = t.firstTuning(), t.tooCostly()
 	t.StartLength = t.Tuning.Start.Length
 	guided := spec.Dynamics == Learned || spec.Dynamics == Physics && len(t.knobs(t.Tuning)) > 0
@@ -201,9 +204,11 @@ func (t *trainer) report(stage string) {
 	}
 }
 
-// deal fills the batch. A costly filter is run on a pool of windows once in a round, and the round's steps reuse its pull.
+// A costly filter is run on a pool of windows once in a round, and the round's steps reuse its pull.
+const roundSteps, poolSize = 50, 12
+
+// deal fills the batch.
 func (t *trainer) deal() {
-	const roundSteps, poolSize = 50, 12
 	b, pool := &t.batch, max(poolSize, t.spec.Batch)
 	b.windows, b.anchors, b.slots = b.windows[:0], b.anchors[:0], b.slots[:0]
 	pooled := t.costly && t.space != nil
