@@ -100,6 +100,7 @@ func (d *Domain) Assimilate(ctx context.Context, record Record, options Assimila
 		}
 	}
 	a.judge(result)
+	a.caution(result)
 	for _, band := range []Band{result.Field, result.Sensors} {
 		if !dense.Finite(band.Mean.Data) || !dense.Finite(band.SD.Data) {
 			return nil, errors.New("the field is not finite: the equation blows up with these parameters")

@@ -18,7 +18,7 @@ const (
 	climbWork = 3e11
 )
 
-// fitted is a tuning at the peak that a fit of it found.
+// fitted is a tuning at the peak that a fit of it found. Its fit is nil where no interval will be wanted of it.
 type fitted struct {
 	tuning
 	fit *Fit
@@ -53,6 +53,9 @@ func (a *assimilation) calibrate(ctx context.Context, t tuning) (fitted, error) 
 	last := best.only(learnedKnob, noiseKnob, offsetKnob)
 	if working.parts[0].Times[0] > a.steady.Times[0] { // what was fitted was the state at another time
 		last.rig.Setting.Start = t.rig.Setting.Start
+	}
+	if len(a.domain.Physics.Learn) == 0 && a.domain.large() && a.domain.Linear() {
+		return fitted{tuning: last}, nil // the modes have settled the noise, and the mesh would cost far more
 	}
 	if best, err = a.refit(ctx, last, wholeStage(a.steady), affordable(climbWork, a.stepWork(last), 3, settleSteps)); err != nil {
 		return fitted{}, err
@@ -102,7 +105,10 @@ func (a *assimilation) fit(ctx context.Context, t tuning, on stage, search Searc
 func (a *assimilation) testOffsets(ctx context.Context, with fitted, on stage) (fitted, error) {
 	plain := with.withoutOffsets()
 	height := a.try(ctx, with.tuning, on).logLikelihood
-	if !(height-a.try(ctx, plain, on).logLikelihood < pastMending) {
+	switch loss := height - a.try(ctx, plain, on).logLikelihood; {
+	case loss < worthKeeping:
+		return fitted{tuning: plain}, nil
+	case !(loss < pastMending):
 		return with, ctx.Err()
 	}
 	without, err := a.refit(ctx, plain, on, testSteps)

@@ -248,9 +248,15 @@ func TestAssimilateANonlinearFront(t *testing.T) {
 	record := readField(8, places, times, 0.003, func(row int, at fem.Point) float64 {
 		return math.Pow(1+math.Exp(at[0]-5-2.5*times[row]), -2)
 	})
-	result := assimilated(t, record, AssimilateOptions{}, `"pde": "fisher-kpp", "params": {"diffusivity": 0.5, "growth": 1, "capacity": 1},
-		"learn": ["growth"], "mesh": {"interval": [0, 15], "elements": 24}, "noise": {"process": 0.003, "length": 1, "observation": 0.003}`)
+	const physics = `"pde": "fisher-kpp", "params": {"diffusivity": 0.5, "growth": 1, "capacity": 1},
+		"learn": ["growth"], "mesh": {"interval": [0, 15], "elements": 24}, "noise": {"process": %g, "length": 1, "observation": 0.003}`
+	result := assimilated(t, record, AssimilateOptions{}, physics, 0.003)
 	wantNear(t, result, "growth", 3, 0.15)
+
+	blind := assimilated(t, record, AssimilateOptions{Holdout: []string{"S1", "S2", "S3", "S4"}}, physics, 0.1)
+	if e := blind.Parameters["growth"]; e.Determined || !strings.Contains(e.Note, "nonlinear") {
+		t.Errorf("one sensor cannot follow a stirred front, got %+v", e)
+	}
 }
 
 func TestSensorsBetweenTheNodesOfABeamReadItsCubic(t *testing.T) {
@@ -299,5 +305,18 @@ func TestIntervalAllowsForTheMesh(t *testing.T) {
 		"mesh": {"interval": [0, 1], "elements": 8}, "boundary": {"left": {"value": 0}, "right": {"value": 0}}`)
 	if e := result.Parameters["speed"]; e.Estimate > 1.99 || e.Upper < 2 || e.Upper > 2.02 || result.Evidence.OtherMesh.Elements != 16 {
 		t.Errorf("the speed is %+v, want a low estimate whose interval holds 2", e)
+	}
+}
+
+func TestLeadingModesOfALargeMeshGiveItsLikelihood(t *testing.T) {
+	record, _ := stirredRod(12, 40, 4)
+	physics := parsePhysics(t, `"pde": "heat", "params": {"diffusivity": 0.07, "source": "sin(pi*x)"}, "mesh": {"interval": [0, 1], "elements": 80},
+		"boundary": {"left": {"value": 0.2}, "right": {"sensor": "S3"}}`)
+	a := &assimilation{whole: record, domain: orFail(newDomain(physics, nil, 50, 48))(t), gap: usualGap(record.Times)}
+	orFail(a.prepare())(t)
+	guess := a.firstTuning()
+	nodal, modal := a.try(t.Context(), guess, wholeStage(record)), a.try(t.Context(), guess, stage{parts: []Record{record}, maxRank: 40})
+	if cut := a.domain.onModes(40); cut.stepsNodes() || !(math.Abs(modal.logLikelihood-nodal.logLikelihood) < 0.1) {
+		t.Errorf("the modes give %g (%v), and the mesh %g (%v)", modal.logLikelihood, modal.err, nodal.logLikelihood, nodal.err)
 	}
 }
