@@ -82,7 +82,7 @@ func (s *TrainSpec) resolve(ctx context.Context, p *plan) error {
 // checkFootage refuses a video whose times or first states the physics cannot take.
 func checkFootage(d *statfem.Domain, video *dataset.VideoSummary) error {
 	if video.Initial {
-		if err := model.CheckInitial(d, video.Dim, video.Points); err != nil {
+		if err := model.CheckInitial(d, video.Dim, video.Points, video.Extent); err != nil {
 			return err
 		}
 	}

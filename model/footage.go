@@ -106,7 +106,7 @@ func (f *footage) records(ctx context.Context, windows []window) ([]record, erro
 // wanted times that have no frame. Without gauges or wanted times it shares encoded's storage.
 func (f *footage) record(w window, encoded dense.Matrix, wanted []float64) record {
 	r := record{clip: w.Clip, frames: w.length(), times: f.times(w), readings: encoded}
-	if w.From == 0 && f.starts != nil && f.dynamics == Physics && (len(wanted) == 0 || wanted[0] >= r.times[0]) {
+	if w.From == 0 && f.starts != nil && f.dynamics == Physics {
 		r.initial, r.rate = f.starts.unknowns(w.Clip)
 	}
 	if len(f.gauges.probes)+len(f.sites.blind)+len(wanted) == 0 {

@@ -30,6 +30,20 @@ type Query struct {
 	Progress func(fraction float64)
 }
 
+func (q Query) check(video *Video) error {
+	clips := 1
+	if video != nil {
+		clips = len(video.Clips)
+	}
+	switch {
+	case video == nil && q.Initial == nil:
+		return fault.Invalid("dataset", "a forecast needs frames, an initial state, or both")
+	case q.Clip < 0 || q.Clip >= clips:
+		return fault.Invalid("clip", "must be from 0 to %d, not %d", clips-1, q.Clip)
+	}
+	return nil
+}
+
 // Forecast is the field at the frames' times, in the light of all the frames, and then ahead.
 type Forecast struct {
 	Times []float64
@@ -66,18 +80,22 @@ type forecaster struct {
 
 // Forecast smooths the field through the data's frames and carries it on. The data's video may be nil.
 func (m *Model) Forecast(ctx context.Context, data Data, q Query) (*Forecast, error) {
-	if data.Video == nil && q.Initial == nil {
-		return nil, fault.Invalid("dataset", "a forecast needs frames, an initial state, or both")
+	if err := q.check(data.Video); err != nil {
+		return nil, err
+	}
+	var seen []float64
+	var err error
+	if data.Video != nil {
+		if data.Video, seen, err = onOneClock(data.Video, q.FillGaps); err != nil {
+			return nil, err
+		}
 	}
 	footage, err := m.open(data)
 	if err != nil {
 		return nil, err
 	}
-	q.Step = cmp.Or(q.Step, m.Step)
-	f := &forecaster{footage: footage, Query: q, out: &Forecast{Scale: m.Scale, network: footage.network}}
-	if f.out.Times, f.out.Observed, err = forecastTimes(data.Video, q); err != nil {
-		return nil, err
-	}
+	out := &Forecast{Times: withSteps(seen, q.Steps, cmp.Or(q.Step, m.Step)), Observed: len(seen), Scale: m.Scale, network: footage.network}
+	f := &forecaster{footage: footage, Query: q, out: out}
 	if err := f.read(ctx, m.Tuning); err != nil {
 		return nil, err
 	}
@@ -101,42 +119,6 @@ func (m *Model) Forecast(ctx context.Context, data Data, q Query) (*Forecast, er
 	f.bias *= math.Abs(tuning.Scale)
 	f.out.System = f.best.system
 	return f.out, f.run(ctx)
-}
-
-// maxFilledRows bounds the rows that filling gaps may add.
-const maxFilledRows = 1_000_000
-
-// forecastTimes lists every time at which a clip has a frame, and then the steps ahead.
-func forecastTimes(video *Video, q Query) (times []float64, observed int, err error) {
-	if video != nil {
-		for i, clip := range video.Clips {
-			if i == 0 || !slices.Equal(clip.Times, video.Clips[i-1].Times) {
-				times = append(times, clip.Times...)
-			}
-		}
-		slices.Sort(times)
-		times = slices.Compact(times)
-	}
-	if q.FillGaps && video != nil {
-		step := usualStep(video)
-		if (times[len(times)-1]-times[0])/step > float64(len(times)+maxFilledRows) {
-			return nil, 0, fault.Limit("fill_gaps", "would add more than %d rows", maxFilledRows)
-		}
-		for i, filmed := 1, len(times); i < filmed; i++ {
-			for k, parts := 1, framesIn(times[i]-times[i-1], step); k < parts; k++ {
-				times = append(times, times[i-1]+(times[i]-times[i-1])*float64(k)/float64(parts))
-			}
-		}
-		slices.Sort(times)
-	}
-	if observed = len(times); observed == 0 {
-		times = []float64{0}
-	}
-	last := times[len(times)-1]
-	for i := range q.Steps {
-		times = append(times, last+float64(i+1)*q.Step)
-	}
-	return times, observed, nil
 }
 
 // read encodes every clip.

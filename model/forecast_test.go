@@ -80,6 +80,9 @@ func TestMissingFramesAndUnequalClips(t *testing.T) {
 		c.Times, c.Pixels = slices.Delete(slices.Clone(c.Times), 8, 10), slices.Delete(c.Pixels, 8*size, 10*size)
 	}
 	film.Clips[1].Times, film.Clips[1].Pixels = film.Clips[1].Times[:12], film.Clips[1].Pixels[:12*size]
+	for i := range film.Clips[1].Times { // filmed an hour later
+		film.Clips[1].Times[i] += 3600
+	}
 	data := Data{Video: film.Video, Domain: d}
 	plain, filled := forecast(t, m, data, Query{Steps: 1}), forecast(t, m, data, Query{Steps: 1, FillGaps: true})
 	if len(plain.Times) != 19 || len(filled.Times) != 21 || filled.Observed != 20 || math.Abs(filled.Times[9]-0.9) > 1e-12 {

@@ -197,7 +197,7 @@ func (s *Spec) resolveBudget(shape Shape) {
 		}
 	}
 	s.Batch = cmp.Or(s.Batch, min(max(80/s.Window, 2), 16))
-	s.LearningRate = cmp.Or(s.LearningRate, map[nn.Architecture]float64{nn.CNN: 3e-3, nn.MLP: 1e-3, nn.Aligned: 6e-3}[s.Network])
+	s.LearningRate = cmp.Or(s.LearningRate, map[nn.Architecture]float64{nn.CNN: 3e-3, nn.MLP: 2e-3, nn.Aligned: 6e-3}[s.Network])
 	if s.Steps == 0 && s.MaxSteps == 0 {
 		// More footage has more to teach, though far less than in proportion.
 		more := min(max(math.Sqrt(float64(shape.Frames)/8000), 1), 4)

@@ -30,13 +30,22 @@ type starts struct {
 
 const keptValues = 1 << 20
 
-// CheckInitial refuses first states that cannot belong to the physics. dim is that of their points, or zero without any.
-func CheckInitial(domain *statfem.Domain, dim, points int) error {
+// CheckInitial refuses first states that cannot belong to the physics. dim is that of
+// their points, or zero without any, and extent, unless nil, their x0, y0, x1 and y1.
+func CheckInitial(domain *statfem.Domain, dim, points int, extent []float64) error {
 	switch want := dimension(domain); {
 	case want == 0 && points != domain.Outputs():
 		return fault.Invalid("dataset", "initial has %d values a clip, and %s has %d variables", points, domain.Physics.PDE, domain.Outputs())
 	case want > 0 && dim != want:
 		return fault.Invalid("dataset", "the points x of initial have %d coordinates, and the mesh has %d", dim, want)
+	case want > 0 && extent != nil:
+		low, high := domain.Mesh.Bounds()
+		for axis := range dim {
+			if from, to := extent[axis], extent[2+axis]; to < low[axis] || from > high[axis] || to-from > 10*(high[axis]-low[axis]) {
+				return fault.Invalid("dataset", "initial is given from %c = %g to %g, and the mesh runs from %g to %g; are they in the same units?",
+					"xy"[axis], from, to, low[axis], high[axis])
+			}
+		}
 	}
 	return nil
 }
@@ -47,7 +56,7 @@ func newStarts(video *Video, domain *statfem.Domain, s *sites) (*starts, error) 
 		return nil, nil
 	}
 	points := measuredPoints(video)
-	if err := CheckInitial(domain, video.Dim, len(points)); err != nil {
+	if err := CheckInitial(domain, video.Dim, len(points), nil); err != nil {
 		return nil, err
 	}
 	st := &starts{video: video, sites: s, kept: map[int][2][]float64{}}
