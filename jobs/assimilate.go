@@ -91,8 +91,8 @@ func (s *AssimilateSpec) estimate(p *plan, d *statfem.Domain, table *dataset.Tab
 	if noise := s.Physics.Noise; learned > 0 || noise.Process == nil || noise.Observation == nil || len(d.Drivers) > 0 {
 		passes, systems, bytesPerCell = 30+60*learned, 2, 144+8*learned
 	}
-	p.memory = systems*float64(d.Bytes(true)) + fieldBytes(d, 1, rows) + bytesPerCell*cells
-	p.output = fieldBytes(d, 1, rows) + 40*cells + mostMovieRows*movieFrameBytes
+	p.memory = systems*float64(d.Bytes(true)) + fieldBytes(d, rows) + bytesPerCell*cells
+	p.output = fieldBytes(d, rows) + 40*cells + mostMovieRows*movieFrameBytes
 	p.seconds = passes * float64(rows) * d.RowSeconds(true)
 }
 

@@ -34,9 +34,9 @@ func summarizeField(system *statfem.System) FieldSummary {
 	return FieldSummary{Variables: system.Domain.Problem.Equation.Variables, Rank: system.Rank(), VarianceKept: system.VarianceKept()}
 }
 
-// fieldBytes is the size of a field, in memory and in field.npz.
-func fieldBytes(d *statfem.Domain, clips, rows int) float64 {
-	return 16 * float64(clips) * float64(rows) * float64(d.Outputs())
+// fieldBytes is the size of one clip's field, in memory and in field.npz.
+func fieldBytes(d *statfem.Domain, rows int) float64 {
+	return 16 * float64(rows) * float64(d.Outputs())
 }
 
 // save writes field.npz.

@@ -140,8 +140,8 @@ func (s *ForecastSpec) estimate(p *plan, d *statfem.Domain, info ModelInfo, seen
 		rows = max(rows, (seen.Time.End-seen.Time.Start)/seen.Time.Step+float64(s.Steps))
 	}
 	clips, pixels := float64(seen.Clips), float64(info.Width*info.Height*info.Channels)
-	fields := rows*clips*fieldBytes(d, 1, 1) + float64(*s.Samples)*fieldBytes(d, 1, s.Steps+1)/2
-	p.memory += float64(d.Bytes(true)) + fields + rows*(pixels+8*clips*min(pixels, readingsPerRow)+4*fieldBytes(d, 1, 1))
+	fields := rows*clips*fieldBytes(d, 1) + float64(*s.Samples)*fieldBytes(d, s.Steps+1)/2
+	p.memory += float64(d.Bytes(true)) + fields + rows*(pixels+8*clips*min(pixels, readingsPerRow)+4*fieldBytes(d, 1))
 	p.output = fields + rows*(clips*pixels+2*movieFrameBytes)
 	p.seconds = rows * (movieFrameSeconds + d.RowSeconds(true) + clips*(pixels*secondsPerPixel+d.RowSeconds(!d.Linear())))
 }

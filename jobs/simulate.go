@@ -55,8 +55,8 @@ func (s *SimulateSpec) resolve(ctx context.Context, p *plan) error {
 		noise.Length = new(d.DefaultLength())
 	}
 	rows := float64(s.Steps + 1)
-	p.memory = float64(d.Bytes(uncertain)) + fieldBytes(d, 1, s.Steps+1)
-	p.output = fieldBytes(d, 1, s.Steps+1) + rows*movieFrameBytes
+	p.memory = float64(d.Bytes(uncertain)) + fieldBytes(d, s.Steps+1)
+	p.output = fieldBytes(d, s.Steps+1) + rows*movieFrameBytes
 	p.seconds = rows * (movieFrameSeconds + d.RowSeconds(uncertain))
 	if _, _, err := firstState(d, s.Initial, s.InitialRate); err != nil {
 		return err

@@ -172,7 +172,7 @@ func (s *space) pull(ctx context.Context, r record, gradient dense.Matrix) (floa
 	if r.frameRows != nil {
 		all = dense.New(r.readings.Rows, r.readings.Cols)
 	}
-	filtered, err := kalman.Smooth(ctx, s.model(r), r.readings, kalman.Want{Gradient: all})
+	filtered, err := kalman.Smooth(ctx, s.model(r), r.readings, kalman.Want{Gradient: all, Brief: true})
 	for frame, row := range r.frameRows {
 		copy(gradient.Row(frame), all.Row(row))
 	}

@@ -76,6 +76,14 @@ func (m Matrix) Clone() Matrix {
 	return clone
 }
 
+// Packed returns m if its rows lie end to end in Data, and otherwise a copy whose rows do.
+func (m Matrix) Packed() Matrix {
+	if m.packed() {
+		return m
+	}
+	return m.Clone()
+}
+
 // CopyFrom overwrites m with src, which has the same shape.
 func (m Matrix) CopyFrom(src Matrix) {
 	if m.packed() && src.packed() {

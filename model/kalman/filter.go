@@ -36,7 +36,7 @@ func Filter(ctx context.Context, m Model, readings Matrix) (Filtered, error) {
 		}
 		out.record(g, f.whitened)
 	}
-	out.Last = f.State.Clone()
+	out.Last = f.Clone()
 	return out, nil
 }
 
@@ -67,6 +67,9 @@ func newFiltered(readings Matrix) Filtered {
 
 func (out *Filtered) record(g *gain, whitened []float64) {
 	out.LogLikelihood += g.logScale - (kernel.Dot(whitened, whitened)+float64(len(whitened))*math.Log(2*math.Pi))/2
+	if out.Innovation == nil {
+		return
+	}
 	for i, e := range whitened {
 		sd := 1 / g.whitener.At(i, i)
 		out.Innovation, out.Variance = append(out.Innovation, e*sd), append(out.Variance, sd*sd)

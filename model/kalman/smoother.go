@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
@@ -23,6 +24,8 @@ type Want struct {
 	Cov bool
 	// Cross asks for Smoothed.Cross as well as Cov.
 	Cross bool
+	// Brief leaves all of Filtered empty but its LogLikelihood, which spares a training step the memory.
+	Brief bool
 }
 
 // Smoothed is the belief at one row in the light of all readings.
@@ -44,16 +47,29 @@ func Smooth(ctx context.Context, m Model, readings Matrix, want Want) (Filtered,
 	}
 	want.Cov = want.Visit != nil && (want.Cov || want.Cross)
 	f.forecast = want.Forecast
-	slots := make([]slot, spanLength(&m))
-	out := newFiltered(readings)
+	pooled := slotPool.Get().(*[]slot)
+	defer slotPool.Put(pooled)
+	length := spanLength(&m)
+	*pooled = slices.Grow((*pooled)[:0], length)
+	slots := (*pooled)[:length]
+	var out Filtered
+	if !want.Brief {
+		out = newFiltered(readings)
+	}
 	var checkpoints []filterCheckpoint
 	for first := 0; first < readings.Rows; first += len(slots) {
-		checkpoints = append(checkpoints, filterCheckpoint{f.State.Clone(), f.sharing})
+		checkpoint := filterCheckpoint{sharing: f.sharing}
+		if first+len(slots) < readings.Rows { // the last span is never filtered again
+			checkpoint.State = f.Clone()
+		}
+		checkpoints = append(checkpoints, checkpoint)
 		if err := f.fill(ctx, first, slots, &out); err != nil {
 			return Filtered{}, err
 		}
 	}
-	out.Last = f.State.Clone()
+	if !want.Brief {
+		out.Last = f.Clone()
+	}
 
 	back := newAdjoint(m.Prior.Cov.Rows, readings.Cols, want)
 	for i, checkpoint := range slices.Backward(checkpoints) {
@@ -72,6 +88,8 @@ func Smooth(ctx context.Context, m Model, readings Matrix, want Want) (Filtered,
 	}
 	return out, ctx.Err()
 }
+
+var slotPool = sync.Pool{New: func() any { return new([]slot) }}
 
 type filterCheckpoint struct {
 	State

@@ -162,12 +162,9 @@ func fixGauge(vectors dense.Matrix, wavenumber2 []float64) {
 
 // sparseProduct returns a·b.
 func sparseProduct(a *sparse.Matrix, b dense.Matrix) dense.Matrix {
-	if b.Stride != b.Cols {
-		b = b.Clone()
-	}
 	product := dense.New(a.Rows, b.Cols)
 	if b.Cols > 0 {
-		a.Mul(product.Data, b.Data, b.Cols)
+		a.Mul(product.Data, b.Packed().Data, b.Cols)
 	}
 	return product
 }

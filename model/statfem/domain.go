@@ -23,6 +23,8 @@ const (
 	MaxLearned = 16
 
 	defaultElements = 32
+	// explicitLimit keeps the check of explicit Euler's stability quick.
+	explicitLimit = 20_000
 )
 
 // Domain is a Physics that has been checked, with what does not depend on its
@@ -168,6 +170,10 @@ func (d *Domain) resolveScheme() error {
 			return fault.Invalid("substeps", "the exact scheme takes none")
 		}
 	case CrankNicolson, ImplicitEuler, ExplicitEuler:
+		if p.Scheme == ExplicitEuler && d.states() > explicitLimit {
+			return fault.Limit("scheme", "explicit-euler is for up to %d states, and this mesh gives %d; "+
+				"it would be stable only in tiny steps, each as dear as an implicit one", explicitLimit, d.states())
+		}
 		if p.Substeps == 0 && (!d.stepsNodes() || p.Scheme == ExplicitEuler) {
 			p.Substeps = 1
 		}

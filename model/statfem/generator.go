@@ -27,9 +27,9 @@ func (s *System) spectrum(length float64) []float64 {
 // reach is the number of leading modes to which a spectrum gives any variance.
 func (s *System) reach(spectrum []float64) int {
 	if end := slices.Index(spectrum, 0); end >= 0 {
-		return end
+		return min(end, s.modes)
 	}
-	return s.basis.vectors.Cols
+	return s.modes
 }
 
 // modalCov is the covariance of the first count modes under a spectrum.
@@ -47,19 +47,19 @@ func (s *System) generator() (affine, error) {
 	if err := mass.factor(0, s.nodal.A); err != nil {
 		return affine{}, err
 	}
-	size := offsets + b.expand.Cols
-	scratch := make([]float64, len(b.expand.Data))
+	size, expand := s.coordinates, s.expand().Packed()
+	scratch := make([]float64, len(expand.Data))
 	// reduced overwrites the rows of dst that are not offsets with reduce·E⁻¹·forces.
 	reduced := func(dst, forces dense.Matrix) {
 		mass.solve(forces, scratch)
-		dense.Mul(dense.Set, dst.Slice(offsets, size, 0, dst.Cols), b.reduce, forces)
+		dense.Mul(dense.Set, dst.Slice(offsets, size, 0, dst.Cols), s.reduce(), forces)
 	}
 	g := affine{move: dense.New(size, size), noise: dense.New(size, size), shift: make([]float64, size)}
-	forces := dense.New(b.expand.Rows, b.expand.Cols)
-	s.nodal.linearForce(forces, b.expand, s.nodal.A, scratch)
+	forces := dense.New(expand.Rows, expand.Cols)
+	s.nodal.linearForce(forces, expand, s.nodal.A, scratch)
 	reduced(g.move.Slice(0, size, offsets, size), forces)
-	if !d.stepsNodes() {
-		forces.Resize(b.expand.Rows, 1)
+	if !s.onNodes {
+		forces.Resize(expand.Rows, 1)
 		s.nodal.affineForce(forces.Data, b.fixed, scratch)
 		reduced(column(g.shift), forces)
 	}
@@ -72,7 +72,7 @@ func (s *System) generator() (affine, error) {
 	if drivers+forced == 0 {
 		return g, nil
 	}
-	forces.Resize(b.expand.Rows, drivers+forced)
+	forces.Resize(expand.Rows, drivers+forced)
 	forces.Fill(0)
 	_, top, rates := d.split(forces)
 	sources := dense.New(drivers+forced, drivers+forced)

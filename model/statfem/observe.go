@@ -45,6 +45,13 @@ func (d *Domain) CheckProbe(probe Probe) error {
 // stencils returns the weights with which each probe reads the nodal state.
 func (d *Domain) stencils(probes []Probe) (*sparse.Matrix, error) {
 	equation, weights := d.Problem.Equation, sparse.NewBuilder(len(probes), d.nodalSize())
+	// Interpolating costs a pass over the mesh, so all the probes of one derivative go together.
+	type placed struct {
+		probe, first int
+		gain         float64
+	}
+	var points [3][]fem.Point
+	var owners [3][]placed
 	for i, probe := range probes {
 		first, derivative, gain := 0, 0, cmp.Or(probe.Gain, 1)
 		switch quantity := cmp.Or(probe.Quantity, Value); {
@@ -66,12 +73,21 @@ func (d *Domain) stencils(probes []Probe) (*sparse.Matrix, error) {
 		if probe.Variable != "" {
 			return nil, fault.Invalid("", "%s is read at positions, and has no variable %q", equation.Name, probe.Variable)
 		}
-		shape, err := d.Problem.Space.Interpolate([]fem.Point{probe.At}, derivative)
+		points[derivative], owners[derivative] = append(points[derivative], probe.At), append(owners[derivative], placed{i, first, gain})
+	}
+	for derivative, points := range points {
+		if len(points) == 0 {
+			continue
+		}
+		shapes, err := d.Problem.Space.Interpolate(points, derivative)
 		if err != nil {
 			return nil, err
 		}
-		for k, unknown := range shape.Index {
-			weights.Add(i, first+unknown, gain*shape.Values[k])
+		for row, owner := range owners[derivative] {
+			unknowns, values := shapes.Row(row)
+			for k, unknown := range unknowns {
+				weights.Add(owner.probe, owner.first+unknown, owner.gain*values[k])
+			}
 		}
 	}
 	return weights.Build(), nil
@@ -95,7 +111,7 @@ func (s *System) Observe(probes []Probe) (kalman.Readout, error) {
 			readout.C.Set(i, probe.Offset-1, 1)
 		}
 	}
-	if s.Domain.stepsNodes() {
+	if s.onNodes {
 		readout.Tail = weights
 	} else {
 		readout.Shift = sparseProduct(weights, column(s.basis.fixed)).Data

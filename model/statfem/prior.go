@@ -56,7 +56,7 @@ func (s *System) Mean(initial, rate []float64) []float64 {
 		field.Data[held.index] = value
 	}
 	mean := make([]float64, s.Size())
-	if d.stepsNodes() {
+	if s.onNodes {
 		copy(mean[s.coordinates:], y)
 		return mean
 	}
@@ -102,7 +102,7 @@ func (s *System) Cov(sd, rateSD float64) kalman.Matrix {
 	for _, name := range s.Domain.Drivers {
 		variances = append(variances, sd*sd, math.Pow(s.Setting.Drivers[name].RateSD, 2))
 	}
-	for k, v := range s.startSpectrum() {
+	for k, v := range s.startSpectrum()[:s.modes] {
 		variances = append(variances, sd*sd*v)
 		if s.Domain.order == 2 {
 			// A free body has modes of no frequency, which may drift as fast as the first true one swings.

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 	"github.com/fieldtwin/fieldtwin/internal/sparse"
@@ -34,6 +36,8 @@ type stepper struct {
 	jacobian *sparse.Matrix
 	// constant is the field 1, weighted by the mass and scaled to unit size.
 	constant []float64
+	// stiffest is the largest entry of A.
+	stiffest float64
 
 	change, firstChange, at, correction, pushed, term []float64
 	tangent                                           *tangent
@@ -43,11 +47,12 @@ func newStepper(s *System) *stepper {
 	d := s.Domain
 	vector := func() []float64 { return make([]float64, d.nodalSize()) }
 	w := &stepper{System: s, theta: d.Physics.Scheme.implicitness(), scratch: make([]float64, max(d.nodalSize(), s.coordinates))}
-	if !d.stepsNodes() {
+	if !s.onNodes {
 		return w
 	}
 	w.change, w.firstChange, w.at, w.correction, w.pushed = vector(), vector(), vector(), vector(), vector()
 	w.term, w.constant, w.jacobian = make([]float64, d.Problem.Size), make([]float64, d.Problem.Size), s.nodal.A
+	w.stiffest = floats.Norm(s.nodal.A.Values, math.Inf(1))
 	if !d.Linear() {
 		w.jacobian = s.nodal.A.Zeros()
 	}
@@ -261,5 +266,5 @@ func (w *stepper) atRest(y []float64, gap float64) bool {
 	if drivers.Norm() > 0 || w.Domain.order == 2 && gap*field.Norm() > 1e-13*size {
 		return false
 	}
-	return top.Norm() <= 1e-13*size*column(w.nodal.A.Values).Norm()
+	return top.Norm() <= 1e-13*size*w.stiffest
 }

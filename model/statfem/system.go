@@ -25,7 +25,8 @@ type Setting struct {
 	Drivers map[string]Driver `json:"drivers,omitempty"`
 	// Offsets are the prior standard deviations of constant states that a Probe can add to its reading.
 	Offsets []float64 `json:"offsets,omitempty"`
-	// MaxRank, if positive, lowers RankLimit, and drops the rougher modes of a coupled linear system altogether. It suits a coarse search.
+	// MaxRank, if positive, lowers RankLimit. A linear system that is coupled, or on a large mesh, then
+	// drops its rougher modes altogether, even from the mean. It suits a coarse search.
 	MaxRank int `json:"max_rank,omitempty"`
 }
 
@@ -59,7 +60,9 @@ type System struct {
 
 	nodal       *nodal
 	basis       *basis
-	coordinates int // offsets included
+	onNodes     bool // the mean is stepped on the mesh
+	modes       int  // how many the generator covers
+	coordinates int  // offsets included
 	rank        int
 	frequencies []float64    // of each mode, for a second-order equation
 	propagator  *propagator  // for a linear equation
@@ -69,20 +72,24 @@ type System struct {
 
 // System assembles the equation at a Setting.
 func (d *Domain) System(ctx context.Context, setting Setting) (*System, error) {
-	s := &System{Domain: d, Setting: setting}
+	s := &System{Domain: d, Setting: setting, onNodes: !d.Linear() || d.large() && setting.MaxRank == 0}
 	var err error
 	if s.nodal, err = d.assemble(setting); err != nil {
 		return nil, err
 	}
 	s.steppers.New = func() any { return newStepper(s) }
 	certain := setting.Process == 0 && setting.Start.SD == 0 && len(d.Drivers)+len(setting.Offsets) == 0
-	if certain && d.stepsNodes() {
+	if certain && s.onNodes {
 		s.basis = &basis{expand: dense.New(d.nodalSize(), 0)}
 		return s, nil
 	}
 	if s.basis, err = d.loadBasis(ctx); err != nil {
 		return nil, err
 	}
+	if s.modes = s.basis.vectors.Cols; d.stepsNodes() {
+		s.modes = s.mostUncertainModes()
+	}
+	s.coordinates = s.firstMode() + d.order*s.modes
 	generator, err := s.generator()
 	if err != nil {
 		return nil, err
@@ -124,8 +131,7 @@ func (d *Domain) assemble(setting Setting) (*nodal, error) {
 // chooseSize sets how many coordinates are kept and how many are uncertain, and returns the blocks of those kept.
 func (s *System) chooseSize(sizes []int) []int {
 	d, first := s.Domain, s.firstMode()
-	modes := min(s.basis.vectors.Cols, max(1, min(d.rankLimit, cmp.Or(s.Setting.MaxRank, d.rankLimit))/d.order))
-	s.rank, s.coordinates = first+d.order*modes, sum(sizes)
+	s.rank = first + d.order*s.mostUncertainModes()
 	if d.Linear() {
 		// The modes past the last block that noise reaches are never uncertain, so leaving them out is exact.
 		reached := s.reach(s.startSpectrum())
@@ -139,7 +145,7 @@ func (s *System) chooseSize(sizes []int) []int {
 		s.rank = min(s.rank, end)
 	}
 	coarse := s.Setting.MaxRank > 0 && slices.Max(sizes) > 2*d.order
-	if d.stepsNodes() || coarse {
+	if s.onNodes || coarse {
 		s.coordinates = s.rank
 	}
 	for end, i := 0, 0; ; i++ {
@@ -147,6 +153,11 @@ func (s *System) chooseSize(sizes []int) []int {
 			return append(sizes[:i], sizes[i]-end+s.coordinates)
 		}
 	}
+}
+
+func (s *System) mostUncertainModes() int {
+	d := s.Domain
+	return min(s.basis.vectors.Cols, max(1, min(d.rankLimit, cmp.Or(s.Setting.MaxRank, d.rankLimit))/d.order))
 }
 
 func (s *System) firstMode() int { return len(s.Setting.Offsets) + 2*len(s.Domain.Drivers) }
@@ -163,7 +174,7 @@ func (s *System) reduce() dense.Matrix {
 
 // Size is the length of the state's mean.
 func (s *System) Size() int {
-	if s.Domain.stepsNodes() {
+	if s.onNodes {
 		return s.coordinates + s.Domain.nodalSize()
 	}
 	return s.coordinates

@@ -185,6 +185,9 @@ func TestLowRankOnSparseSolvesEqualsDense(t *testing.T) {
 			t.Fatalf("rank %d by %s is not the low-rank path", system.Rank(), cut.Physics.Scheme)
 		}
 		sameBand(t, got, want, 0.01)
+		setting.MaxRank = 30 * whole.order
+		coarse, _, _ := smoothField(t, cut, setting, points, 0.1, evenTimes(6, 0.1), noiseReadings(6, 3))
+		sameBand(t, coarse, want, 0.05)
 	}
 }
 

@@ -20,7 +20,7 @@ func (w *stepper) advanceWithTangent(ctx context.Context, y []float64, gap float
 		return kalman.Transition{}, w.advance(ctx, y, gap, nil)
 	}
 	if w.tangent == nil {
-		expand := w.expand().Clone()
+		expand := w.expand().Packed()
 		w.tangent = &tangent{
 			expand: expand, moved: expand.Clone(), scratch: make([]float64, len(expand.Data)),
 			step: dense.New(w.rank, w.rank), intake: dense.New(w.rank, w.rank),
