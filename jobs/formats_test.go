@@ -1,0 +1,129 @@
+package jobs
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fieldtwin/fieldtwin/internal/dataset"
+	"github.com/fieldtwin/fieldtwin/internal/npz"
+	"github.com/fieldtwin/fieldtwin/internal/scene"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
+)
+
+var newStore = flag.String("new-store", "", "write a store in today's format to this zip file, such as testdata/store-2.zip")
+
+// storeIndex lies beside the records of a kept store, and says what they are.
+type storeIndex struct {
+	Datasets map[dataset.Kind]string
+	// Fit is a finished job. Forecast is a queued one, on a model whose own job was deleted.
+	Fit, Forecast string
+	// Twins has one of sensors and one of video, each with a batch.
+	Twins []string
+	// Numbers is what storedNumbers gave in the version that wrote the store.
+	Numbers map[string][]float64
+}
+
+// TestEarlierStoresStillOpen is the promise that users' data outlives an upgrade. When a
+// format changes, keep reading the old one, and add a store with -new-store. Never rewrite one.
+func TestEarlierStoresStillOpen(t *testing.T) {
+	if *newStore != "" {
+		writeStore(t, *newStore)
+	}
+	archives := testbed.Must(filepath.Glob("testdata/store-*.zip"))(t)
+	if len(archives) == 0 {
+		t.Fatal("there is no kept store")
+	}
+	for _, path := range archives {
+		archive, data := testbed.Must(zip.OpenReader(path))(t), t.TempDir()
+		noError(t, os.CopyFS(data, archive))
+		noError(t, archive.Close())
+		var index storeIndex
+		noError(t, json.Unmarshal(testbed.Must(os.ReadFile(filepath.Join(data, "index.json")))(t), &index))
+		got := storedNumbers(t, data, index)
+		for name, want := range index.Numbers {
+			if len(got[name]) != len(want) || !(floats.Distance(got[name], want, 2) <= 0.01*floats.Norm(want, 2)) {
+				t.Errorf("%s: %s is\n%.4g, and was\n%.4g", path, name, got[name], want)
+			}
+		}
+	}
+}
+
+// storedNumbers uses everything in a store, and returns what comes of each.
+func storedNumbers(t *testing.T, data string, index storeIndex) map[string][]float64 {
+	s, ctx := openService(t, Options{Data: data, Workers: 1}), t.Context()
+	runService(t, s)
+	load := func(kind dataset.Kind) *dataset.Dataset {
+		return testbed.Must(s.inputs().loadDataset(ctx, "", index.Datasets[kind], kind))(t)
+	}
+	numbers := map[string][]float64{
+		"table": load(dataset.KindTable).Table.Values, "mesh": load(dataset.KindMesh).Mesh.Points[1][:],
+		"video": load(dataset.KindVideo).Video.Clips[0].Initial,
+	}
+	for name, id := range map[string]string{"fit": index.Fit, "forecast": index.Forecast} {
+		file := artifactBytes(t, s, awaitJob(t, s, id, nil), "field.npz")
+		arrays := testbed.Must(npz.OpenArchive(bytes.NewReader(file), int64(len(file))))(t)
+		numbers[name] = testbed.Must(testbed.Must(arrays.Open("mean"))(t).Floats())(t)
+	}
+	twins := NewTwins(s)
+	fresh := testbed.Must(twins.Create(ctx, fmt.Appendf(nil, `{"job": %q}`, index.Fit)))(t)
+	for i, id := range append([]string{fresh.ID}, index.Twins...) {
+		state := testbed.Must(twins.State(ctx, id, StateQuery{}))(t)
+		numbers[fmt.Sprint("twin ", i, " mean")], numbers[fmt.Sprint("twin ", i, " sd")] = state.Mean, state.SD
+	}
+	return numbers
+}
+
+func writeStore(t *testing.T, path string) {
+	// Histories name their workers, and this machine is no part of the format.
+	defer func(real func() process) { thisProcess = real }(thisProcess)
+	thisProcess = func() process { return elsewhere }
+	data, ctx := t.TempDir(), t.Context()
+	s := openService(t, Options{Data: data, Workers: 1})
+	stop, twins := runService(t, s), NewTwins(s)
+	film, video := scene.Pulse(4, 1).Shoot(1, 1, 6).Measured(16), new(bytes.Buffer)
+	noError(t, film.WriteNPZ(video))
+	index := storeIndex{Datasets: map[dataset.Kind]string{
+		dataset.KindVideo: upload(t, s, "pulse.npz", video.Bytes(), ""),
+		dataset.KindTable: upload(t, s, "log.csv", []byte("t,a,b\n0,2,3\n1,2.2,2.8\n2,2.3,2.7\n"), `{"sensors": {"a": 0.25, "b": 0.75}}`),
+		dataset.KindMesh:  upload(t, s, "triangle.msh", []byte(smallMesh), ""),
+	}}
+	index.Fit = runJob(t, s, fmt.Sprintf(`{"assimilate": {"dataset": %q, "physics": {"pde": "heat", "params": {"diffusivity": 0.1},
+		"mesh": {"interval": [0, 1], "elements": 8}, "noise": {"process": 0.05, "length": 0.2, "observation": 0.05}}}}`, index.Datasets[dataset.KindTable])).ID
+	training := runJob(t, s, fmt.Sprintf(`{"train": {"dataset": %q, "network": "aligned", "steps": 100, "physics": {"pde": "advection-diffusion",
+		"params": {"velocity": 4, "diffusivity": 0}, "mesh": {"interval": [0, 3], "elements": 16, "periodic": true}}}}`, index.Datasets[dataset.KindVideo]))
+	stop()
+	for _, first := range []struct {
+		job string
+		row Observation
+	}{
+		{index.Fit, Observation{Time: new(3.0), Readings: map[string]*float64{"a": new(2.6)}}},
+		{training.ID, Observation{Time: new(0.0), Frame: film.Frame(0, 0)}},
+	} {
+		twin := testbed.Must(twins.Create(ctx, fmt.Appendf(nil, `{"job": %q}`, first.job)))(t)
+		testbed.Must(twins.Observe(ctx, twin.ID, testbed.Must(json.Marshal(Observations{Rows: []Observation{first.row}}))(t)))(t)
+		index.Twins = append(index.Twins, twin.ID)
+	}
+	var trained TrainResult
+	noError(t, json.Unmarshal(training.Result, &trained))
+	noError(t, s.DeleteJob(ctx, training.ID))
+	index.Forecast = submitJob(t, s, fmt.Sprintf(`{"forecast": {"model": %q, "dataset": %q, "steps": 2}}`, trained.Model, index.Datasets[dataset.KindVideo]))
+
+	// Using a store changes it, so the numbers come from a copy.
+	copied := t.TempDir()
+	noError(t, os.CopyFS(copied, os.DirFS(data)))
+	index.Numbers = storedNumbers(t, copied, index)
+	noError(t, os.WriteFile(filepath.Join(data, "index.json"), testbed.Must(json.Marshal(index))(t), 0o600))
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	noError(t, archive.AddFS(os.DirFS(data)))
+	noError(t, archive.Close())
+	noError(t, os.WriteFile(path, packed.Bytes(), 0o644))
+}
