@@ -44,6 +44,8 @@ func (r sensorReport) save(ctx context.Context, a *attempt) error {
 	}
 	failures := make([]error, len(tasks))
 	cores.Do(len(tasks), func(i int) { failures[i] = tasks[i]() })
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	slices.SortFunc(a.artifacts, func(p, q Artifact) int { return strings.Compare(p.Name, q.Name) })
 	return cmp.Or(failures...)
 }

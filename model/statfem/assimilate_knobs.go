@@ -82,7 +82,7 @@ type sensorKind struct {
 func (a *assimilation) sensorKinds() []sensorKind {
 	var kinds []sensorKind
 	same := func(p, q Probe) bool {
-		return cmp.Or(p.Quantity, Value) == cmp.Or(q.Quantity, Value) && p.Variable == q.Variable && math.Abs(p.Gain) == math.Abs(q.Gain)
+		return cmp.Or(p.Quantity, Value) == cmp.Or(q.Quantity, Value) && p.Variable == q.Variable
 	}
 	for i, sensor := range a.Sensors {
 		k := slices.IndexFunc(kinds, func(k sensorKind) bool { return same(a.Sensors[k.sensors[0]].Probe, sensor.Probe) })
@@ -95,7 +95,10 @@ func (a *assimilation) sensorKinds() []sensorKind {
 	for i := range kinds {
 		k := &kinds[i]
 		probe := a.Sensors[k.sensors[0]].Probe
-		k.survey, k.unit = pooled(a.surveys, k.sensors), math.Abs(cmp.Or(probe.Gain, 1))
+		k.survey = pooled(a.surveys, k.sensors)
+		for _, sensor := range k.sensors {
+			k.unit += math.Abs(cmp.Or(a.Sensors[sensor].Gain, 1)) / float64(len(k.sensors))
+		}
 		switch {
 		case probe.Quantity == Rate:
 			k.unit *= k.step() / k.size(k.mean) / a.gap
@@ -207,10 +210,8 @@ func (a *assimilation) guessNoise(t *tuning, kind sensorKind, alone bool) {
 	}
 	sensor, size := a.Sensors[kind.sensors[0]], kind.size(kind.mean)
 	switch given := a.domain.Physics.Noise.Observation; {
-	case given != nil && alone:
+	case given != nil && (alone || cmp.Or(sensor.Quantity, Value) == Value):
 		set(&t.rig, *given)
-	case given != nil && cmp.Or(sensor.Quantity, Value) == Value:
-		set(&t.rig, *given*kind.unit)
 	case kind.count == 0: // all held out, so their noise is judged from their own roughness
 		var own []survey
 		for i := range a.Sensors {
@@ -224,7 +225,7 @@ func (a *assimilation) guessNoise(t *tuning, kind sensorKind, alone bool) {
 
 func (a *assimilation) guessStart(t *tuning, kinds []sensorKind, fit bool) {
 	d, kind := a.domain, kinds[0]
-	level, size := kind.level/cmp.Or(a.Sensors[kind.sensors[0]].Gain, 1), kind.size(kind.level)/kind.unit
+	level, size := kind.level/math.Copysign(kind.unit, a.Sensors[kind.sensors[0]].Gain), kind.size(kind.level)/kind.unit
 	if d.Mesh == nil { // each variable is its own kind, and all share one prior
 		for _, other := range kinds[1:] {
 			if other.count > 0 {

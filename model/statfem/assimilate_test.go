@@ -221,7 +221,8 @@ func TestAssimilateFindsASpeedThroughADrivenChannel(t *testing.T) {
 	}
 	times := evenTimes(120, 0.08)
 	record := readField(6, []fem.Point{{0}, {1.7}}, times, 0.01, func(row int, at fem.Point) float64 {
-		return math.Exp(-math.Pow((times[row]-4-at[0]/1.3)/0.6, 2))
+		lag := (times[row] - 4 - at[0]/1.3) / 0.6
+		return math.Exp(-lag * lag)
 	})
 	for _, guess := range []float64{0.3, 6} {
 		result := assimilated(t, record, AssimilateOptions{}, `"pde": "wave", "params": {"speed": %g}, "learn": ["speed"],

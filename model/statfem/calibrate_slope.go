@@ -76,7 +76,8 @@ func (l *landscape) try(ctx context.Context, at []float64) (t trial, height floa
 	height = t.logLikelihood
 	for i, a := range l.axes {
 		if a.PriorSD > 0 {
-			height -= 0.5 * math.Pow((values[i]-a.PriorMean)/a.PriorSD, 2)
+			z := (values[i] - a.PriorMean) / a.PriorSD
+			height -= z * z / 2
 		}
 	}
 	return t, height
