@@ -48,14 +48,6 @@ func BenchmarkSurvey(b *testing.B) {
 	}
 }
 
-// BenchmarkReady times serve from its start to its first answer.
-func BenchmarkReady(b *testing.B) {
-	binary := testbed.Binary(b)
-	for b.Loop() {
-		testbed.Serve(b, binary).Kill()
-	}
-}
-
 type cost struct{ seconds, computing, peakBytes float64 }
 
 func repeat(b *testing.B, run func(*testing.B) cost) {

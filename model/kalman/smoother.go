@@ -1,6 +1,7 @@
 package kalman
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -47,23 +48,26 @@ func Smooth(ctx context.Context, m Model, readings Matrix, want Want) (Filtered,
 	}
 	want.Cov = want.Visit != nil && (want.Cov || want.Cross)
 	f.forecast = want.Forecast
+	length := spanLength(&m)
+	spans := (readings.Rows + length - 1) / length
+	// Two spans are held, so that one can be filtered again while the other is smoothed.
 	pooled := slotPool.Get().(*[]slot)
 	defer slotPool.Put(pooled)
-	length := spanLength(&m)
-	*pooled = slices.Grow((*pooled)[:0], length)
-	slots := (*pooled)[:length]
+	*pooled = slices.Grow((*pooled)[:0], min(spans, 2)*length)
+	slots := func(span int) []slot {
+		first := span % 2 * length
+		return (*pooled)[first : first+min(length, readings.Rows-span*length)]
+	}
 	var out Filtered
 	if !want.Brief {
 		out = newFiltered(readings)
 	}
 	var checkpoints []filterCheckpoint
-	for first := 0; first < readings.Rows; first += len(slots) {
-		checkpoint := filterCheckpoint{sharing: f.sharing}
-		if first+len(slots) < readings.Rows { // the last span is never filtered again
-			checkpoint.State = f.Clone()
+	for span := range spans {
+		if span < spans-2 {
+			checkpoints = append(checkpoints, filterCheckpoint{f.Clone(), f.sharing})
 		}
-		checkpoints = append(checkpoints, checkpoint)
-		if err := f.fill(ctx, first, slots, &out); err != nil {
+		if err := f.fill(ctx, span*length, slots(span), &out); err != nil {
 			return Filtered{}, err
 		}
 	}
@@ -72,21 +76,20 @@ func Smooth(ctx context.Context, m Model, readings Matrix, want Want) (Filtered,
 	}
 
 	back := newAdjoint(m.Prior.Cov.Rows, readings.Cols, want)
-	for i, checkpoint := range slices.Backward(checkpoints) {
-		first := i * len(slots)
-		span := slots[:min(len(slots), readings.Rows-first)]
-		if i < len(checkpoints)-1 {
-			f.State, f.sharing = checkpoint.State, checkpoint.sharing
-			if err := f.fill(ctx, first, span, nil); err != nil {
-				return Filtered{}, err
+	for span := spans - 1; span >= 0 && err == nil; span-- {
+		tasks := 1
+		if span > 0 && span <= len(checkpoints) {
+			tasks, f.State, f.sharing = 2, checkpoints[span-1].State, checkpoints[span-1].sharing
+		}
+		cores.Do(tasks, func(task int) {
+			if task == 0 {
+				back.smoothSpan(ctx, span*length, slots(span))
+			} else {
+				err = f.fill(ctx, (span-1)*length, slots(span-1), nil)
 			}
-		}
-		for j := len(span) - 1; j >= 0 && ctx.Err() == nil; j-- {
-			back.retreat(first+j, &span[j])
-		}
-		visitSpan(ctx, first, span, want)
+		})
 	}
-	return out, ctx.Err()
+	return out, cmp.Or(err, ctx.Err())
 }
 
 var slotPool = sync.Pool{New: func() any { return new([]slot) }}
@@ -119,7 +122,7 @@ func spanLength(m *Model) int {
 
 // fill filters the rows from first on into slots, and records them in out unless it is nil.
 func (f *filter) fill(ctx context.Context, first int, slots []slot, out *Filtered) error {
-	for i := range min(len(slots), f.readings.Rows-first) {
+	for i := range slots {
 		s := &slots[i]
 		g, err := f.advance(ctx, first+i, &s.own)
 		if err != nil {
@@ -133,7 +136,12 @@ func (f *filter) fill(ctx context.Context, first int, slots []slot, out *Filtere
 	return nil
 }
 
-func visitSpan(ctx context.Context, first int, span []slot, want Want) {
+// smoothSpan passes back through the rows from first on, and then shows them to the visitor.
+func (a *adjoint) smoothSpan(ctx context.Context, first int, span []slot) {
+	for i := len(span) - 1; i >= 0 && ctx.Err() == nil; i-- {
+		a.retreat(first+i, &span[i])
+	}
+	want := a.want
 	if want.Visit == nil {
 		return
 	}
