@@ -32,15 +32,20 @@ func chooseNetwork(shape Shape, domain *statfem.Domain) (nn.Architecture, error)
 	if starts == nil || err != nil {
 		return nn.Aligned, err
 	}
-	// A free network needs many first states, so with few it is the choice only for a plain mismatch.
-	tolerated := 0.04
-	if shape.Clips < Openings/2 {
-		tolerated = 0.4
-	}
-	if misalignment(video, patchesOf(video, network, s, domain.Mesh.Dim), starts) > tolerated {
+	if misaligned(video, patchesOf(video, network, s, domain.Mesh.Dim), starts) {
 		return nn.CNN, nil
 	}
 	return nn.Aligned, nil
+}
+
+// misaligned notices a picture that is a few percent wider than the mesh. A few clips can show only a plain mismatch.
+func misaligned(video *Video, p patches, starts *starts) bool {
+	const manyClips = 8
+	tolerated := 0.025
+	if len(video.Clips) < manyClips {
+		tolerated = 0.15
+	}
+	return misalignment(video, p, starts) > tolerated
 }
 
 // misalignment is the share of the first frames' pattern that the field at each patch's own site leaves unexplained.
