@@ -160,12 +160,12 @@ func (t *trainer) checkFirstStates(ctx context.Context, m *Model, report *Report
 		}
 	}
 	report.FieldError = new(math.Sqrt(stat.Mean(missed, nil)) * math.Abs(m.Tuning.Scale) / t.starts.size)
-	// An excess that is within its own scatter is mostly luck, and is shrunk towards none.
-	lasting, scatter := stat.MeanVariance(excess, nil)
-	if len(excess) > 1 && lasting > 0 {
-		lasting -= scatter / float64(len(excess)) / lasting
+	// A few first frames measure the excess only roughly, so the band allows for as much as they leave possible.
+	lasting := max(stat.Mean(excess, nil), 0)
+	if len(excess) > 1 {
+		lasting += band90 * stat.StdErr(stat.StdDev(excess, nil), float64(len(excess)))
 	}
-	m.Bias = math.Sqrt(max(lasting, 0))
+	m.Bias = math.Sqrt(lasting)
 	return nil
 }
 

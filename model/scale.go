@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -135,25 +134,19 @@ func (f *footage) gaugePairs(records []record) (encoded, read []float64) {
 // warp estimates how far the encoder's reading is bent from the field, in the encoder's units. A gauge's noise
 // and a bend both keep its readings off a straight line, but only the bend is a function of the reading.
 func (f *footage) warp(records []record, t Tuning) float64 {
-	const terms, fewest = 4, 12
-	encoded, read := f.gaugePairs(records)
-	if len(read) == 0 {
+	const fewest = 12
+	encoded, misses := f.gaugePairs(records)
+	if len(misses) == 0 {
 		return 0
 	}
-	powers, misses := dense.New(len(read), terms), dense.New(len(read), 1)
 	for i, z := range encoded {
-		copy(powers.Row(i), []float64{1, z, z * z, z * z * z})
-		misses.Set(i, 0, (read[i]-t.Offset)/t.Scale-z)
+		misses[i] = (misses[i]-t.Offset)/t.Scale - z
 	}
-	count, total := float64(len(read)), floats.Dot(misses.Data, misses.Data)
-	cross := dense.Product(misses.Transposed(), powers)
-	curve, err := regress(cross, dense.Product(powers.Transposed(), powers))
-	if err != nil || count < fewest {
-		return math.Sqrt(total / count)
+	// What the trend explains by luck is left in: it is how uncertain the bend remains.
+	if len(misses) >= fewest {
+		misses = cubicTrend(encoded, misses)
 	}
-	explained := floats.Dot(curve.Data, cross.Data)
-	// What the curve explains by luck is left in: it is how uncertain the bend remains.
-	return math.Sqrt(max(explained, 0) / count)
+	return floats.Norm(misses, 2) / math.Sqrt(float64(len(misses)))
 }
 
 // calibrateScales calibrates from each guess at the scale, and keeps the likeliest.
