@@ -213,11 +213,12 @@ func (d *Domain) Outputs() int {
 func (d *Domain) Bytes(uncertain bool) int64 {
 	nodal, states := int64(d.order*d.Problem.Size), int64(min(d.states(), d.denseLimit))
 	factors := int64(d.Problem.Size) * int64(100*math.Log2(float64(d.Problem.Size)+1)) * factorsKept
+	flows := min(flowCacheBytes, 2*mostFlows*16*states*states)
 	switch {
 	case !d.large():
-		return 8*24*states*states + flowCacheBytes + factors
+		return 8*24*states*states + flows + factors
 	case uncertain:
-		return 8*8*nodal*int64(d.rankLimit) + flowCacheBytes + factors
+		return 8*8*nodal*int64(d.rankLimit) + flows + factors
 	}
 	return 8*64*nodal + factors
 }

@@ -11,6 +11,7 @@ import (
 
 const (
 	flowCacheBytes = 128 << 20
+	mostFlows      = 1024 // in each of the two caches
 	// droppedBits are rounded off a gap, which merges those that differ only by the rounding of time stamps.
 	droppedBits = 28
 	digitBits   = 5
@@ -79,7 +80,7 @@ func (p *propagator) over(gap float64) (*flow, error) {
 
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if len(flows) > max(16, flowCacheBytes/2/(16*len(f.move.Data)+24*len(f.shift)+512)) {
+	if len(flows) > min(mostFlows, max(16, flowCacheBytes/2/(16*len(f.move.Data)))) {
 		clear(flows)
 	}
 	flows[gap] = f
