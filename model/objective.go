@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 )
@@ -20,53 +19,8 @@ const (
 	pinVariance = 0.03
 )
 
-// mostAnchors is the most first frames that a step adds to those of its own clips.
-const mostAnchors = 32
-
 func diverged(what string) error {
 	return fmt.Errorf("training diverged: %s stopped being finite; give a lower learning_rate, or leave it and physics.noise to their defaults", what)
-}
-
-// batch is the frames of one step, and the buffers that the step works in.
-type batch struct {
-	windows []window
-	// anchors are clips whose first frames are encoded as well, after the windows' frames.
-	anchors []int
-	// slots, if not nil, says which of the remembered targets each window has.
-	slots []int
-
-	frames [][]uint8
-	firsts []int // each window's first row, and then the anchors'
-	priors []float64
-	// These have a row for each frame and a column for each site.
-	mean, logVar, sample, dSample, dMean, dLogVar, guided dense.Matrix
-}
-
-func (b *batch) lay(f *footage) {
-	b.frames, b.firsts = f.appendFrames(b.frames[:0], b.windows...), append(b.firsts[:0], 0)
-	for i, w := range b.windows {
-		b.firsts = append(b.firsts, b.firsts[i]+w.length())
-	}
-	for _, m := range []*dense.Matrix{&b.sample, &b.dSample, &b.guided} {
-		m.Resize(len(b.frames), f.sites.count)
-	}
-	for _, clip := range b.anchors {
-		b.frames = append(b.frames, f.Video.Frame(clip, 0))
-	}
-	for _, m := range []*dense.Matrix{&b.mean, &b.logVar, &b.dMean, &b.dLogVar} {
-		m.Resize(len(b.frames), f.sites.count)
-	}
-	clear(b.dMean.Data)
-	clear(b.dLogVar.Data)
-	b.priors = slices.Grow(b.priors[:0], len(b.windows))[:len(b.windows)]
-}
-
-// filmed is the number of frames in the windows.
-func (b *batch) filmed() int { return b.firsts[len(b.windows)] }
-
-// part is one window's rows of a buffer.
-func (b *batch) part(m dense.Matrix, i int) dense.Matrix {
-	return m.Slice(b.firsts[i], b.firsts[i+1], 0, m.Cols)
 }
 
 // score is the objective on one batch.

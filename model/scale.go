@@ -89,7 +89,7 @@ func (f *footage) guessScales(t Tuning, records []record) []Tuning {
 		t.Offset, t.Scale = stat.LinearRegression(encoded, read, nil, false)
 		return []Tuning{t}
 	}
-	if known := append(read, f.heldValues()...); len(known) > 0 {
+	if known := slices.Concat(read, f.heldValues()); len(known) > 0 {
 		t.Offset = stat.Mean(known, nil)
 		if reach := floats.Max(known) - floats.Min(known); reach > 0 && f.scaleSource() != Arbitrary {
 			t.Scale = reach / 2

@@ -87,7 +87,7 @@ func (f *footage) space(ctx context.Context, t Tuning, maxRank int) (*space, err
 		return nil, err
 	}
 	_, _, observation := t.Noise(f.Domain.Physics.Noise)
-	variance := math.Pow(observation/t.Scale, 2)
+	variance := observation * observation / (t.Scale * t.Scale)
 	noise := slices.Repeat([]float64{variance}, f.sites.count)
 	for i, probe := range f.gauges.probes {
 		sd := startGaugeNoise * t.Scale

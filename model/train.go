@@ -64,6 +64,9 @@ type trainer struct {
 
 // Train fits a model to a video. The same spec, data and machine give the same model, to the bit.
 func Train(ctx context.Context, spec Spec, data Data, hooks Hooks) (*Model, *Report, error) {
+	if data.Domain == nil || data.Video == nil || len(data.Video.Clips) == 0 {
+		return nil, nil, fault.Invalid("", "training needs a domain, and a video with a clip")
+	}
 	t, err := newTrainer(ctx, spec, data, hooks)
 	if err != nil {
 		return nil, nil, err
@@ -128,21 +131,6 @@ func newTrainer(ctx context.Context, spec Spec, data Data, hooks Hooks) (*traine
 	return t, err
 }
 
-// tooCostly compares the filter's work on a frame with the few dozen microseconds that the networks need.
-func (t *trainer) tooCostly() bool {
-	const affordable = 50e-6
-	if t.dynamics != Physics {
-		return false
-	}
-	shared := t.Domain.Linear() && len(t.gauges.probes) == 0
-	for _, clip := range spread(len(t.Video.Clips), Openings) {
-		for i, times := 1, t.Video.Clips[clip].Times; i < len(times); i++ {
-			shared = shared && math.Abs(times[i]-times[i-1]-t.step) < 1e-5*t.step
-		}
-	}
-	return t.Domain.RowSeconds(!shared) > affordable
-}
-
 func (t *trainer) makeGuide() (*guide, error) {
 	dim := dimension(t.Domain)
 	p := patchesOf(t.Video, t.network.Spec(), t.sites, dim)
@@ -202,48 +190,6 @@ func (t *trainer) report(stage string) {
 	if t.hooks.Progress != nil {
 		t.hooks.Progress(Progress{Stage: stage, Step: t.Step, Steps: t.Plan.End, Curve: t.Curve})
 	}
-}
-
-// A costly filter is run on a pool of windows once in a round, and the round's steps reuse its pull.
-const roundSteps, poolSize = 50, 12
-
-// deal fills the batch.
-func (t *trainer) deal() {
-	b, pool := &t.batch, max(poolSize, t.spec.Batch)
-	b.windows, b.anchors, b.slots = b.windows[:0], b.anchors[:0], b.slots[:0]
-	pooled := t.costly && t.space != nil
-	if pooled && (t.Step%roundSteps == 0 || t.Targets == nil) {
-		t.Targets = make([]target, pool)
-	}
-	for i := range t.spec.Batch {
-		slot := t.Step*t.spec.Batch + i
-		if pooled {
-			b.slots = append(b.slots, slot%pool)
-			slot = t.Step/roundSteps*pool + slot%pool
-		}
-		w := t.split.deal(slot)
-		if b.windows = append(b.windows, w); t.starts != nil && w.From > 0 {
-			b.anchors = append(b.anchors, w.Clip)
-		}
-	}
-	if !pooled {
-		b.slots = nil
-	}
-	clips, extra := t.split.learned, t.extraAnchors()
-	for i := range min(len(clips), extra) {
-		b.anchors = append(b.anchors, clips[(t.Step*extra+i)%len(clips)].Clip)
-	}
-}
-
-// extraAnchors is the number of other clips' first frames in a step. They steady an anchor that the windows' own would jerk about.
-func (t *trainer) extraAnchors() int {
-	switch {
-	case t.starts == nil || t.Plan.Guided == 0:
-		return 0
-	case t.space == nil:
-		return mostAnchors
-	}
-	return mostAnchors / 4
 }
 
 // scoreCurve adds a point to the loss curve, and ends the training early if the withheld loss has settled.

@@ -105,7 +105,8 @@ func Pendulum(frequency, damping float64) Scene {
 		Step: 1.0 / 30, Width: 24, Height: 24, Camera: camera,
 		Draw: func(random *rand.Rand) Field {
 			phase := 2 * math.Pi * random.Float64()
-			angular := math.Sqrt(math.Pow(2*math.Pi*frequency, 2) - damping*damping/4)
+			undamped := 2 * math.Pi * frequency
+			angular := math.Sqrt(undamped*undamped - damping*damping/4)
 			return func(_, _, t float64) float64 { return math.Exp(-damping*t/2) * math.Cos(angular*t+phase) }
 		},
 	}
