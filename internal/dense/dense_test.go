@@ -49,8 +49,9 @@ func TestCutBlocksSandwichAsTheirFullMatrix(t *testing.T) {
 
 func TestFactorsOfASingularMatrix(t *testing.T) {
 	thin := random(5, 7, 3)
-	p, root := Product(thin, thin.Transposed()), New(0, 0)
-	if root = Root(p); root.Rows != 3 {
+	p := Product(thin, thin.Transposed())
+	root := Root(p)
+	if root.Rows != 3 {
 		t.Errorf("the root has %d rows, want 3", root.Rows)
 	}
 	expect(t, "rᵀ·r", p, asGonum(root).T(), asGonum(root))

@@ -241,7 +241,8 @@ func TestSamplesHaveThePredictedSpread(t *testing.T) {
 	for range draws {
 		err := Sample(t.Context(), m, random, func(row int, state []float64) {
 			for i := 0; row == 4 && i < 3; i++ {
-				square[i] += math.Pow(state[i]-predicted.Last.Mean[i], 2) / draws
+				miss := state[i] - predicted.Last.Mean[i]
+				square[i] += miss * miss / draws
 			}
 		})
 		if err != nil {

@@ -100,13 +100,14 @@ func (d *Domain) Assimilate(ctx context.Context, record Record, options Assimila
 		}
 	}
 	a.judge(result)
+	a.checkFollowed(ctx, result)
 	a.caution(result)
 	for _, band := range []Band{result.Field, result.Sensors} {
 		if !dense.Finite(band.Mean.Data) || !dense.Finite(band.SD.Data) {
 			return nil, errors.New("the field is not finite: the equation blows up with these parameters")
 		}
 	}
-	return result, nil
+	return result, ctx.Err()
 }
 
 func (a *assimilation) report(stage string, fraction float64) {

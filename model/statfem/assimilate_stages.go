@@ -26,9 +26,6 @@ type stage struct {
 func wholeStage(r Record) stage { return stage{parts: []Record{r}} }
 
 func (s stage) evaluator(d *Domain, t tuning) Evaluator {
-	if s.maxRank > 0 && d.large() && d.Linear() {
-		d = d.onModes(s.maxRank / d.order)
-	}
 	return func(ctx context.Context, values []float64) (innovation, variance []float64, err error) {
 		rig := t.at(values)
 		rig.Setting.MaxRank, rig.Setting.Process = s.maxRank, max(rig.Setting.Process, s.leastProcess)
@@ -46,34 +43,6 @@ func (s stage) evaluator(d *Domain, t tuning) Evaluator {
 		}
 		return innovation, variance, nil
 	}
-}
-
-// onModes returns a large linear domain cut down to its leading modes, if they have been found. Its mean is
-// stepped in them too, which spares every run the sparse solves and loses only what sources add to the finer modes.
-func (d *Domain) onModes(count int) *Domain {
-	d.basisLock.Lock()
-	defer d.basisLock.Unlock()
-	full := d.basis
-	if full == nil {
-		return d
-	}
-	count = min(count, full.vectors.Cols)
-	size := 2*len(d.Drivers) + d.order*count
-	cut := &Domain{
-		Physics: d.Physics, Problem: d.Problem, Mesh: d.Mesh, Drivers: d.Drivers,
-		order: d.order, held: d.held, denseLimit: math.MaxInt, rankLimit: d.rankLimit, plan: d.plan, mass: d.mass,
-	}
-	modes := *full.modes
-	modes.Wavenumber2, modes.Vectors = modes.Wavenumber2[:count], nil
-	cut.basis = &basis{
-		modes: &modes, fixed: full.fixed, white: full.white,
-		vectors: full.vectors.Slice(0, full.vectors.Rows, 0, count),
-		expand:  full.expand.Slice(0, full.expand.Rows, 0, size), reduce: full.reduce.Slice(0, size, 0, full.reduce.Cols),
-	}
-	if size < full.expand.Cols { // the sparse products want whole rows
-		cut.basis.expand = cut.basis.expand.Clone()
-	}
-	return cut
 }
 
 // workload estimates the cost of filtering.

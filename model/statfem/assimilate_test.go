@@ -317,7 +317,7 @@ func TestLeadingModesOfALargeMeshGiveItsLikelihood(t *testing.T) {
 	orFail(a.prepare())(t)
 	guess := a.firstTuning()
 	nodal, modal := a.try(t.Context(), guess, wholeStage(record)), a.try(t.Context(), guess, stage{parts: []Record{record}, maxRank: 40})
-	if cut := a.domain.onModes(40); cut.stepsNodes() || !(math.Abs(modal.logLikelihood-nodal.logLikelihood) < 0.1) {
+	if !a.domain.large() || !(math.Abs(modal.logLikelihood-nodal.logLikelihood) < 0.1) {
 		t.Errorf("the modes give %g (%v), and the mesh %g (%v)", modal.logLikelihood, modal.err, nodal.logLikelihood, nodal.err)
 	}
 }

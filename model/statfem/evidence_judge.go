@@ -2,7 +2,6 @@ package statfem
 
 import (
 	"math"
-	"slices"
 )
 
 // judge scores the finished bands against the readings.
@@ -44,14 +43,6 @@ func (a *assimilation) caution(result *Assimilated) {
 	case held.RelativeError > 1:
 		a.note("the held-out sensors are predicted worse than by their own mean")
 	}
-	if !a.domain.Linear() && a.fieldDoubt(result.Field) > linearisable {
-		const lost = "the sensors leave the field too uncertain for a nonlinear equation to be followed; more of them are needed"
-		a.note(lost)
-		for name, estimate := range result.Parameters {
-			estimate.Determined, estimate.Note = false, lost
-			result.Parameters[name] = estimate
-		}
-	}
 	if math.Abs(e.Autocorrelation) > max(0.2, 3/math.Sqrt(float64(e.Readings))) {
 		a.note("the misses are autocorrelated (%.2f), so the model leaves something out", e.Autocorrelation)
 	}
@@ -62,18 +53,4 @@ func (a *assimilation) caution(result *Assimilated) {
 		a.note("the covariance keeps %.0f%% of the forcing's variance, so the bands miss the finest scales", 100*kept)
 	}
 	e.Notes = a.notes
-}
-
-// linearisable is the doubt past which the extended filter's likelihood, and so its estimates, cannot be relied on.
-const linearisable = 0.25
-
-// fieldDoubt is the field's median standard deviation while it was observed, over the size of its variation.
-func (a *assimilation) fieldDoubt(field Band) float64 {
-	var sds []float64
-	for row := 0; row < len(a.Times); row += len(a.Times)/64 + 1 {
-		sds = append(sds, field.SD.Row(row)...)
-	}
-	slices.Sort(sds)
-	kind := a.sensorKinds()[0]
-	return sds[len(sds)/2] * kind.unit / kind.size(kind.mean)
 }

@@ -24,10 +24,15 @@ const (
 	parallelCells = 1 << 20
 )
 
+// freeSensors are those that are fitted and drive no boundary.
+func (a *assimilation) freeSensors() []int {
+	return slices.DeleteFunc(slices.Clone(a.used), func(i int) bool { return slices.Contains(a.domain.Drivers, a.Sensors[i].Name) })
+}
+
 // leaveOut refits without each sensor in turn, and widens the intervals to hold every estimate so found.
 func (a *assimilation) leaveOut(ctx context.Context, best fitted) ([]Refit, error) {
 	learned := len(a.domain.Physics.Learn)
-	free := slices.DeleteFunc(slices.Clone(a.used), func(i int) bool { return slices.Contains(a.domain.Drivers, a.Sensors[i].Name) })
+	free := a.freeSensors()
 	if learned == 0 {
 		return nil, nil
 	}

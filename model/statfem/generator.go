@@ -78,11 +78,11 @@ func (s *System) generator() (affine, error) {
 	sources := dense.New(drivers+forced, drivers+forced)
 	for j, name := range d.Drivers {
 		rates.Set(j, j, 1)
-		sources.Set(j, j, math.Pow(s.Setting.Drivers[name].Jolt, 2))
+		sources.Set(j, j, squared(s.Setting.Drivers[name].Jolt))
 	}
 	if forced > 0 {
 		top.Slice(0, top.Rows, drivers, top.Cols).CopyFrom(sparseProduct(s.nodal.G, b.vectors.Slice(0, top.Rows, 0, forced)))
-		sources.Slice(drivers, top.Cols, drivers, top.Cols).AddScaled(s.Setting.Process*s.Setting.Process, s.modalCov(spectrum, forced))
+		sources.Slice(drivers, top.Cols, drivers, top.Cols).AddScaled(squared(s.Setting.Process), s.modalCov(spectrum, forced))
 	}
 	for _, held := range d.held {
 		clear(top.Row(held.index))
@@ -128,6 +128,8 @@ func (s *System) uncoupledBlocks(g affine) (sizes []int) {
 	}
 	return sizes
 }
+
+func squared(v float64) float64 { return v * v }
 
 // leading returns the law of the first size coordinates, with the rest left out.
 func (a affine) leading(size int) affine {

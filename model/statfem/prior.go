@@ -2,7 +2,6 @@ package statfem
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/fem"
@@ -100,7 +99,7 @@ func (s *System) Cov(sd, rateSD float64) kalman.Matrix {
 		variances = append(variances, offset*offset)
 	}
 	for _, name := range s.Domain.Drivers {
-		variances = append(variances, sd*sd, math.Pow(s.Setting.Drivers[name].RateSD, 2))
+		variances = append(variances, sd*sd, squared(s.Setting.Drivers[name].RateSD))
 	}
 	for k, v := range s.startSpectrum()[:s.modes] {
 		variances = append(variances, sd*sd*v)
@@ -110,7 +109,7 @@ func (s *System) Cov(sd, rateSD float64) kalman.Matrix {
 			if next := k + s.Domain.Problem.Equation.Derivatives; k < 2 && next < len(s.frequencies) && frequency < 0.01*s.frequencies[next] {
 				frequency = s.frequencies[next]
 			}
-			variances = append(variances, math.Pow(rateSD*frequency, 2)*v)
+			variances = append(variances, squared(rateSD*frequency)*v)
 		}
 	}
 	return dense.Diagonal(variances[:s.rank])
