@@ -58,7 +58,14 @@ func misalignment(video *Video, p patches, starts *starts) float64 {
 	for clip := range frames {
 		frames[clip], field = video.Frame(clip, 0), append(field, starts.atSites(clip)...)
 	}
-	seen := p.project(p.coarseBasis(0), frames)
+	// The field's slope shows along a patch however well it is aligned, so only the patterns across a line count, and on a plane the mean.
+	basis := p.coarseBasis(0)
+	for feature := range basis.Rows {
+		if order := feature / p.channels; order%min(coarseOrders, p.width) > 0 || video.Dim == 2 && order > 0 {
+			clear(basis.Row(feature))
+		}
+	}
+	seen := p.project(basis, frames)
 	centre(seen)
 	order := make([]int, seen.Rows)
 	for i := range order {

@@ -52,11 +52,13 @@ func (p patches) gather(dst []float64, frame []uint8, patch int) {
 	}
 }
 
+// coarseOrders is the number of cosines along each side of a patch.
+const coarseOrders = 6
+
 // coarseBasis has a row for each long cosine across a patch. With a blur of 1 the longest count
 // most, so that a small object looks like a wide smudge, which changes steadily as the object moves.
 func (p patches) coarseBasis(blur float64) dense.Matrix {
-	const orders = 6
-	down, across := min(orders, p.height), min(orders, p.width)
+	down, across := min(coarseOrders, p.height), min(coarseOrders, p.width)
 	basis := dense.New(down*across*p.channels, p.size())
 	cosine := func(order, at, side int) float64 {
 		return math.Sqrt(float64(min(order+1, 2))/float64(side)) * math.Cos(math.Pi*float64(order)*(float64(at)+0.5)/float64(side))

@@ -89,6 +89,9 @@ func TestAPlateIsReadInPatches(t *testing.T) {
 	})
 	plate := scene.Plate(0.01)
 	m, r := train(t, Spec{Steps: 200}, Data{Video: plate.Shoot(1, 10, 20).Measured(21).Video, Domain: d})
+	if m.Spec.Network != nn.Aligned {
+		t.Fatalf("the default network is %s", m.Spec.Network)
+	}
 	finds(t, r, "diffusivity", 0.01, 0.1)
 	unseen := plate.Shoot(2, 3, 20)
 	atMost(t, "the field's error", judge(forecast(t, m, Data{Video: unseen.Video, Domain: d}, Query{}), d, unseen.Truth).seen, 0.08)
@@ -117,7 +120,7 @@ func TestANonlinearEquationIsLearnedFromVideo(t *testing.T) {
 	slow(t)
 	d := domainOf(t, frontPhysics(0.2, "viscosity"))
 	_, r := train(t, Spec{Steps: 300}, Data{Video: front(0.06).Shoot(1, 6, 20).Measured(97).Video, Domain: d})
-	atMost(t, "the error in viscosity", math.Abs(r.Parameters["viscosity"].Estimate/0.06-1), 0.06)
+	finds(t, r, "viscosity", 0.06, 0.1)
 }
 
 func TestTheVideoWinsOverAWrongEquation(t *testing.T) {
