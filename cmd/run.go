@@ -157,7 +157,14 @@ func forecastAfter(ctx context.Context, server *client.Client, train *jobs.Train
 
 // save writes a job's artifacts, and the job itself as KIND.json.
 func (r runCommand) save(ctx context.Context, c console, server *client.Client, job jobs.Job) error {
-	if _, err := saveArtifacts(ctx, server, job, r.Out); err != nil {
+	var names []string
+	for _, artifact := range job.Artifacts {
+		// Making an MP4 takes longer than most simulations, and the GIF shows the same.
+		if filepath.Ext(artifact.Name) != ".mp4" || job.Kind == "forecast" {
+			names = append(names, artifact.Name)
+		}
+	}
+	if _, err := saveArtifacts(ctx, server, job, r.Out, names...); err != nil {
 		return err
 	}
 	text, err := json.MarshalIndent(job, "", "  ")
