@@ -108,7 +108,8 @@ func (f *footage) space(ctx context.Context, t Tuning, maxRank int) (*space, err
 
 func (f *footage) setting(t Tuning, maxRank int) statfem.Setting {
 	size := math.Abs(t.Scale)
-	setting := statfem.Setting{Params: t.Params, MaxRank: maxRank, Start: statfem.Start{Level: t.Offset, SD: t.Start.Spread * size, Length: t.Start.Length}}
+	setting := statfem.Setting{Params: t.Params, Sampling: f.step, MaxRank: maxRank}
+	setting.Start = statfem.Start{Level: t.Offset, SD: t.Start.Spread * size, Length: t.Start.Length}
 	setting.Process, setting.Length, _ = t.Noise(f.Domain.Physics.Noise)
 	for _, name := range f.Domain.Drivers {
 		if setting.Drivers == nil {

@@ -21,6 +21,9 @@ func (s *System) spectrum(length float64) []float64 {
 	for k, v := range variances {
 		variances[k] = max(0, v-cut)
 	}
+	for k, frequency := range s.frequencies {
+		variances[k] *= math.Exp(-min(30, squared(squared(frequency*s.Setting.Sampling/math.Pi))))
+	}
 	return variances
 }
 
@@ -40,7 +43,7 @@ func (s *System) modalCov(spectrum []float64, count int) dense.Matrix {
 	return dense.Diagonal(spectrum[:count])
 }
 
-// generator is the linear part of the equation in the coordinates, offsets included.
+// generator is the linear part of the equation in the coordinates, offsets included. It also sets the frequencies.
 func (s *System) generator() (affine, error) {
 	d, b, offsets := s.Domain, s.basis, len(s.Setting.Offsets)
 	mass := s.nodal.newImplicit()
@@ -58,6 +61,9 @@ func (s *System) generator() (affine, error) {
 	forces := dense.New(expand.Rows, expand.Cols)
 	s.nodal.linearForce(forces, expand, s.nodal.A, scratch)
 	reduced(g.move.Slice(0, size, offsets, size), forces)
+	for k := s.firstMode(); d.order == 2 && k < size; k += 2 {
+		s.frequencies = append(s.frequencies, math.Sqrt(math.Abs(g.move.At(k+1, k))))
+	}
 	if !s.onNodes {
 		forces.Resize(expand.Rows, 1)
 		s.nodal.affineForce(forces.Data, b.fixed, scratch)

@@ -25,6 +25,9 @@ type Setting struct {
 	Drivers map[string]Driver `json:"drivers,omitempty"`
 	// Offsets are the prior standard deviations of constant states that a Probe can add to its reading.
 	Offsets []float64 `json:"offsets,omitempty"`
+	// Sampling, if positive, is the time between readings whose errors last from one to the next. Modes that swing
+	// too fast for it are given no variance: one that aliased to a standstill would pass for those errors, and make a false peak.
+	Sampling float64 `json:"sampling,omitempty"`
 	// MaxRank, if positive, lowers RankLimit. A linear system that is coupled, or on a large mesh, then
 	// drops its rougher modes altogether, even from the mean. It suits a coarse search.
 	MaxRank int `json:"max_rank,omitempty"`
@@ -96,11 +99,6 @@ func (d *Domain) System(ctx context.Context, setting Setting) (*System, error) {
 	}
 	if !dense.Finite(generator.move.Data) || !dense.Finite(generator.noise.Data) {
 		return nil, errors.New("the equation's coefficients overflow with these parameters")
-	}
-	if d.order == 2 {
-		for k := s.firstMode(); k < generator.move.Rows; k += 2 {
-			s.frequencies = append(s.frequencies, math.Sqrt(math.Abs(generator.move.At(k+1, k))))
-		}
 	}
 	sizes := s.chooseSize(s.uncoupledBlocks(generator))
 	if certain {
