@@ -54,7 +54,7 @@ type lane struct {
 	name string
 	// limit is the longest estimate that it takes. The last lane has none.
 	limit time.Duration
-	// poll is how often an idle worker looks into it.
+	// poll is how often an idle worker looks into it. Each look takes about a millisecond from a running training.
 	poll time.Duration
 }
 
