@@ -4,29 +4,18 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/fieldtwin/fieldtwin/api/client"
 	"github.com/fieldtwin/fieldtwin/internal/npz"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/jobs"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )
-
-func pluginStep[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
 
 func goInPlugin(t *testing.T, args ...string) {
 	t.Helper()
@@ -42,23 +31,9 @@ func servePlugin(t *testing.T) *client.Client {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "pendulums.exe")
 	goInPlugin(t, "build", "-o", program, ".")
-	listener := pluginStep(net.Listen("tcp", "127.0.0.1:0"))(t)
-	address := listener.Addr().String()
-	listener.Close()
-	server := exec.CommandContext(t.Context(), program, "serve", "--addr", address, "--data", t.TempDir())
-	server.Env, server.Stderr = []string{}, t.Output() // no FIELDTWIN_ settings
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Wait() })
-	c := client.New("http://"+address, "")
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		if _, err := client.Get[pdes.Equation](t.Context(), c, "/v1/pdes/sine-gordon"); err == nil {
-			return c
-		} else if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-	}
+	c := client.New(testbed.Serve(t, program).URL, "")
+	testbed.Must(client.Get[pdes.Equation](t.Context(), c, "/v1/pdes/sine-gordon"))(t)
+	return c
 }
 
 func TestPluginInAnotherModuleIsServed(t *testing.T) {
@@ -67,14 +42,14 @@ func TestPluginInAnotherModuleIsServed(t *testing.T) {
 	}
 	goInPlugin(t, "test", ".")
 	c := servePlugin(t)
-	job := pluginStep(c.Submit(t.Context(), json.RawMessage(pluginStep(os.ReadFile("plugin/kink.json"))(t))))(t)
-	job = pluginStep(c.Follow(t.Context(), job.ID, func(jobs.Job) {}))(t)
+	job := testbed.Must(c.Submit(t.Context(), json.RawMessage(testbed.Must(os.ReadFile("plugin/kink.json"))(t))))(t)
+	job = testbed.Must(c.Follow(t.Context(), job.ID, func(jobs.Job) {}))(t)
 	var file bytes.Buffer
 	if err := c.Download(t.Context(), job.ID, "field.npz", &file); err != nil {
 		t.Fatalf("%v; the job is %+v", err, job)
 	}
-	archive := pluginStep(npz.OpenArchive(bytes.NewReader(file.Bytes()), int64(file.Len())))(t)
-	read := func(name string) []float64 { return pluginStep(pluginStep(archive.Open(name))(t).Floats())(t) }
+	archive := testbed.Must(npz.OpenArchive(bytes.NewReader(file.Bytes()), int64(file.Len())))(t)
+	read := func(name string) []float64 { return testbed.Must(testbed.Must(archive.Open(name))(t).Floats())(t) }
 	times, xs, mean, worst := read("t"), read("x"), read("mean"), 0.0
 	for i, got := range mean {
 		// A twist runs along the chain at 0.6 of the waves' speed, and keeps its shape.
@@ -87,8 +62,8 @@ func TestPluginInAnotherModuleIsServed(t *testing.T) {
 }
 
 func TestPluginGuideQuotesTheExample(t *testing.T) {
-	_, code, found := strings.Cut(string(pluginStep(os.ReadFile("plugin/sinegordon.go"))(t)), "func init()")
-	if !found || !strings.Contains(string(pluginStep(os.ReadFile("../docs/plugins.md"))(t)), code) {
+	_, code, found := strings.Cut(string(testbed.Must(os.ReadFile("plugin/sinegordon.go"))(t)), "func init()")
+	if !found || !strings.Contains(string(testbed.Must(os.ReadFile("../docs/plugins.md"))(t)), code) {
 		t.Error("docs/plugins.md does not show the code of plugin/sinegordon.go")
 	}
 }

@@ -66,8 +66,8 @@ func (s *AssimilateSpec) resolve(ctx context.Context, p *plan) error {
 		return fault.Invalid("steps", "must be from 0 to %d, not %d", MaxSteps, s.Steps)
 	case s.Steps > 0 && s.DT == 0:
 		return fault.Invalid("dt", "is needed for a forecast, as the table has only one time")
-	case s.DT != 0 && !(s.DT > 1e-100 && s.DT < 1e100):
-		return fault.Invalid("dt", "must be positive, from 1e-100 to 1e100, not %g", s.DT)
+	case s.DT != 0 && !usableDT(s.DT):
+		return refuseDT(s.DT)
 	}
 	sensors, err := s.place(d, table.Sensors)
 	if err != nil {

@@ -120,8 +120,8 @@ func (s *ForecastSpec) check(d *statfem.Domain, clips int) error {
 		return fault.Invalid("initial_rate", "needs initial as well")
 	case s.Steps < 0 || s.Steps > MaxSteps:
 		return fault.Invalid("steps", "must be from 0 to %d, not %d", MaxSteps, s.Steps)
-	case !(s.DT > 1e-100 && s.DT < 1e100):
-		return fault.Invalid("dt", "must be positive, from 1e-100 to 1e100, not %g", s.DT)
+	case !usableDT(s.DT):
+		return refuseDT(s.DT)
 	case s.Clip < 0 || s.Clip >= clips:
 		return fault.Invalid("clip", "must be from 0 to %d, not %d", clips-1, s.Clip)
 	case *s.Samples < 0 || *s.Samples > maxSamples:

@@ -29,3 +29,10 @@ func (in *inputs) domain(ctx context.Context, physics *statfem.Physics) (*statfe
 	*physics = domain.Physics
 	return domain, nil
 }
+
+// usableDT reports whether a spec's dt can be stepped, and refuseDT says why one cannot.
+func usableDT(dt float64) bool { return dt > 1e-100 && dt < 1e100 }
+
+func refuseDT(dt float64) error {
+	return fault.Invalid("dt", "must be positive, from 1e-100 to 1e100, not %g", dt)
+}

@@ -41,8 +41,8 @@ func (s *SimulateSpec) resolve(ctx context.Context, p *plan) error {
 		return fault.Invalid("physics.boundary", "a simulation has no sensor %q to drive a boundary; give it a value or a flux", d.Drivers[0])
 	case s.Initial == nil:
 		return fault.Invalid("initial", "is required: give a formula such as \"sin(pi*x)\", or the values")
-	case !(s.DT > 1e-100 && s.DT < 1e100):
-		return fault.Invalid("dt", "must be positive, from 1e-100 to 1e100, not %g", s.DT)
+	case !usableDT(s.DT):
+		return refuseDT(s.DT)
 	case s.Steps < 1 || s.Steps > MaxSteps:
 		return fault.Invalid("steps", "must be from 1 to %d, not %d", MaxSteps, s.Steps)
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/fieldtwin/fieldtwin/fem"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 )
 
@@ -75,7 +76,7 @@ func stirredRod(seed uint64, rows, sensors int) (Record, func(row int, at fem.Po
 
 func assimilated(t testing.TB, record Record, options AssimilateOptions, physics string, args ...any) *Assimilated {
 	t.Helper()
-	return orFail(parseDomain(t, physics, args...).Assimilate(t.Context(), record, options))(t)
+	return testbed.Must(parseDomain(t, physics, args...).Assimilate(t.Context(), record, options))(t)
 }
 
 func wantNear(t *testing.T, result *Assimilated, name string, truth, tolerance float64) {
@@ -313,8 +314,8 @@ func TestLeadingModesOfALargeMeshGiveItsLikelihood(t *testing.T) {
 	record, _ := stirredRod(12, 40, 4)
 	physics := parsePhysics(t, `"pde": "heat", "params": {"diffusivity": 0.07, "source": "sin(pi*x)"}, "mesh": {"interval": [0, 1], "elements": 80},
 		"boundary": {"left": {"value": 0.2}, "right": {"sensor": "S3"}}`)
-	a := &assimilation{whole: record, domain: orFail(newDomain(physics, nil, 50, 48))(t), gap: usualGap(record.Times)}
-	orFail(a.prepare())(t)
+	a := &assimilation{whole: record, domain: testbed.Must(newDomain(physics, nil, 50, 48))(t), gap: usualGap(record.Times)}
+	testbed.Must(a.prepare())(t)
 	guess := a.firstTuning()
 	nodal, modal := a.try(t.Context(), guess, wholeStage(record)), a.try(t.Context(), guess, stage{parts: []Record{record}, maxRank: 40})
 	if !a.domain.large() || !(math.Abs(modal.logLikelihood-nodal.logLikelihood) < 0.1) {

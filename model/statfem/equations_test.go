@@ -11,6 +11,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/formula"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )
 
@@ -76,7 +77,7 @@ func (c solved) dim() int { return 1 + strings.Count(c.mesh, "rectangle") }
 func (c solved) failure(t *testing.T, elements, steps int, stepping string) float64 {
 	t.Helper()
 	d := parseDomain(t, `%s, "mesh": {%s, "elements": %d} %s`, bumps[c.dim()].Replace(c.physics), c.mesh, elements, stepping)
-	exact := orFail(formula.Parse(bumps[c.dim()].Replace(c.exact), []string{"x", "y", "t"}))(t)
+	exact := testbed.Must(formula.Parse(bumps[c.dim()].Replace(c.exact), []string{"x", "y", "t"}))(t)
 	initial := d.Problem.Space.Project(func(p fem.Point) float64 { return exact.Eval([]float64{p[0], p[1], 0}) })
 	rate := d.Problem.Space.Project(func(p fem.Point) float64 {
 		_, slope := exact.Tangent(p[:], 2, 0)
@@ -179,7 +180,7 @@ func TestEveryEquationHasAKnownSolution(t *testing.T) {
 func TestKdVKeepsItsInvariants(t *testing.T) {
 	const dispersion = 0.022 * 0.022
 	d := parseDomain(t, `"pde": "kdv", "params": {"nonlinearity": 1, "dispersion": %g}, "mesh": {"interval": [0, 2], "elements": 256, "periodic": true}`, dispersion)
-	space, system := d.Problem.Space, orFail(d.System(t.Context(), Setting{}))(t)
+	space, system := d.Problem.Space, testbed.Must(d.System(t.Context(), Setting{}))(t)
 	state := system.Mean(space.Project(func(p fem.Point) float64 { return 0.2 + math.Cos(math.Pi*p[0]) }), nil)
 	field := state[len(state)-space.Size():]
 	points := make([]fem.Point, 4096)
@@ -189,8 +190,8 @@ func TestKdVKeepsItsInvariants(t *testing.T) {
 	u, slope := make([]float64, len(points)), make([]float64, len(points))
 	// The means of u, u² and u³/3 − dispersion·u_x².
 	invariants := func() (means [3]float64) {
-		orFail(space.Interpolate(points, 0))(t).Mul(u, field, 1)
-		orFail(space.Interpolate(points, 1))(t).Mul(slope, field, 1)
+		testbed.Must(space.Interpolate(points, 0))(t).Mul(u, field, 1)
+		testbed.Must(space.Interpolate(points, 1))(t).Mul(slope, field, 1)
 		for i, v := range u {
 			floats.AddScaled(means[:], 1/float64(len(u)), []float64{v, v * v, v*v*v/3 - dispersion*slope[i]*slope[i]})
 		}
@@ -198,7 +199,7 @@ func TestKdVKeepsItsInvariants(t *testing.T) {
 	}
 	before := invariants()
 	for range 12 {
-		orFail(system.Step(t.Context(), state, 0.1))(t)
+		testbed.Must(system.Step(t.Context(), state, 0.1))(t)
 	}
 	after := invariants()
 	for k, tolerance := range []float64{1e-9, 1e-9, 1e-3} {

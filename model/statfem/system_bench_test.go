@@ -9,6 +9,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 )
 
@@ -60,7 +61,7 @@ func BenchmarkPlate(b *testing.B) {
 			physics := parsePhysics(b, `"pde": "heat", "params": {"diffusivity": 0.01, "source": 1},
 				"mesh": {"rectangle": [0, 0, 1, 1], "elements": %d}, "boundary": {"left": {"value": 0}}`, side-1)
 			for b.Loop() {
-				d := orFail(newDomain(physics, nil, denseLimit, rankLimit))(b)
+				d := testbed.Must(newDomain(physics, nil, denseLimit, rankLimit))(b)
 				setting := Setting{Process: 0.3, Length: length, Start: Start{SD: 1, Length: length}}
 				_, _, system := smoothField(b, d, setting, points, 0.03, evenTimes(200, 0.05), noiseReadings(200, len(points)))
 				b.ReportMetric(system.VarianceKept(), "kept")
@@ -85,11 +86,11 @@ func BenchmarkExtendedFilter(b *testing.B) {
 	}
 	for _, rank := range []int{32, 128} {
 		b.Run(fmt.Sprint("rank=", rank), func(b *testing.B) {
-			system := orFail(d.System(b.Context(), Setting{Process: 0.05, Length: 0.15, Start: Start{SD: 1}, MaxRank: rank}))(b)
-			sensors := kalman.Sensors{Readout: orFail(system.Vertices())(b), Noise: slices.Repeat([]float64{1e-3}, d.Outputs())}
+			system := testbed.Must(d.System(b.Context(), Setting{Process: 0.05, Length: 0.15, Start: Start{SD: 1}, MaxRank: rank}))(b)
+			sensors := kalman.Sensors{Readout: testbed.Must(system.Vertices())(b), Noise: slices.Repeat([]float64{1e-3}, d.Outputs())}
 			m := kalman.Model{Dynamics: system, Times: evenTimes(40, 0.02), Prior: system.Prior(start, nil), Sensors: sensors}
 			for b.Loop() {
-				orFail(kalman.Smooth(b.Context(), m, truth.Mean, kalman.Want{Gradient: dense.New(40, d.Outputs())}))(b)
+				testbed.Must(kalman.Smooth(b.Context(), m, truth.Mean, kalman.Want{Gradient: dense.New(40, d.Outputs())}))(b)
 			}
 		})
 	}

@@ -14,20 +14,11 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 )
 
 const heldEnds = `"boundary": {"left": {"value": 0}, "right": {"value": 0}}`
-
-func orFail[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
 
 func parsePhysics(t testing.TB, format string, args ...any) (physics Physics) {
 	t.Helper()
@@ -39,7 +30,7 @@ func parsePhysics(t testing.TB, format string, args ...any) (physics Physics) {
 
 func parseDomain(t testing.TB, format string, args ...any) *Domain {
 	t.Helper()
-	return orFail(NewDomain(parsePhysics(t, format, args...), nil))(t)
+	return testbed.Must(NewDomain(parsePhysics(t, format, args...), nil))(t)
 }
 
 func evenTimes(rows int, gap float64) []float64 {
@@ -61,14 +52,14 @@ func noiseReadings(rows, sensors int) kalman.Matrix {
 // smoothField is the field that readings at these points give, with the log-likelihood.
 func smoothField(t testing.TB, d *Domain, setting Setting, points []fem.Point, noise float64, times []float64, readings kalman.Matrix) (Band, float64, *System) {
 	t.Helper()
-	system := orFail(d.System(t.Context(), setting))(t)
+	system := testbed.Must(d.System(t.Context(), setting))(t)
 	probes := make([]Probe, len(points))
 	for i, p := range points {
 		probes[i].At = p
 	}
-	sensors := kalman.Sensors{Readout: orFail(system.Observe(probes))(t), Noise: slices.Repeat([]float64{noise * noise}, len(points))}
+	sensors := kalman.Sensors{Readout: testbed.Must(system.Observe(probes))(t), Noise: slices.Repeat([]float64{noise * noise}, len(points))}
 	m := kalman.Model{Dynamics: system, Times: times, Prior: system.Prior(nil, nil), Sensors: sensors}
-	bands, filtered, err := Track(t.Context(), m, readings, kalman.Want{}, orFail(system.Vertices())(t))
+	bands, filtered, err := Track(t.Context(), m, readings, kalman.Want{}, testbed.Must(system.Vertices())(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -122,7 +113,7 @@ func TestExactFlowEqualsVanLoan(t *testing.T) {
 	noise, shift := dense.Product(e.Slice(0, n, n, 2*n), move.Transposed()), e.Slice(0, n, 2*n, 2*n+1).Clone()
 
 	// The propagator builds this gap from its digits.
-	flow := orFail(newPropagator(generator, []int{n}, n, Physics{}).over(roundGap(gap)))(t)
+	flow := testbed.Must(newPropagator(generator, []int{n}, n, Physics{}).over(roundGap(gap)))(t)
 	for tolerance, got := range map[float64]affine{1e-11: generator.exact(gap, fastestRate(generator.move)), 1e-6: flow.blocks()[0]} {
 		if worst := max(relativeError(got.move.Data, move.Data), relativeError(got.noise.Data, noise.Data), relativeError(got.shift, shift.Data)); !(worst < tolerance) {
 			t.Errorf("the flow is off by %.2g, want under %g", worst, tolerance)
@@ -176,8 +167,8 @@ func TestLowRankOnSparseSolvesEqualsDense(t *testing.T) {
 		`"pde": "fisher-kpp", "params": {"diffusivity": 0.03, "growth": 1, "capacity": 2}`,
 	} {
 		physics := parsePhysics(t, equation+`, "mesh": {"rectangle": [0, 0, 1, 1], "elements": 10}, "boundary": {"left": {"value": 0.2}}`)
-		whole := orFail(NewDomain(physics, nil))(t)
-		cut := orFail(newDomain(physics, nil, 20, 40*whole.order))(t)
+		whole := testbed.Must(NewDomain(physics, nil))(t)
+		cut := testbed.Must(newDomain(physics, nil, 20, 40*whole.order))(t)
 		setting := Setting{Process: 0.3, Length: 0.25, Start: Start{Level: 0.2, SD: 0.3, Length: 0.25}}
 		want, _, _ := smoothField(t, whole, setting, points, 0.1, evenTimes(6, 0.1), noiseReadings(6, 3))
 		got, _, system := smoothField(t, cut, setting, points, 0.1, evenTimes(6, 0.1), noiseReadings(6, 3))
@@ -200,8 +191,8 @@ func TestVarianceKeptFollowsTheExactSpectrum(t *testing.T) {
 	slices.Sort(spectrum)
 	want := floats.Sum(spectrum[len(spectrum)-rank:]) / floats.Sum(spectrum)
 	physics := parsePhysics(t, `"pde": "heat", "params": {"diffusivity": 1}, "mesh": {"rectangle": [0, 0, 1, 1], "elements": 48}`)
-	d := orFail(newDomain(physics, nil, 20, rank))(t)
-	if got := orFail(d.System(t.Context(), Setting{Process: 1, Length: length}))(t).VarianceKept(); math.Abs(got-want) > 0.02 {
+	d := testbed.Must(newDomain(physics, nil, 20, rank))(t)
+	if got := testbed.Must(d.System(t.Context(), Setting{Process: 1, Length: length}))(t).VarianceKept(); math.Abs(got-want) > 0.02 {
 		t.Errorf("%.3f of the variance is said to be kept, want %.3f", got, want)
 	}
 }
@@ -226,12 +217,12 @@ func TestExtendedFilterEqualsLinearOnALinearModel(t *testing.T) {
 
 func TestTangentEqualsFiniteDifferences(t *testing.T) {
 	d := parseDomain(t, `"pde": "burgers", "params": {"viscosity": 0.02}, "mesh": {"interval": [0, 1], "elements": 12, "periodic": true}, "substeps": 4`)
-	system := orFail(d.System(t.Context(), Setting{Start: Start{SD: 1}}))(t)
-	vertices := orFail(system.Vertices())(t)
+	system := testbed.Must(d.System(t.Context(), Setting{Start: Start{SD: 1}}))(t)
+	vertices := testbed.Must(system.Vertices())(t)
 	step := func(mode int, nudge float64) (kalman.Transition, []float64) {
 		mean := system.Mean(d.Problem.Space.Project(func(p fem.Point) float64 { return math.Sin(2 * math.Pi * p[0]) }), nil)
 		mean[mode] += nudge
-		transition, field := orFail(system.Step(t.Context(), mean, 0.1))(t), make([]float64, d.Outputs())
+		transition, field := testbed.Must(system.Step(t.Context(), mean, 0.1))(t), make([]float64, d.Outputs())
 		vertices.Mean(field, mean)
 		return transition, field
 	}
@@ -326,7 +317,7 @@ func TestResamplerRecoversASmoothField(t *testing.T) {
 			}
 			values[i] = field(points[i])
 		}
-		if miss := relativeError(orFail(d.Resampler(points))(t)(values), d.Problem.Space.Project(field)); !(miss < 2e-3) {
+		if miss := relativeError(testbed.Must(d.Resampler(points))(t)(values), d.Problem.Space.Project(field)); !(miss < 2e-3) {
 			t.Errorf("on %s the field is off by %.2g", mesh, miss)
 		}
 		if _, err := d.Resampler([]fem.Point{{0, 0}, {0.1, 0.1}}); err == nil {
