@@ -18,39 +18,45 @@ DATA data<>+96(SB)/8, $0x0000000000000000
 DATA data<>+104(SB)/8, $0x0000000000000000
 DATA data<>+112(SB)/8, $0x0000000000000000
 DATA data<>+120(SB)/8, $0x0000000000000000
-DATA data<>+128(SB)/4, $0x3b808081
-DATA data<>+132(SB)/4, $0x3f800000
-DATA data<>+136(SB)/4, $0xc1f00000
-DATA data<>+140(SB)/4, $0x4b40007f
-DATA data<>+144(SB)/4, $0x3fb8aa3b
-DATA data<>+148(SB)/4, $0xbf317218
-DATA data<>+152(SB)/4, $0x3ab60b61
-DATA data<>+156(SB)/4, $0x3c088889
-DATA data<>+160(SB)/4, $0x3d2aaaab
-DATA data<>+164(SB)/4, $0x3e2aaaab
-DATA data<>+168(SB)/4, $0x3f000000
-DATA data<>+172(SB)/4, $0x40000000
-DATA data<>+176(SB)/4, $0x3e1d89d9
-DATA data<>+180(SB)/4, $0x3e3a2e8c
-DATA data<>+184(SB)/4, $0x3e638e39
-DATA data<>+188(SB)/4, $0x3e924925
-DATA data<>+192(SB)/4, $0x3ecccccd
-DATA data<>+196(SB)/4, $0x3f2aaaab
-DATA data<>+200(SB)/4, $0x0da24260
-DATA data<>+204(SB)/4, $0x3f666666
-DATA data<>+208(SB)/4, $0x3dcccccd
-DATA data<>+212(SB)/4, $0x3f7fbe77
-DATA data<>+216(SB)/4, $0x3a83126f
-GLOBL data<>(SB), RODATA|NOPTR, $220
+DATA data<>+128(SB)/4, $0x40000000
+DATA data<>+132(SB)/4, $0x40800000
+DATA data<>+136(SB)/4, $0x41000000
+DATA data<>+140(SB)/4, $0xc0000000
+DATA data<>+144(SB)/4, $0xc0400000
+DATA data<>+148(SB)/4, $0x3b808081
+DATA data<>+152(SB)/4, $0x3f800000
+DATA data<>+156(SB)/4, $0xc1f00000
+DATA data<>+160(SB)/4, $0x4b40007f
+DATA data<>+164(SB)/4, $0x3fb8aa3b
+DATA data<>+168(SB)/4, $0xbf317218
+DATA data<>+172(SB)/4, $0x3ab60b61
+DATA data<>+176(SB)/4, $0x3c088889
+DATA data<>+180(SB)/4, $0x3d2aaaab
+DATA data<>+184(SB)/4, $0x3e2aaaab
+DATA data<>+188(SB)/4, $0x3f000000
+DATA data<>+192(SB)/4, $0x3e1d89d9
+DATA data<>+196(SB)/4, $0x3e3a2e8c
+DATA data<>+200(SB)/4, $0x3e638e39
+DATA data<>+204(SB)/4, $0x3e924925
+DATA data<>+208(SB)/4, $0x3ecccccd
+DATA data<>+212(SB)/4, $0x3f2aaaab
+DATA data<>+216(SB)/4, $0x0da24260
+DATA data<>+220(SB)/4, $0x3f666666
+DATA data<>+224(SB)/4, $0x3dcccccd
+DATA data<>+228(SB)/4, $0x3f7fbe77
+DATA data<>+232(SB)/4, $0x3a83126f
+GLOBL data<>(SB), RODATA|NOPTR, $236
 
 // func avx2Gemm32(call *byte)
 // Requires: AVX, FMA3
-TEXT ·avx2Gemm32(SB), NOSPLIT, $32-8
+TEXT ·avx2Gemm32(SB), NOSPLIT, $64-8
 	MOVQ call+0(FP), AX
 	MOVQ 72(AX), R14
 	MOVQ R14, (SP)
 	MOVQ (AX), R14
 	MOVQ R14, 8(SP)
+	MOVQ 24(AX), R14
+	MOVQ R14, 40(SP)
 	MOVQ 48(AX), R14
 	MOVQ R14, 16(SP)
 	MOVQ 104(AX), R12
@@ -95,7 +101,7 @@ span5:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -216,7 +222,7 @@ span10:
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	VXORPS X5, X5, X5
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -307,7 +313,7 @@ narrower9:
 	VXORPS  X3, X3, X3
 	VXORPS  X4, X4, X4
 	VXORPS  X5, X5, X5
-	MOVQ    24(AX), R11
+	MOVQ    40(SP), R11
 	LEAQ    (R11)(R15*4), R11
 	MOVQ    $+0, R9
 	MOVQ    $+0, R10
@@ -436,7 +442,7 @@ span26:
 	VXORPS X7, X7, X7
 	VXORPS X8, X8, X8
 	VXORPS X9, X9, X9
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -543,7 +549,7 @@ span31:
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -625,7 +631,7 @@ narrower30:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	VXORPS  X4, X4, X4
-	MOVQ    24(AX), R11
+	MOVQ    40(SP), R11
 	LEAQ    (R11)(R15*4), R11
 	MOVQ    $+0, R9
 	MOVQ    $+0, R10
@@ -717,7 +723,7 @@ span41:
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -807,7 +813,7 @@ span46:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -871,7 +877,7 @@ narrower45:
 span51:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -922,7 +928,7 @@ narrower50:
 
 span56:
 	VXORPS X0, X0, X0
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -968,7 +974,7 @@ narrower55:
 	LEAQ    data<>+64(SB), R10
 	VMOVUPS (R10)(R9*4), Y15
 	VXORPS  X0, X0, X0
-	MOVQ    24(AX), R11
+	MOVQ    40(SP), R11
 	LEAQ    (R11)(R15*4), R11
 	MOVQ    $+0, R9
 	MOVQ    $+0, R10
@@ -1027,7 +1033,7 @@ span66:
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1116,7 +1122,7 @@ span71:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1181,7 +1187,7 @@ narrower70:
 span76:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1236,7 +1242,7 @@ narrower75:
 	VMOVUPS (R10)(R9*4), Y15
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
-	MOVQ    24(AX), R11
+	MOVQ    40(SP), R11
 	LEAQ    (R11)(R15*4), R11
 	MOVQ    $+0, R9
 	MOVQ    $+0, R10
@@ -1309,7 +1315,7 @@ span86:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1423,7 +1429,7 @@ span91:
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	VXORPS X5, X5, X5
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1502,7 +1508,7 @@ span96:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1566,7 +1572,7 @@ narrower95:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
-	MOVQ    24(AX), R11
+	MOVQ    40(SP), R11
 	LEAQ    (R11)(R15*4), R11
 	MOVQ    $+0, R9
 	MOVQ    $+0, R10
@@ -1645,7 +1651,7 @@ span106:
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1738,7 +1744,7 @@ span111:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1811,7 +1817,7 @@ narrower110:
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	MOVQ    24(AX), R11
+	MOVQ    40(SP), R11
 	LEAQ    (R11)(R15*4), R11
 	MOVQ    $+0, R9
 	MOVQ    $+0, R10
@@ -1875,12 +1881,14 @@ chosen18:
 
 // func avx2Gemm64(call *byte)
 // Requires: AVX, FMA3
-TEXT ·avx2Gemm64(SB), NOSPLIT, $32-8
+TEXT ·avx2Gemm64(SB), NOSPLIT, $64-8
 	MOVQ call+0(FP), AX
 	MOVQ 72(AX), R14
 	MOVQ R14, (SP)
 	MOVQ (AX), R14
 	MOVQ R14, 8(SP)
+	MOVQ 24(AX), R14
+	MOVQ R14, 40(SP)
 	MOVQ 48(AX), R14
 	MOVQ R14, 16(SP)
 	MOVQ 104(AX), R12
@@ -1925,7 +1933,7 @@ span5:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2046,7 +2054,7 @@ span10:
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	VXORPS X5, X5, X5
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2137,7 +2145,7 @@ narrower9:
 	VXORPS  X3, X3, X3
 	VXORPS  X4, X4, X4
 	VXORPS  X5, X5, X5
-	MOVQ    24(AX), R11
+	MOVQ    40(SP), R11
 	LEAQ    (R11)(R15*8), R11
 	MOVQ    $+0, R9
 	MOVQ    $+0, R10
@@ -2266,7 +2274,7 @@ span26:
 	VXORPS X7, X7, X7
 	VXORPS X8, X8, X8
 	VXORPS X9, X9, X9
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2373,7 +2381,7 @@ span31:
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2455,7 +2463,7 @@ narrower30:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	VXORPS  X4, X4, X4
-	MOVQ    24(AX), R11
+	MOVQ    40(SP), R11
 	LEAQ    (R11)(R15*8), R11
 	MOVQ    $+0, R9
 	MOVQ    $+0, R10
@@ -2547,7 +2555,7 @@ span41:
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2637,7 +2645,7 @@ span46:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2701,7 +2709,7 @@ narrower45:
 span51:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2752,7 +2760,7 @@ narrower50:
 
 span56:
 	VXORPS X0, X0, X0
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2798,7 +2806,7 @@ narrower55:
 	LEAQ    data<>+64(SB), R10
 	VMOVUPS (R10)(R9*8), Y15
 	VXORPS  X0, X0, X0
-	MOVQ    24(AX), R11
+	MOVQ    40(SP), R11
 	LEAQ    (R11)(R15*8), R11
 	MOVQ    $+0, R9
 	MOVQ    $+0, R10
@@ -2857,7 +2865,7 @@ span66:
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2946,7 +2954,7 @@ span71:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3011,7 +3019,7 @@ narrower70:
 span76:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3066,7 +3074,7 @@ narrower75:
 	VMOVUPS (R10)(R9*8), Y15
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
-	MOVQ    24(AX), R11
+	MOVQ    40(SP), R11
 	LEAQ    (R11)(R15*8), R11
 	MOVQ    $+0, R9
 	MOVQ    $+0, R10
@@ -3139,7 +3147,7 @@ span86:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3253,7 +3261,7 @@ span91:
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	VXORPS X5, X5, X5
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3332,7 +3340,7 @@ span96:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3396,7 +3404,7 @@ narrower95:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
-	MOVQ    24(AX), R11
+	MOVQ    40(SP), R11
 	LEAQ    (R11)(R15*8), R11
 	MOVQ    $+0, R9
 	MOVQ    $+0, R10
@@ -3475,7 +3483,7 @@ span106:
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3568,7 +3576,7 @@ span111:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3641,7 +3649,7 @@ narrower110:
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	MOVQ    24(AX), R11
+	MOVQ    40(SP), R11
 	LEAQ    (R11)(R15*8), R11
 	MOVQ    $+0, R9
 	MOVQ    $+0, R10
@@ -3705,7 +3713,7 @@ chosen18:
 
 // func avx2Axpy32(call *byte)
 // Requires: AVX, FMA3
-TEXT ·avx2Axpy32(SB), NOSPLIT, $32-8
+TEXT ·avx2Axpy32(SB), NOSPLIT, $64-8
 	MOVQ         call+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), SI
@@ -3771,7 +3779,7 @@ swept1:
 
 // func avx2Axpy64(call *byte)
 // Requires: AVX, FMA3
-TEXT ·avx2Axpy64(SB), NOSPLIT, $32-8
+TEXT ·avx2Axpy64(SB), NOSPLIT, $64-8
 	MOVQ         call+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), SI
@@ -3837,7 +3845,7 @@ swept1:
 
 // func avx2Dot32(call *byte)
 // Requires: AVX, FMA3
-TEXT ·avx2Dot32(SB), NOSPLIT, $32-8
+TEXT ·avx2Dot32(SB), NOSPLIT, $64-8
 	MOVQ   call+0(FP), AX
 	MOVQ   $+0, BX
 	MOVQ   (AX), SI
@@ -3910,7 +3918,7 @@ swept1:
 
 // func avx2Dot64(call *byte)
 // Requires: AVX, FMA3
-TEXT ·avx2Dot64(SB), NOSPLIT, $32-8
+TEXT ·avx2Dot64(SB), NOSPLIT, $64-8
 	MOVQ   call+0(FP), AX
 	MOVQ   $+0, BX
 	MOVQ   (AX), SI
@@ -3981,7 +3989,7 @@ swept1:
 
 // func avx2Transpose32(call *byte)
 // Requires: AVX
-TEXT ·avx2Transpose32(SB), NOSPLIT, $32-8
+TEXT ·avx2Transpose32(SB), NOSPLIT, $64-8
 	MOVQ call+0(FP), AX
 	MOVQ (AX), BX
 	MOVQ 24(AX), CX
@@ -4035,7 +4043,7 @@ square2:
 
 // func avx2Transpose64(call *byte)
 // Requires: AVX
-TEXT ·avx2Transpose64(SB), NOSPLIT, $32-8
+TEXT ·avx2Transpose64(SB), NOSPLIT, $64-8
 	MOVQ call+0(FP), AX
 	MOVQ (AX), BX
 	MOVQ 24(AX), CX
@@ -4073,27 +4081,37 @@ square2:
 
 // func avx2Product32(call *byte)
 // Requires: AVX, FMA3
-TEXT ·avx2Product32(SB), NOSPLIT, $32-8
+TEXT ·avx2Product32(SB), NOSPLIT, $64-8
 	MOVQ call+0(FP), AX
+	MOVQ (AX), R14
+	MOVQ R14, 32(SP)
+	MOVQ 24(AX), R14
+	MOVQ R14, 40(SP)
+	MOVQ 48(AX), R14
+	MOVQ R14, 48(SP)
+	MOVQ 200(AX), R14
+	MOVQ R14, 24(SP)
+	MOVQ 152(AX), R14
+	MOVQ 144(AX), R12
+	LEAQ (R12)(R14*4), R12
+	MOVQ 168(AX), R13
+	LEAQ (R13)(R14*4), R13
+
+repeat1:
 	MOVQ 104(AX), R14
 	MOVQ R14, (SP)
 	MOVQ 96(AX), R14
 	MOVQ R14, 8(SP)
 	MOVQ 120(AX), R14
 	MOVQ R14, 16(SP)
-	MOVQ 152(AX), R14
-	MOVQ 144(AX), R12
-	LEAQ (R12)(R14*4), R12
-	MOVQ 168(AX), R13
-	LEAQ (R13)(R14*4), R13
 	MOVQ (SP), R14
 	CMPQ R14, $+6
-	JL   done1
+	JL   done2
 
-again2:
+again3:
 	MOVQ    R14, (SP)
 	MOVQ    8(SP), R14
-	MOVQ    (AX), R10
+	MOVQ    32(SP), R10
 	MOVLQSX (R14), R9
 	LEAQ    (R10)(R9*4), BX
 	MOVLQSX 4(R14), R9
@@ -4108,10 +4126,10 @@ again2:
 	LEAQ    (R10)(R9*4), R8
 	MOVQ    $+0, R15
 
-span3:
+span4:
 	MOVQ    80(AX), R14
 	CMPQ    R14, $+0
-	JE      case5
+	JE      case6
 	MOVQ    72(AX), R14
 	VMOVUPS (R14)(R15*4), Y0
 	VMOVUPS 32(R14)(R15*4), Y1
@@ -4125,9 +4143,9 @@ span3:
 	VMOVUPS 32(R14)(R15*4), Y9
 	VMOVUPS (R14)(R15*4), Y10
 	VMOVUPS 32(R14)(R15*4), Y11
-	JMP     chosen4
+	JMP     chosen5
 
-case5:
+case6:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -4141,14 +4159,14 @@ case5:
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
 
-chosen4:
-	MOVQ 24(AX), R11
+chosen5:
+	MOVQ 40(SP), R11
 	LEAQ (R11)(R15*4), R11
 	MOVQ 152(AX), R9
 	MOVQ $+0, R14
 	SUBQ R9, R14
 
-step6:
+step7:
 	MOVLQSX      (R12)(R14*4), R9
 	MOVLQSX      (R13)(R14*4), R10
 	VMOVUPS      (R11)(R10*4), Y12
@@ -4172,17 +4190,17 @@ step6:
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
 	ADDQ         $+1, R14
-	JNE          step6
+	JNE          step7
 	VXORPS       X12, X12, X12
 	MOVQ         192(AX), R14
 	CMPQ         R14, $+0
-	JE           case8
-	CMPQ         R14, $+1
 	JE           case9
-	CMPQ         R14, $+2
+	CMPQ         R14, $+1
 	JE           case10
+	CMPQ         R14, $+2
+	JE           case11
 	MOVQ         16(SP), R14
-	MOVQ         48(AX), R10
+	MOVQ         48(SP), R10
 	LEAQ         (R10)(R15*4), R10
 	MOVLQSX      (R14), R9
 	VMOVUPS      (R10)(R9*4), Y13
@@ -4238,11 +4256,11 @@ step6:
 	VCMPPS       $0x01, Y13, Y12, Y13
 	VANDPS       Y13, Y11, Y11
 	VMOVUPS      Y11, 32(R10)(R9*4)
-	JMP          chosen7
+	JMP          chosen8
 
-case8:
+case9:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS Y0, (R10)(R9*4)
@@ -4262,11 +4280,11 @@ case8:
 	MOVLQSX 20(R14), R9
 	VMOVUPS Y10, (R10)(R9*4)
 	VMOVUPS Y11, 32(R10)(R9*4)
-	JMP     chosen7
+	JMP     chosen8
 
-case9:
+case10:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS (R10)(R9*4), Y13
@@ -4310,11 +4328,11 @@ case9:
 	VMOVUPS 32(R10)(R9*4), Y13
 	VADDPS  Y13, Y11, Y11
 	VMOVUPS Y11, 32(R10)(R9*4)
-	JMP     chosen7
+	JMP     chosen8
 
-case10:
+case11:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMAXPS  Y0, Y12, Y0
@@ -4347,10 +4365,10 @@ case10:
 	VMAXPS  Y11, Y12, Y11
 	VMOVUPS Y11, 32(R10)(R9*4)
 
-chosen7:
+chosen8:
 	ADDQ $+16, R15
 	CMPQ R15, $+32
-	JL   span3
+	JL   span4
 	MOVQ 8(SP), R14
 	ADDQ $+24, R14
 	MOVQ R14, 8(SP)
@@ -4360,21 +4378,21 @@ chosen7:
 	MOVQ (SP), R14
 	ADDQ $-6, R14
 	CMPQ R14, $+6
-	JGE  again2
+	JGE  again3
 
-done1:
+done2:
 	CMPQ    R14, $+0
-	JE      case12
-	CMPQ    R14, $+1
 	JE      case13
-	CMPQ    R14, $+2
+	CMPQ    R14, $+1
 	JE      case14
-	CMPQ    R14, $+3
+	CMPQ    R14, $+2
 	JE      case15
-	CMPQ    R14, $+4
+	CMPQ    R14, $+3
 	JE      case16
+	CMPQ    R14, $+4
+	JE      case17
 	MOVQ    8(SP), R14
-	MOVQ    (AX), R10
+	MOVQ    32(SP), R10
 	MOVLQSX (R14), R9
 	LEAQ    (R10)(R9*4), BX
 	MOVLQSX 4(R14), R9
@@ -4387,10 +4405,10 @@ done1:
 	LEAQ    (R10)(R9*4), DI
 	MOVQ    $+0, R15
 
-span17:
+span18:
 	MOVQ    80(AX), R14
 	CMPQ    R14, $+0
-	JE      case19
+	JE      case20
 	MOVQ    72(AX), R14
 	VMOVUPS (R14)(R15*4), Y0
 	VMOVUPS 32(R14)(R15*4), Y1
@@ -4402,9 +4420,9 @@ span17:
 	VMOVUPS 32(R14)(R15*4), Y7
 	VMOVUPS (R14)(R15*4), Y8
 	VMOVUPS 32(R14)(R15*4), Y9
-	JMP     chosen18
+	JMP     chosen19
 
-case19:
+case20:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -4416,14 +4434,14 @@ case19:
 	VXORPS X8, X8, X8
 	VXORPS X9, X9, X9
 
-chosen18:
-	MOVQ 24(AX), R11
+chosen19:
+	MOVQ 40(SP), R11
 	LEAQ (R11)(R15*4), R11
 	MOVQ 152(AX), R9
 	MOVQ $+0, R14
 	SUBQ R9, R14
 
-step20:
+step21:
 	MOVLQSX      (R12)(R14*4), R9
 	MOVLQSX      (R13)(R14*4), R10
 	VMOVUPS      (R11)(R10*4), Y10
@@ -4444,17 +4462,17 @@ step20:
 	VFMADD231PS  Y12, Y10, Y8
 	VFMADD231PS  Y12, Y11, Y9
 	ADDQ         $+1, R14
-	JNE          step20
+	JNE          step21
 	VXORPS       X10, X10, X10
 	MOVQ         192(AX), R14
 	CMPQ         R14, $+0
-	JE           case22
-	CMPQ         R14, $+1
 	JE           case23
-	CMPQ         R14, $+2
+	CMPQ         R14, $+1
 	JE           case24
+	CMPQ         R14, $+2
+	JE           case25
 	MOVQ         16(SP), R14
-	MOVQ         48(AX), R10
+	MOVQ         48(SP), R10
 	LEAQ         (R10)(R15*4), R10
 	MOVLQSX      (R14), R9
 	VMOVUPS      (R10)(R9*4), Y11
@@ -4501,11 +4519,11 @@ step20:
 	VCMPPS       $0x01, Y11, Y10, Y11
 	VANDPS       Y11, Y9, Y9
 	VMOVUPS      Y9, 32(R10)(R9*4)
-	JMP          chosen21
+	JMP          chosen22
 
-case22:
+case23:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS Y0, (R10)(R9*4)
@@ -4522,11 +4540,11 @@ case22:
 	MOVLQSX 16(R14), R9
 	VMOVUPS Y8, (R10)(R9*4)
 	VMOVUPS Y9, 32(R10)(R9*4)
-	JMP     chosen21
+	JMP     chosen22
 
-case23:
+case24:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS (R10)(R9*4), Y11
@@ -4563,11 +4581,11 @@ case23:
 	VMOVUPS 32(R10)(R9*4), Y11
 	VADDPS  Y11, Y9, Y9
 	VMOVUPS Y9, 32(R10)(R9*4)
-	JMP     chosen21
+	JMP     chosen22
 
-case24:
+case25:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMAXPS  Y0, Y10, Y0
@@ -4595,53 +4613,53 @@ case24:
 	VMAXPS  Y9, Y10, Y9
 	VMOVUPS Y9, 32(R10)(R9*4)
 
-chosen21:
+chosen22:
 	ADDQ $+16, R15
 	CMPQ R15, $+32
-	JL   span17
+	JL   span18
 	MOVQ 8(SP), R14
 	ADDQ $+20, R14
 	MOVQ R14, 8(SP)
 	MOVQ 16(SP), R14
 	ADDQ $+20, R14
 	MOVQ R14, 16(SP)
-	JMP  chosen11
-
-case12:
-	JMP chosen11
+	JMP  chosen12
 
 case13:
+	JMP chosen12
+
+case14:
 	MOVQ    8(SP), R14
-	MOVQ    (AX), R10
+	MOVQ    32(SP), R10
 	MOVLQSX (R14), R9
 	LEAQ    (R10)(R9*4), BX
 	MOVQ    $+0, R15
 
-span25:
+span26:
 	MOVQ    80(AX), R14
 	CMPQ    R14, $+0
-	JE      case27
+	JE      case28
 	MOVQ    72(AX), R14
 	VMOVUPS (R14)(R15*4), Y0
 	VMOVUPS 32(R14)(R15*4), Y1
 	VMOVUPS 64(R14)(R15*4), Y2
 	VMOVUPS 96(R14)(R15*4), Y3
-	JMP     chosen26
+	JMP     chosen27
 
-case27:
+case28:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 
-chosen26:
-	MOVQ 24(AX), R11
+chosen27:
+	MOVQ 40(SP), R11
 	LEAQ (R11)(R15*4), R11
 	MOVQ 152(AX), R9
 	MOVQ $+0, R14
 	SUBQ R9, R14
 
-step28:
+step29:
 	MOVLQSX      (R12)(R14*4), R9
 	MOVLQSX      (R13)(R14*4), R10
 	VBROADCASTSS (BX)(R9*4), Y4
@@ -4654,17 +4672,17 @@ step28:
 	VMOVUPS      96(R11)(R10*4), Y6
 	VFMADD231PS  Y6, Y4, Y3
 	ADDQ         $+1, R14
-	JNE          step28
+	JNE          step29
 	VXORPS       X4, X4, X4
 	MOVQ         192(AX), R14
 	CMPQ         R14, $+0
-	JE           case30
-	CMPQ         R14, $+1
 	JE           case31
-	CMPQ         R14, $+2
+	CMPQ         R14, $+1
 	JE           case32
+	CMPQ         R14, $+2
+	JE           case33
 	MOVQ         16(SP), R14
-	MOVQ         48(AX), R10
+	MOVQ         48(SP), R10
 	LEAQ         (R10)(R15*4), R10
 	MOVLQSX      (R14), R9
 	VMOVUPS      (R10)(R9*4), Y5
@@ -4683,22 +4701,22 @@ step28:
 	VCMPPS       $0x01, Y5, Y4, Y5
 	VANDPS       Y5, Y3, Y3
 	VMOVUPS      Y3, 96(R10)(R9*4)
-	JMP          chosen29
+	JMP          chosen30
 
-case30:
+case31:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS Y0, (R10)(R9*4)
 	VMOVUPS Y1, 32(R10)(R9*4)
 	VMOVUPS Y2, 64(R10)(R9*4)
 	VMOVUPS Y3, 96(R10)(R9*4)
-	JMP     chosen29
+	JMP     chosen30
 
-case31:
+case32:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS (R10)(R9*4), Y5
@@ -4713,11 +4731,11 @@ case31:
 	VMOVUPS 96(R10)(R9*4), Y5
 	VADDPS  Y5, Y3, Y3
 	VMOVUPS Y3, 96(R10)(R9*4)
-	JMP     chosen29
+	JMP     chosen30
 
-case32:
+case33:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMAXPS  Y0, Y4, Y0
@@ -4729,31 +4747,31 @@ case32:
 	VMAXPS  Y3, Y4, Y3
 	VMOVUPS Y3, 96(R10)(R9*4)
 
-chosen29:
+chosen30:
 	ADDQ $+32, R15
 	CMPQ R15, $+32
-	JL   span25
+	JL   span26
 	MOVQ 8(SP), R14
 	ADDQ $+4, R14
 	MOVQ R14, 8(SP)
 	MOVQ 16(SP), R14
 	ADDQ $+4, R14
 	MOVQ R14, 16(SP)
-	JMP  chosen11
+	JMP  chosen12
 
-case14:
+case15:
 	MOVQ    8(SP), R14
-	MOVQ    (AX), R10
+	MOVQ    32(SP), R10
 	MOVLQSX (R14), R9
 	LEAQ    (R10)(R9*4), BX
 	MOVLQSX 4(R14), R9
 	LEAQ    (R10)(R9*4), CX
 	MOVQ    $+0, R15
 
-span33:
+span34:
 	MOVQ    80(AX), R14
 	CMPQ    R14, $+0
-	JE      case35
+	JE      case36
 	MOVQ    72(AX), R14
 	VMOVUPS (R14)(R15*4), Y0
 	VMOVUPS 32(R14)(R15*4), Y1
@@ -4763,9 +4781,9 @@ span33:
 	VMOVUPS 32(R14)(R15*4), Y5
 	VMOVUPS 64(R14)(R15*4), Y6
 	VMOVUPS 96(R14)(R15*4), Y7
-	JMP     chosen34
+	JMP     chosen35
 
-case35:
+case36:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -4775,14 +4793,14 @@ case35:
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
 
-chosen34:
-	MOVQ 24(AX), R11
+chosen35:
+	MOVQ 40(SP), R11
 	LEAQ (R11)(R15*4), R11
 	MOVQ 152(AX), R9
 	MOVQ $+0, R14
 	SUBQ R9, R14
 
-step36:
+step37:
 	MOVLQSX      (R12)(R14*4), R9
 	MOVLQSX      (R13)(R14*4), R10
 	VBROADCASTSS (BX)(R9*4), Y8
@@ -4800,17 +4818,17 @@ step36:
 	VFMADD231PS  Y11, Y8, Y3
 	VFMADD231PS  Y11, Y9, Y7
 	ADDQ         $+1, R14
-	JNE          step36
+	JNE          step37
 	VXORPS       X8, X8, X8
 	MOVQ         192(AX), R14
 	CMPQ         R14, $+0
-	JE           case38
-	CMPQ         R14, $+1
 	JE           case39
-	CMPQ         R14, $+2
+	CMPQ         R14, $+1
 	JE           case40
+	CMPQ         R14, $+2
+	JE           case41
 	MOVQ         16(SP), R14
-	MOVQ         48(AX), R10
+	MOVQ         48(SP), R10
 	LEAQ         (R10)(R15*4), R10
 	MOVLQSX      (R14), R9
 	VMOVUPS      (R10)(R9*4), Y9
@@ -4846,11 +4864,11 @@ step36:
 	VCMPPS       $0x01, Y9, Y8, Y9
 	VANDPS       Y9, Y7, Y7
 	VMOVUPS      Y7, 96(R10)(R9*4)
-	JMP          chosen37
+	JMP          chosen38
 
-case38:
+case39:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS Y0, (R10)(R9*4)
@@ -4862,11 +4880,11 @@ case38:
 	VMOVUPS Y5, 32(R10)(R9*4)
 	VMOVUPS Y6, 64(R10)(R9*4)
 	VMOVUPS Y7, 96(R10)(R9*4)
-	JMP     chosen37
+	JMP     chosen38
 
-case39:
+case40:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS (R10)(R9*4), Y9
@@ -4894,11 +4912,11 @@ case39:
 	VMOVUPS 96(R10)(R9*4), Y9
 	VADDPS  Y9, Y7, Y7
 	VMOVUPS Y7, 96(R10)(R9*4)
-	JMP     chosen37
+	JMP     chosen38
 
-case40:
+case41:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMAXPS  Y0, Y8, Y0
@@ -4919,21 +4937,21 @@ case40:
 	VMAXPS  Y7, Y8, Y7
 	VMOVUPS Y7, 96(R10)(R9*4)
 
-chosen37:
+chosen38:
 	ADDQ $+32, R15
 	CMPQ R15, $+32
-	JL   span33
+	JL   span34
 	MOVQ 8(SP), R14
 	ADDQ $+8, R14
 	MOVQ R14, 8(SP)
 	MOVQ 16(SP), R14
 	ADDQ $+8, R14
 	MOVQ R14, 16(SP)
-	JMP  chosen11
+	JMP  chosen12
 
-case15:
+case16:
 	MOVQ    8(SP), R14
-	MOVQ    (AX), R10
+	MOVQ    32(SP), R10
 	MOVLQSX (R14), R9
 	LEAQ    (R10)(R9*4), BX
 	MOVLQSX 4(R14), R9
@@ -4942,10 +4960,10 @@ case15:
 	LEAQ    (R10)(R9*4), DX
 	MOVQ    $+0, R15
 
-span41:
+span42:
 	MOVQ    80(AX), R14
 	CMPQ    R14, $+0
-	JE      case43
+	JE      case44
 	MOVQ    72(AX), R14
 	VMOVUPS (R14)(R15*4), Y0
 	VMOVUPS 32(R14)(R15*4), Y1
@@ -4959,9 +4977,9 @@ span41:
 	VMOVUPS 32(R14)(R15*4), Y9
 	VMOVUPS 64(R14)(R15*4), Y10
 	VMOVUPS 96(R14)(R15*4), Y11
-	JMP     chosen42
+	JMP     chosen43
 
-case43:
+case44:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -4975,14 +4993,14 @@ case43:
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
 
-chosen42:
-	MOVQ 24(AX), R11
+chosen43:
+	MOVQ 40(SP), R11
 	LEAQ (R11)(R15*4), R11
 	MOVQ 152(AX), R9
 	MOVQ $+0, R14
 	SUBQ R9, R14
 
-step44:
+step45:
 	MOVLQSX      (R12)(R14*4), R9
 	MOVLQSX      (R13)(R14*4), R10
 	VBROADCASTSS (BX)(R9*4), Y12
@@ -5005,17 +5023,17 @@ step44:
 	VFMADD231PS  Y15, Y13, Y7
 	VFMADD231PS  Y15, Y14, Y11
 	ADDQ         $+1, R14
-	JNE          step44
+	JNE          step45
 	VXORPS       X12, X12, X12
 	MOVQ         192(AX), R14
 	CMPQ         R14, $+0
-	JE           case46
-	CMPQ         R14, $+1
 	JE           case47
-	CMPQ         R14, $+2
+	CMPQ         R14, $+1
 	JE           case48
+	CMPQ         R14, $+2
+	JE           case49
 	MOVQ         16(SP), R14
-	MOVQ         48(AX), R10
+	MOVQ         48(SP), R10
 	LEAQ         (R10)(R15*4), R10
 	MOVLQSX      (R14), R9
 	VMOVUPS      (R10)(R9*4), Y13
@@ -5068,11 +5086,11 @@ step44:
 	VCMPPS       $0x01, Y13, Y12, Y13
 	VANDPS       Y13, Y11, Y11
 	VMOVUPS      Y11, 96(R10)(R9*4)
-	JMP          chosen45
+	JMP          chosen46
 
-case46:
+case47:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS Y0, (R10)(R9*4)
@@ -5089,11 +5107,11 @@ case46:
 	VMOVUPS Y9, 32(R10)(R9*4)
 	VMOVUPS Y10, 64(R10)(R9*4)
 	VMOVUPS Y11, 96(R10)(R9*4)
-	JMP     chosen45
+	JMP     chosen46
 
-case47:
+case48:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS (R10)(R9*4), Y13
@@ -5134,11 +5152,11 @@ case47:
 	VMOVUPS 96(R10)(R9*4), Y13
 	VADDPS  Y13, Y11, Y11
 	VMOVUPS Y11, 96(R10)(R9*4)
-	JMP     chosen45
+	JMP     chosen46
 
-case48:
+case49:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMAXPS  Y0, Y12, Y0
@@ -5168,21 +5186,21 @@ case48:
 	VMAXPS  Y11, Y12, Y11
 	VMOVUPS Y11, 96(R10)(R9*4)
 
-chosen45:
+chosen46:
 	ADDQ $+32, R15
 	CMPQ R15, $+32
-	JL   span41
+	JL   span42
 	MOVQ 8(SP), R14
 	ADDQ $+12, R14
 	MOVQ R14, 8(SP)
 	MOVQ 16(SP), R14
 	ADDQ $+12, R14
 	MOVQ R14, 16(SP)
-	JMP  chosen11
+	JMP  chosen12
 
-case16:
+case17:
 	MOVQ    8(SP), R14
-	MOVQ    (AX), R10
+	MOVQ    32(SP), R10
 	MOVLQSX (R14), R9
 	LEAQ    (R10)(R9*4), BX
 	MOVLQSX 4(R14), R9
@@ -5193,10 +5211,10 @@ case16:
 	LEAQ    (R10)(R9*4), SI
 	MOVQ    $+0, R15
 
-span49:
+span50:
 	MOVQ    80(AX), R14
 	CMPQ    R14, $+0
-	JE      case51
+	JE      case52
 	MOVQ    72(AX), R14
 	VMOVUPS (R14)(R15*4), Y0
 	VMOVUPS 32(R14)(R15*4), Y1
@@ -5206,9 +5224,9 @@ span49:
 	VMOVUPS 32(R14)(R15*4), Y5
 	VMOVUPS (R14)(R15*4), Y6
 	VMOVUPS 32(R14)(R15*4), Y7
-	JMP     chosen50
+	JMP     chosen51
 
-case51:
+case52:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -5218,14 +5236,14 @@ case51:
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
 
-chosen50:
-	MOVQ 24(AX), R11
+chosen51:
+	MOVQ 40(SP), R11
 	LEAQ (R11)(R15*4), R11
 	MOVQ 152(AX), R9
 	MOVQ $+0, R14
 	SUBQ R9, R14
 
-step52:
+step53:
 	MOVLQSX      (R12)(R14*4), R9
 	MOVLQSX      (R13)(R14*4), R10
 	VMOVUPS      (R11)(R10*4), Y8
@@ -5243,17 +5261,17 @@ step52:
 	VFMADD231PS  Y11, Y8, Y6
 	VFMADD231PS  Y11, Y9, Y7
 	ADDQ         $+1, R14
-	JNE          step52
+	JNE          step53
 	VXORPS       X8, X8, X8
 	MOVQ         192(AX), R14
 	CMPQ         R14, $+0
-	JE           case54
-	CMPQ         R14, $+1
 	JE           case55
-	CMPQ         R14, $+2
+	CMPQ         R14, $+1
 	JE           case56
+	CMPQ         R14, $+2
+	JE           case57
 	MOVQ         16(SP), R14
-	MOVQ         48(AX), R10
+	MOVQ         48(SP), R10
 	LEAQ         (R10)(R15*4), R10
 	MOVLQSX      (R14), R9
 	VMOVUPS      (R10)(R9*4), Y9
@@ -5291,11 +5309,11 @@ step52:
 	VCMPPS       $0x01, Y9, Y8, Y9
 	VANDPS       Y9, Y7, Y7
 	VMOVUPS      Y7, 32(R10)(R9*4)
-	JMP          chosen53
+	JMP          chosen54
 
-case54:
+case55:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS Y0, (R10)(R9*4)
@@ -5309,11 +5327,11 @@ case54:
 	MOVLQSX 12(R14), R9
 	VMOVUPS Y6, (R10)(R9*4)
 	VMOVUPS Y7, 32(R10)(R9*4)
-	JMP     chosen53
+	JMP     chosen54
 
-case55:
+case56:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS (R10)(R9*4), Y9
@@ -5343,11 +5361,11 @@ case55:
 	VMOVUPS 32(R10)(R9*4), Y9
 	VADDPS  Y9, Y7, Y7
 	VMOVUPS Y7, 32(R10)(R9*4)
-	JMP     chosen53
+	JMP     chosen54
 
-case56:
+case57:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMAXPS  Y0, Y8, Y0
@@ -5370,10 +5388,10 @@ case56:
 	VMAXPS  Y7, Y8, Y7
 	VMOVUPS Y7, 32(R10)(R9*4)
 
-chosen53:
+chosen54:
 	ADDQ $+16, R15
 	CMPQ R15, $+32
-	JL   span49
+	JL   span50
 	MOVQ 8(SP), R14
 	ADDQ $+16, R14
 	MOVQ R14, 8(SP)
@@ -5381,13 +5399,30 @@ chosen53:
 	ADDQ $+16, R14
 	MOVQ R14, 16(SP)
 
-chosen11:
+chosen12:
+	MOVQ 32(SP), R9
+	MOVQ 208(AX), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, 32(SP)
+	MOVQ 40(SP), R9
+	MOVQ 216(AX), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, 40(SP)
+	MOVQ 48(SP), R9
+	MOVQ 224(AX), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, 48(SP)
+	MOVQ 24(SP), R14
+	ADDQ $-1, R14
+	MOVQ R14, 24(SP)
+	CMPQ R14, $+0
+	JGE  repeat1
 	VZEROUPPER
 	RET
 
 // func avx2RowDots32(call *byte)
 // Requires: AVX, FMA3
-TEXT ·avx2RowDots32(SB), NOSPLIT, $32-8
+TEXT ·avx2RowDots32(SB), NOSPLIT, $64-8
 	MOVQ         call+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         72(AX), SI
@@ -5429,2918 +5464,1132 @@ row1:
 	RET
 
 // func avx2Spread32(call *byte)
-// Requires: AVX
-TEXT ·avx2Spread32(SB), NOSPLIT, $32-8
-	MOVQ call+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 48(AX), DX
-	MOVQ 56(AX), SI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+0
-	JE   case2
-	CMPQ R8, $+1
-	JE   case3
+// Requires: AVX, FMA3
+TEXT ·avx2Spread32(SB), NOSPLIT, $64-8
+	MOVQ         call+0(FP), AX
+	MOVQ         96(AX), R10
+	CMPQ         R10, $+0
+	JE           case2
+	VBROADCASTSS data<>+128(SB), Y3
+	VBROADCASTSS data<>+132(SB), Y4
+	VBROADCASTSS data<>+136(SB), Y5
+	MOVQ         (AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         48(AX), DX
+	MOVQ         72(AX), SI
+	MOVQ         80(AX), R9
 
-tile4:
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS Y0, 128(CX)
-	VMOVUPS Y1, 160(CX)
-	VMOVUPS Y2, 192(CX)
-	VMOVUPS Y3, 224(CX)
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 256(CX)
-	VMOVUPS Y1, 288(CX)
-	VMOVUPS Y2, 320(CX)
-	VMOVUPS Y3, 352(CX)
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS Y0, 384(CX)
-	VMOVUPS Y1, 416(CX)
-	VMOVUPS Y2, 448(CX)
-	VMOVUPS Y3, 480(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS Y0, 512(CX)
-	VMOVUPS Y1, 544(CX)
-	VMOVUPS Y2, 576(CX)
-	VMOVUPS Y3, 608(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS Y0, 640(CX)
-	VMOVUPS Y1, 672(CX)
-	VMOVUPS Y2, 704(CX)
-	VMOVUPS Y3, 736(CX)
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 768(CX)
-	VMOVUPS Y1, 800(CX)
-	VMOVUPS Y2, 832(CX)
-	VMOVUPS Y3, 864(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS Y0, 896(CX)
-	VMOVUPS Y1, 928(CX)
-	VMOVUPS Y2, 960(CX)
-	VMOVUPS Y3, 992(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 1024(CX)
-	VMOVUPS Y1, 1056(CX)
-	VMOVUPS Y2, 1088(CX)
-	VMOVUPS Y3, 1120(CX)
-	ADDQ    $+1152, CX
-	ADDQ    $+16, DX
-	ADDQ    $-4, SI
-	JNE     tile4
-	JMP     chosen1
+line3:
+	MOVLQSX     (DX), R10
+	VMOVUPS     (BX)(R10*4), Y6
+	VMOVUPS     32(BX)(R10*4), Y7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     (BX)(R10*4), Y8
+	VMOVUPS     32(BX)(R10*4), Y9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     (BX)(R10*4), Y10
+	VMOVUPS     32(BX)(R10*4), Y11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     (BX)(R10*4), Y12
+	VMOVUPS     32(BX)(R10*4), Y13
+	MOVLQSX     (SI), R10
+	VMOVUPS     Y6, (CX)(R10*4)
+	VMOVUPS     Y7, 32(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	VADDPS      Y8, Y6, Y0
+	VADDPS      Y10, Y0, Y0
+	VADDPS      Y12, Y0, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VADDPS      Y9, Y7, Y0
+	VADDPS      Y11, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	VADDPS      Y10, Y6, Y0
+	VSUBPS      Y8, Y0, Y0
+	VSUBPS      Y12, Y0, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VADDPS      Y11, Y7, Y0
+	VSUBPS      Y9, Y0, Y0
+	VSUBPS      Y13, Y0, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	VMULPS      Y8, Y3, Y0
+	VADDPS      Y6, Y0, Y0
+	VFMADD231PS Y10, Y4, Y0
+	VFMADD231PS Y12, Y5, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VMULPS      Y9, Y3, Y0
+	VADDPS      Y7, Y0, Y0
+	VFMADD231PS Y11, Y4, Y0
+	VFMADD231PS Y13, Y5, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     16(SI), R10
+	VMOVUPS     Y12, (CX)(R10*4)
+	VMOVUPS     Y13, 32(CX)(R10*4)
+	MOVLQSX     (DX), R10
+	VMOVUPS     64(BX)(R10*4), Y6
+	VMOVUPS     96(BX)(R10*4), Y7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y8
+	VMOVUPS     96(BX)(R10*4), Y9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y10
+	VMOVUPS     96(BX)(R10*4), Y11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y12
+	VMOVUPS     96(BX)(R10*4), Y13
+	MOVLQSX     (SI), R10
+	VMOVUPS     Y6, 64(CX)(R10*4)
+	VMOVUPS     Y7, 96(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	VADDPS      Y8, Y6, Y0
+	VADDPS      Y10, Y0, Y0
+	VADDPS      Y12, Y0, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VADDPS      Y9, Y7, Y0
+	VADDPS      Y11, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	VADDPS      Y10, Y6, Y0
+	VSUBPS      Y8, Y0, Y0
+	VSUBPS      Y12, Y0, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VADDPS      Y11, Y7, Y0
+	VSUBPS      Y9, Y0, Y0
+	VSUBPS      Y13, Y0, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	VMULPS      Y8, Y3, Y0
+	VADDPS      Y6, Y0, Y0
+	VFMADD231PS Y10, Y4, Y0
+	VFMADD231PS Y12, Y5, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VMULPS      Y9, Y3, Y0
+	VADDPS      Y7, Y0, Y0
+	VFMADD231PS Y11, Y4, Y0
+	VFMADD231PS Y13, Y5, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     16(SI), R10
+	VMOVUPS     Y12, 64(CX)(R10*4)
+	VMOVUPS     Y13, 96(CX)(R10*4)
+	ADDQ        $+16, DX
+	ADDQ        $+20, SI
+	ADDQ        $-5, R9
+	JNE         line3
+	JMP         chosen1
 
 case2:
-tile5:
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	MOVLQSX 40(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 44(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 128(CX)
-	VMOVUPS Y1, 160(CX)
-	VMOVUPS Y2, 192(CX)
-	VMOVUPS Y3, 224(CX)
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 256(CX)
-	VMOVUPS Y1, 288(CX)
-	VMOVUPS Y2, 320(CX)
-	VMOVUPS Y3, 352(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 52(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 384(CX)
-	VMOVUPS Y1, 416(CX)
-	VMOVUPS Y2, 448(CX)
-	VMOVUPS Y3, 480(CX)
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	MOVLQSX 56(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 512(CX)
-	VMOVUPS Y1, 544(CX)
-	VMOVUPS Y2, 576(CX)
-	VMOVUPS Y3, 608(CX)
-	MOVLQSX 20(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 28(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 640(CX)
-	VMOVUPS Y1, 672(CX)
-	VMOVUPS Y2, 704(CX)
-	VMOVUPS Y3, 736(CX)
-	MOVLQSX 24(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 768(CX)
-	VMOVUPS Y1, 800(CX)
-	VMOVUPS Y2, 832(CX)
-	VMOVUPS Y3, 864(CX)
-	MOVLQSX 28(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 896(CX)
-	VMOVUPS Y1, 928(CX)
-	VMOVUPS Y2, 960(CX)
-	VMOVUPS Y3, 992(CX)
-	MOVLQSX 32(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 1024(CX)
-	VMOVUPS Y1, 1056(CX)
-	VMOVUPS Y2, 1088(CX)
-	VMOVUPS Y3, 1120(CX)
-	MOVLQSX 36(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 28(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 1152(CX)
-	VMOVUPS Y1, 1184(CX)
-	VMOVUPS Y2, 1216(CX)
-	VMOVUPS Y3, 1248(CX)
-	MOVLQSX 40(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 1280(CX)
-	VMOVUPS Y1, 1312(CX)
-	VMOVUPS Y2, 1344(CX)
-	VMOVUPS Y3, 1376(CX)
-	MOVLQSX 44(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 1408(CX)
-	VMOVUPS Y1, 1440(CX)
-	VMOVUPS Y2, 1472(CX)
-	VMOVUPS Y3, 1504(CX)
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 1536(CX)
-	VMOVUPS Y1, 1568(CX)
-	VMOVUPS Y2, 1600(CX)
-	VMOVUPS Y3, 1632(CX)
-	MOVLQSX 52(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 1664(CX)
-	VMOVUPS Y1, 1696(CX)
-	VMOVUPS Y2, 1728(CX)
-	VMOVUPS Y3, 1760(CX)
-	MOVLQSX 56(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 1792(CX)
-	VMOVUPS Y1, 1824(CX)
-	VMOVUPS Y2, 1856(CX)
-	VMOVUPS Y3, 1888(CX)
-	MOVLQSX 60(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 68(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 1920(CX)
-	VMOVUPS Y1, 1952(CX)
-	VMOVUPS Y2, 1984(CX)
-	VMOVUPS Y3, 2016(CX)
-	MOVLQSX 64(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 2048(CX)
-	VMOVUPS Y1, 2080(CX)
-	VMOVUPS Y2, 2112(CX)
-	VMOVUPS Y3, 2144(CX)
-	MOVLQSX 68(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 2176(CX)
-	VMOVUPS Y1, 2208(CX)
-	VMOVUPS Y2, 2240(CX)
-	VMOVUPS Y3, 2272(CX)
-	MOVLQSX 72(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 2304(CX)
-	VMOVUPS Y1, 2336(CX)
-	VMOVUPS Y2, 2368(CX)
-	VMOVUPS Y3, 2400(CX)
-	MOVLQSX 76(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 68(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 2432(CX)
-	VMOVUPS Y1, 2464(CX)
-	VMOVUPS Y2, 2496(CX)
-	VMOVUPS Y3, 2528(CX)
-	MOVLQSX 80(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 40(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	MOVLQSX 88(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 2560(CX)
-	VMOVUPS Y1, 2592(CX)
-	VMOVUPS Y2, 2624(CX)
-	VMOVUPS Y3, 2656(CX)
-	MOVLQSX 84(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 44(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 2688(CX)
-	VMOVUPS Y1, 2720(CX)
-	VMOVUPS Y2, 2752(CX)
-	VMOVUPS Y3, 2784(CX)
-	MOVLQSX 88(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 2816(CX)
-	VMOVUPS Y1, 2848(CX)
-	VMOVUPS Y2, 2880(CX)
-	VMOVUPS Y3, 2912(CX)
-	MOVLQSX 92(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 52(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 2944(CX)
-	VMOVUPS Y1, 2976(CX)
-	VMOVUPS Y2, 3008(CX)
-	VMOVUPS Y3, 3040(CX)
-	MOVLQSX 96(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 56(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	MOVLQSX 88(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 3072(CX)
-	VMOVUPS Y1, 3104(CX)
-	VMOVUPS Y2, 3136(CX)
-	VMOVUPS Y3, 3168(CX)
-	ADDQ    $+3200, CX
-	ADDQ    $+100, DX
-	ADDQ    $-25, SI
-	JNE     tile5
-	JMP     chosen1
+	VBROADCASTSS data<>+128(SB), Y3
+	VBROADCASTSS data<>+140(SB), Y4
+	VBROADCASTSS data<>+144(SB), Y5
+	MOVQ         (AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         48(AX), DX
+	MOVQ         72(AX), SI
+	MOVQ         80(AX), R9
 
-case3:
-tile6:
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 128(CX)
-	VMOVUPS Y1, 160(CX)
-	VMOVUPS Y2, 192(CX)
-	VMOVUPS Y3, 224(CX)
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 256(CX)
-	VMOVUPS Y1, 288(CX)
-	VMOVUPS Y2, 320(CX)
-	VMOVUPS Y3, 352(CX)
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 384(CX)
-	VMOVUPS Y1, 416(CX)
-	VMOVUPS Y2, 448(CX)
-	VMOVUPS Y3, 480(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 512(CX)
-	VMOVUPS Y1, 544(CX)
-	VMOVUPS Y2, 576(CX)
-	VMOVUPS Y3, 608(CX)
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	VMOVUPS Y0, 640(CX)
-	VMOVUPS Y1, 672(CX)
-	VMOVUPS Y2, 704(CX)
-	VMOVUPS Y3, 736(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 768(CX)
-	VMOVUPS Y1, 800(CX)
-	VMOVUPS Y2, 832(CX)
-	VMOVUPS Y3, 864(CX)
-	MOVLQSX 20(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 896(CX)
-	VMOVUPS Y1, 928(CX)
-	VMOVUPS Y2, 960(CX)
-	VMOVUPS Y3, 992(CX)
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 1024(CX)
-	VMOVUPS Y1, 1056(CX)
-	VMOVUPS Y2, 1088(CX)
-	VMOVUPS Y3, 1120(CX)
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 1152(CX)
-	VMOVUPS Y1, 1184(CX)
-	VMOVUPS Y2, 1216(CX)
-	VMOVUPS Y3, 1248(CX)
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 1280(CX)
-	VMOVUPS Y1, 1312(CX)
-	VMOVUPS Y2, 1344(CX)
-	VMOVUPS Y3, 1376(CX)
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	MOVLQSX 20(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 1408(CX)
-	VMOVUPS Y1, 1440(CX)
-	VMOVUPS Y2, 1472(CX)
-	VMOVUPS Y3, 1504(CX)
-	MOVLQSX 24(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 1536(CX)
-	VMOVUPS Y1, 1568(CX)
-	VMOVUPS Y2, 1600(CX)
-	VMOVUPS Y3, 1632(CX)
-	MOVLQSX 28(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 1664(CX)
-	VMOVUPS Y1, 1696(CX)
-	VMOVUPS Y2, 1728(CX)
-	VMOVUPS Y3, 1760(CX)
-	MOVLQSX 24(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	MOVLQSX 28(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 1792(CX)
-	VMOVUPS Y1, 1824(CX)
-	VMOVUPS Y2, 1856(CX)
-	VMOVUPS Y3, 1888(CX)
-	MOVLQSX 32(DX), DI
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS 32(BX)(DI*4), Y1
-	VMOVUPS 64(BX)(DI*4), Y2
-	VMOVUPS 96(BX)(DI*4), Y3
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 20(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	MOVLQSX 28(DX), DI
-	VMOVUPS (BX)(DI*4), Y8
-	VSUBPS  Y8, Y0, Y0
-	VMOVUPS 32(BX)(DI*4), Y8
-	VSUBPS  Y8, Y1, Y1
-	VMOVUPS 64(BX)(DI*4), Y8
-	VSUBPS  Y8, Y2, Y2
-	VMOVUPS 96(BX)(DI*4), Y8
-	VSUBPS  Y8, Y3, Y3
-	VMOVUPS Y0, 1920(CX)
-	VMOVUPS Y1, 1952(CX)
-	VMOVUPS Y2, 1984(CX)
-	VMOVUPS Y3, 2016(CX)
-	ADDQ    $+2176, CX
-	ADDQ    $+36, DX
-	ADDQ    $-9, SI
-	JNE     tile6
+line4:
+	MOVLQSX     (DX), R10
+	VMOVUPS     (BX)(R10*4), Y6
+	VMOVUPS     32(BX)(R10*4), Y7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     (BX)(R10*4), Y8
+	VMOVUPS     32(BX)(R10*4), Y9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     (BX)(R10*4), Y10
+	VMOVUPS     32(BX)(R10*4), Y11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     (BX)(R10*4), Y12
+	VMOVUPS     32(BX)(R10*4), Y13
+	MOVLQSX     16(DX), R10
+	VMOVUPS     (BX)(R10*4), Y14
+	VMOVUPS     32(BX)(R10*4), Y15
+	MOVLQSX     (SI), R10
+	VSUBPS      Y8, Y12, Y0
+	VFMADD231PS Y6, Y3, Y0
+	VFMADD231PS Y10, Y4, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VSUBPS      Y9, Y13, Y0
+	VFMADD231PS Y7, Y3, Y0
+	VFMADD231PS Y11, Y4, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	VSUBPS      Y10, Y12, Y0
+	VFMADD231PS Y8, Y4, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VSUBPS      Y11, Y13, Y0
+	VFMADD231PS Y9, Y4, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	VMULPS      Y8, Y3, Y0
+	VADDPS      Y12, Y0, Y0
+	VFMADD231PS Y10, Y5, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VMULPS      Y9, Y3, Y0
+	VADDPS      Y13, Y0, Y0
+	VFMADD231PS Y11, Y5, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	VSUBPS      Y8, Y12, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VSUBPS      Y9, Y13, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     16(SI), R10
+	VSUBPS      Y10, Y14, Y0
+	VFMADD231PS Y8, Y3, Y0
+	VFMADD231PS Y12, Y4, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VSUBPS      Y11, Y15, Y0
+	VFMADD231PS Y9, Y3, Y0
+	VFMADD231PS Y13, Y4, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     (DX), R10
+	VMOVUPS     64(BX)(R10*4), Y6
+	VMOVUPS     96(BX)(R10*4), Y7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y8
+	VMOVUPS     96(BX)(R10*4), Y9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y10
+	VMOVUPS     96(BX)(R10*4), Y11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y12
+	VMOVUPS     96(BX)(R10*4), Y13
+	MOVLQSX     16(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y14
+	VMOVUPS     96(BX)(R10*4), Y15
+	MOVLQSX     (SI), R10
+	VSUBPS      Y8, Y12, Y0
+	VFMADD231PS Y6, Y3, Y0
+	VFMADD231PS Y10, Y4, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VSUBPS      Y9, Y13, Y0
+	VFMADD231PS Y7, Y3, Y0
+	VFMADD231PS Y11, Y4, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	VSUBPS      Y10, Y12, Y0
+	VFMADD231PS Y8, Y4, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VSUBPS      Y11, Y13, Y0
+	VFMADD231PS Y9, Y4, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	VMULPS      Y8, Y3, Y0
+	VADDPS      Y12, Y0, Y0
+	VFMADD231PS Y10, Y5, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VMULPS      Y9, Y3, Y0
+	VADDPS      Y13, Y0, Y0
+	VFMADD231PS Y11, Y5, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	VSUBPS      Y8, Y12, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VSUBPS      Y9, Y13, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     16(SI), R10
+	VSUBPS      Y10, Y14, Y0
+	VFMADD231PS Y8, Y3, Y0
+	VFMADD231PS Y12, Y4, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VSUBPS      Y11, Y15, Y0
+	VFMADD231PS Y9, Y3, Y0
+	VFMADD231PS Y13, Y4, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	ADDQ        $+20, DX
+	ADDQ        $+20, SI
+	ADDQ        $-5, R9
+	JNE         line4
 
 chosen1:
 	VZEROUPPER
 	RET
 
 // func avx2Collect32(call *byte)
-// Requires: AVX
-TEXT ·avx2Collect32(SB), NOSPLIT, $32-8
+// Requires: AVX, FMA3
+TEXT ·avx2Collect32(SB), NOSPLIT, $64-8
+	MOVQ         call+0(FP), AX
+	VBROADCASTSS data<>+128(SB), Y3
+	VBROADCASTSS data<>+132(SB), Y4
+	VBROADCASTSS data<>+136(SB), Y5
+	MOVQ         (AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         72(AX), DX
+	MOVQ         96(AX), SI
+	MOVQ         104(AX), R9
+	VXORPS       X2, X2, X2
+	MOVQ         48(AX), DI
+	MOVQ         120(AX), R8
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JE           case2
+	CMPQ         R10, $+1
+	JE           case3
+	CMPQ         R10, $+2
+	JE           case4
+
+line5:
+	MOVLQSX     (DX), R10
+	VMOVUPS     (BX)(R10*4), Y6
+	VMOVUPS     32(BX)(R10*4), Y7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     (BX)(R10*4), Y8
+	VMOVUPS     32(BX)(R10*4), Y9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     (BX)(R10*4), Y10
+	VMOVUPS     32(BX)(R10*4), Y11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     (BX)(R10*4), Y12
+	VMOVUPS     32(BX)(R10*4), Y13
+	MOVLQSX     16(DX), R10
+	VMOVUPS     (BX)(R10*4), Y14
+	VMOVUPS     32(BX)(R10*4), Y15
+	MOVLQSX     (SI), R10
+	MOVLQSX     (R8), R11
+	VADDPS      Y8, Y6, Y0
+	VADDPS      Y10, Y0, Y0
+	VADDPS      Y12, Y0, Y0
+	VMOVUPS     (DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     (CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VADDPS      Y9, Y7, Y0
+	VADDPS      Y11, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMOVUPS     32(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     32(CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	MOVLQSX     4(R8), R11
+	VSUBPS      Y10, Y8, Y0
+	VFMADD231PS Y12, Y3, Y0
+	VMOVUPS     (DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     (CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VSUBPS      Y11, Y9, Y0
+	VFMADD231PS Y13, Y3, Y0
+	VMOVUPS     32(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     32(CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	MOVLQSX     8(R8), R11
+	VADDPS      Y10, Y8, Y0
+	VFMADD231PS Y12, Y4, Y0
+	VMOVUPS     (DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     (CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VADDPS      Y11, Y9, Y0
+	VFMADD231PS Y13, Y4, Y0
+	VMOVUPS     32(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     32(CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	MOVLQSX     12(R8), R11
+	VADDPS      Y14, Y8, Y0
+	VSUBPS      Y10, Y0, Y0
+	VFMADD231PS Y12, Y5, Y0
+	VMOVUPS     (DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     (CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VADDPS      Y15, Y9, Y0
+	VSUBPS      Y11, Y0, Y0
+	VFMADD231PS Y13, Y5, Y0
+	VMOVUPS     32(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     32(CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     (DX), R10
+	VMOVUPS     64(BX)(R10*4), Y6
+	VMOVUPS     96(BX)(R10*4), Y7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y8
+	VMOVUPS     96(BX)(R10*4), Y9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y10
+	VMOVUPS     96(BX)(R10*4), Y11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y12
+	VMOVUPS     96(BX)(R10*4), Y13
+	MOVLQSX     16(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y14
+	VMOVUPS     96(BX)(R10*4), Y15
+	MOVLQSX     (SI), R10
+	MOVLQSX     (R8), R11
+	VADDPS      Y8, Y6, Y0
+	VADDPS      Y10, Y0, Y0
+	VADDPS      Y12, Y0, Y0
+	VMOVUPS     64(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     64(CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VADDPS      Y9, Y7, Y0
+	VADDPS      Y11, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMOVUPS     96(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     96(CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	MOVLQSX     4(R8), R11
+	VSUBPS      Y10, Y8, Y0
+	VFMADD231PS Y12, Y3, Y0
+	VMOVUPS     64(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     64(CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VSUBPS      Y11, Y9, Y0
+	VFMADD231PS Y13, Y3, Y0
+	VMOVUPS     96(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     96(CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	MOVLQSX     8(R8), R11
+	VADDPS      Y10, Y8, Y0
+	VFMADD231PS Y12, Y4, Y0
+	VMOVUPS     64(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     64(CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VADDPS      Y11, Y9, Y0
+	VFMADD231PS Y13, Y4, Y0
+	VMOVUPS     96(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     96(CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	MOVLQSX     12(R8), R11
+	VADDPS      Y14, Y8, Y0
+	VSUBPS      Y10, Y0, Y0
+	VFMADD231PS Y12, Y5, Y0
+	VMOVUPS     64(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     64(CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VADDPS      Y15, Y9, Y0
+	VSUBPS      Y11, Y0, Y0
+	VFMADD231PS Y13, Y5, Y0
+	VMOVUPS     96(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     96(CX)(R10*4), Y1
+	VCMPPS      $0x01, Y1, Y2, Y1
+	VANDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	ADDQ        $+20, DX
+	ADDQ        $+16, SI
+	ADDQ        $+16, R8
+	ADDQ        $-4, R9
+	JNE         line5
+	JMP         chosen1
+
+case2:
+line6:
+	MOVLQSX     (DX), R10
+	VMOVUPS     (BX)(R10*4), Y6
+	VMOVUPS     32(BX)(R10*4), Y7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     (BX)(R10*4), Y8
+	VMOVUPS     32(BX)(R10*4), Y9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     (BX)(R10*4), Y10
+	VMOVUPS     32(BX)(R10*4), Y11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     (BX)(R10*4), Y12
+	VMOVUPS     32(BX)(R10*4), Y13
+	MOVLQSX     16(DX), R10
+	VMOVUPS     (BX)(R10*4), Y14
+	VMOVUPS     32(BX)(R10*4), Y15
+	MOVLQSX     (SI), R10
+	MOVLQSX     (R8), R11
+	VADDPS      Y8, Y6, Y0
+	VADDPS      Y10, Y0, Y0
+	VADDPS      Y12, Y0, Y0
+	VMOVUPS     (DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VADDPS      Y9, Y7, Y0
+	VADDPS      Y11, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMOVUPS     32(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	MOVLQSX     4(R8), R11
+	VSUBPS      Y10, Y8, Y0
+	VFMADD231PS Y12, Y3, Y0
+	VMOVUPS     (DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VSUBPS      Y11, Y9, Y0
+	VFMADD231PS Y13, Y3, Y0
+	VMOVUPS     32(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	MOVLQSX     8(R8), R11
+	VADDPS      Y10, Y8, Y0
+	VFMADD231PS Y12, Y4, Y0
+	VMOVUPS     (DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VADDPS      Y11, Y9, Y0
+	VFMADD231PS Y13, Y4, Y0
+	VMOVUPS     32(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	MOVLQSX     12(R8), R11
+	VADDPS      Y14, Y8, Y0
+	VSUBPS      Y10, Y0, Y0
+	VFMADD231PS Y12, Y5, Y0
+	VMOVUPS     (DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VADDPS      Y15, Y9, Y0
+	VSUBPS      Y11, Y0, Y0
+	VFMADD231PS Y13, Y5, Y0
+	VMOVUPS     32(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     (DX), R10
+	VMOVUPS     64(BX)(R10*4), Y6
+	VMOVUPS     96(BX)(R10*4), Y7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y8
+	VMOVUPS     96(BX)(R10*4), Y9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y10
+	VMOVUPS     96(BX)(R10*4), Y11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y12
+	VMOVUPS     96(BX)(R10*4), Y13
+	MOVLQSX     16(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y14
+	VMOVUPS     96(BX)(R10*4), Y15
+	MOVLQSX     (SI), R10
+	MOVLQSX     (R8), R11
+	VADDPS      Y8, Y6, Y0
+	VADDPS      Y10, Y0, Y0
+	VADDPS      Y12, Y0, Y0
+	VMOVUPS     64(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VADDPS      Y9, Y7, Y0
+	VADDPS      Y11, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMOVUPS     96(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	MOVLQSX     4(R8), R11
+	VSUBPS      Y10, Y8, Y0
+	VFMADD231PS Y12, Y3, Y0
+	VMOVUPS     64(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VSUBPS      Y11, Y9, Y0
+	VFMADD231PS Y13, Y3, Y0
+	VMOVUPS     96(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	MOVLQSX     8(R8), R11
+	VADDPS      Y10, Y8, Y0
+	VFMADD231PS Y12, Y4, Y0
+	VMOVUPS     64(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VADDPS      Y11, Y9, Y0
+	VFMADD231PS Y13, Y4, Y0
+	VMOVUPS     96(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	MOVLQSX     12(R8), R11
+	VADDPS      Y14, Y8, Y0
+	VSUBPS      Y10, Y0, Y0
+	VFMADD231PS Y12, Y5, Y0
+	VMOVUPS     64(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VADDPS      Y15, Y9, Y0
+	VSUBPS      Y11, Y0, Y0
+	VFMADD231PS Y13, Y5, Y0
+	VMOVUPS     96(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	ADDQ        $+20, DX
+	ADDQ        $+16, SI
+	ADDQ        $+16, R8
+	ADDQ        $-4, R9
+	JNE         line6
+	JMP         chosen1
+
+case3:
+	JMP chosen1
+
+case4:
+line7:
+	MOVLQSX     (DX), R10
+	VMOVUPS     (BX)(R10*4), Y6
+	VMOVUPS     32(BX)(R10*4), Y7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     (BX)(R10*4), Y8
+	VMOVUPS     32(BX)(R10*4), Y9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     (BX)(R10*4), Y10
+	VMOVUPS     32(BX)(R10*4), Y11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     (BX)(R10*4), Y12
+	VMOVUPS     32(BX)(R10*4), Y13
+	MOVLQSX     16(DX), R10
+	VMOVUPS     (BX)(R10*4), Y14
+	VMOVUPS     32(BX)(R10*4), Y15
+	MOVLQSX     (SI), R10
+	MOVLQSX     (R8), R11
+	VADDPS      Y8, Y6, Y0
+	VADDPS      Y10, Y0, Y0
+	VADDPS      Y12, Y0, Y0
+	VMOVUPS     (DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VADDPS      Y9, Y7, Y0
+	VADDPS      Y11, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMOVUPS     32(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	MOVLQSX     4(R8), R11
+	VSUBPS      Y10, Y8, Y0
+	VFMADD231PS Y12, Y3, Y0
+	VMOVUPS     (DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VSUBPS      Y11, Y9, Y0
+	VFMADD231PS Y13, Y3, Y0
+	VMOVUPS     32(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	MOVLQSX     8(R8), R11
+	VADDPS      Y10, Y8, Y0
+	VFMADD231PS Y12, Y4, Y0
+	VMOVUPS     (DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VADDPS      Y11, Y9, Y0
+	VFMADD231PS Y13, Y4, Y0
+	VMOVUPS     32(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	MOVLQSX     12(R8), R11
+	VADDPS      Y14, Y8, Y0
+	VSUBPS      Y10, Y0, Y0
+	VFMADD231PS Y12, Y5, Y0
+	VMOVUPS     (DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, (CX)(R10*4)
+	VADDPS      Y15, Y9, Y0
+	VSUBPS      Y11, Y0, Y0
+	VFMADD231PS Y13, Y5, Y0
+	VMOVUPS     32(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, 32(CX)(R10*4)
+	MOVLQSX     (DX), R10
+	VMOVUPS     64(BX)(R10*4), Y6
+	VMOVUPS     96(BX)(R10*4), Y7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y8
+	VMOVUPS     96(BX)(R10*4), Y9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y10
+	VMOVUPS     96(BX)(R10*4), Y11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y12
+	VMOVUPS     96(BX)(R10*4), Y13
+	MOVLQSX     16(DX), R10
+	VMOVUPS     64(BX)(R10*4), Y14
+	VMOVUPS     96(BX)(R10*4), Y15
+	MOVLQSX     (SI), R10
+	MOVLQSX     (R8), R11
+	VADDPS      Y8, Y6, Y0
+	VADDPS      Y10, Y0, Y0
+	VADDPS      Y12, Y0, Y0
+	VMOVUPS     64(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VADDPS      Y9, Y7, Y0
+	VADDPS      Y11, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMOVUPS     96(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	MOVLQSX     4(R8), R11
+	VSUBPS      Y10, Y8, Y0
+	VFMADD231PS Y12, Y3, Y0
+	VMOVUPS     64(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VSUBPS      Y11, Y9, Y0
+	VFMADD231PS Y13, Y3, Y0
+	VMOVUPS     96(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	MOVLQSX     8(R8), R11
+	VADDPS      Y10, Y8, Y0
+	VFMADD231PS Y12, Y4, Y0
+	VMOVUPS     64(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VADDPS      Y11, Y9, Y0
+	VFMADD231PS Y13, Y4, Y0
+	VMOVUPS     96(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	MOVLQSX     12(R8), R11
+	VADDPS      Y14, Y8, Y0
+	VSUBPS      Y10, Y0, Y0
+	VFMADD231PS Y12, Y5, Y0
+	VMOVUPS     64(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, 64(CX)(R10*4)
+	VADDPS      Y15, Y9, Y0
+	VSUBPS      Y11, Y0, Y0
+	VFMADD231PS Y13, Y5, Y0
+	VMOVUPS     96(DI)(R11*4), Y1
+	VADDPS      Y1, Y0, Y0
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, 96(CX)(R10*4)
+	ADDQ        $+20, DX
+	ADDQ        $+16, SI
+	ADDQ        $+16, R8
+	ADDQ        $-4, R9
+	JNE         line7
+
+chosen1:
+	VZEROUPPER
+	RET
+
+// func avx2Mark32(call *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2Mark32(SB), NOSPLIT, $64-8
 	MOVQ    call+0(FP), AX
 	MOVQ    (AX), BX
 	MOVQ    24(AX), CX
-	MOVQ    72(AX), DX
-	MOVQ    80(AX), SI
-	MOVQ    96(AX), R8
-	VXORPS  X9, X9, X9
-	MOVQ    48(AX), DI
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	VMOVUPS 64(DI), Y6
-	VMOVUPS 96(DI), Y7
-	ADDQ    $-3, R8
-	CMPQ    R8, $+0
-	JE      case2
-	MOVQ    104(AX), R8
-	CMPQ    R8, $+0
-	JE      case4
-	CMPQ    R8, $+1
-	JE      case5
-	CMPQ    R8, $+2
-	JE      case6
+	MOVQ    48(AX), DX
+	MOVQ    72(AX), SI
+	MOVQ    96(AX), DI
+	MOVQ    80(AX), R8
+	VXORPS  X0, X0, X0
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	VMOVUPS 64(DX), Y6
+	VMOVUPS 96(DX), Y7
+	VMOVUPS 128(DX), Y8
+	VMOVUPS 160(DX), Y9
+	VMOVUPS 192(DX), Y10
+	VMOVUPS 224(DX), Y11
 
-tile7:
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
-	MOVLQSX (DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 384(CX), Y0
-	VMOVUPS 416(CX), Y1
-	VMOVUPS 448(CX), Y2
-	VMOVUPS 480(CX), Y3
-	VMOVUPS 256(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 288(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 320(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 352(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 4(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 128(CX), Y0
-	VMOVUPS 160(CX), Y1
-	VMOVUPS 192(CX), Y2
-	VMOVUPS 224(CX), Y3
-	MOVLQSX 8(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 512(CX), Y0
-	VMOVUPS 544(CX), Y1
-	VMOVUPS 576(CX), Y2
-	VMOVUPS 608(CX), Y3
-	VMOVUPS 384(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 416(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 448(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 480(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 12(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 1920(CX), Y0
-	VMOVUPS 1952(CX), Y1
-	VMOVUPS 1984(CX), Y2
-	VMOVUPS 2016(CX), Y3
-	VMOVUPS 1280(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1312(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1344(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1376(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 16(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2304(CX), Y0
-	VMOVUPS 2336(CX), Y1
-	VMOVUPS 2368(CX), Y2
-	VMOVUPS 2400(CX), Y3
-	VMOVUPS 2176(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2208(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2240(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2272(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 1664(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1696(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1728(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1760(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 1536(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1568(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1600(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1632(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 20(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2048(CX), Y0
-	VMOVUPS 2080(CX), Y1
-	VMOVUPS 2112(CX), Y2
-	VMOVUPS 2144(CX), Y3
-	VMOVUPS 1408(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1440(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1472(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1504(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 24(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2432(CX), Y0
-	VMOVUPS 2464(CX), Y1
-	VMOVUPS 2496(CX), Y2
-	VMOVUPS 2528(CX), Y3
-	VMOVUPS 2304(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2336(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2368(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2400(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 1792(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1824(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1856(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1888(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 1664(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1696(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1728(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1760(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 28(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 640(CX), Y0
-	VMOVUPS 672(CX), Y1
-	VMOVUPS 704(CX), Y2
-	VMOVUPS 736(CX), Y3
-	MOVLQSX 32(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 1024(CX), Y0
-	VMOVUPS 1056(CX), Y1
-	VMOVUPS 1088(CX), Y2
-	VMOVUPS 1120(CX), Y3
-	VMOVUPS 896(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 928(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 960(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 992(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 36(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 768(CX), Y0
-	VMOVUPS 800(CX), Y1
-	VMOVUPS 832(CX), Y2
-	VMOVUPS 864(CX), Y3
-	MOVLQSX 40(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 1152(CX), Y0
-	VMOVUPS 1184(CX), Y1
-	VMOVUPS 1216(CX), Y2
-	VMOVUPS 1248(CX), Y3
-	VMOVUPS 1024(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1056(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1088(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1120(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 44(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2560(CX), Y0
-	VMOVUPS 2592(CX), Y1
-	VMOVUPS 2624(CX), Y2
-	VMOVUPS 2656(CX), Y3
-	VMOVUPS 1920(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1952(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1984(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2016(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 48(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2944(CX), Y0
-	VMOVUPS 2976(CX), Y1
-	VMOVUPS 3008(CX), Y2
-	VMOVUPS 3040(CX), Y3
-	VMOVUPS 2816(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2848(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2880(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2912(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 2304(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2336(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2368(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2400(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 2176(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2208(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2240(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2272(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 52(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2688(CX), Y0
-	VMOVUPS 2720(CX), Y1
-	VMOVUPS 2752(CX), Y2
-	VMOVUPS 2784(CX), Y3
-	VMOVUPS 2048(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2080(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2112(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2144(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 56(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 3072(CX), Y0
-	VMOVUPS 3104(CX), Y1
-	VMOVUPS 3136(CX), Y2
-	VMOVUPS 3168(CX), Y3
-	VMOVUPS 2944(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2976(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 3008(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 3040(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 2432(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2464(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2496(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2528(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 2304(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2336(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2368(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2400(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 60(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	ADDQ    $+3200, CX
-	ADDQ    $+64, DX
-	ADDQ    $-16, SI
-	JNE     tile7
-	JMP     chosen3
+panel1:
+	VBROADCASTSS (CX), Y1
+	MOVQ         $+0, R9
+	VMOVUPS      (BX), Y2
+	VFMADD231PS  Y2, Y1, Y4
+	VCMPPS       $0x01, Y2, Y0, Y3
+	VMOVMSKPS    Y3, R10
+	ADDQ         R10, R9
+	VBROADCASTSS (CX), Y3
+	VCMPPS       $0x01, Y2, Y0, Y2
+	VANDPS       Y2, Y3, Y3
+	VADDPS       Y3, Y8, Y8
+	VMOVUPS      32(BX), Y2
+	VFMADD231PS  Y2, Y1, Y5
+	VCMPPS       $0x01, Y2, Y0, Y3
+	VMOVMSKPS    Y3, R10
+	SHLQ         $0x08, R10
+	ADDQ         R10, R9
+	VBROADCASTSS (CX), Y3
+	VCMPPS       $0x01, Y2, Y0, Y2
+	VANDPS       Y2, Y3, Y3
+	VADDPS       Y3, Y9, Y9
+	VMOVUPS      64(BX), Y2
+	VFMADD231PS  Y2, Y1, Y6
+	VCMPPS       $0x01, Y2, Y0, Y3
+	VMOVMSKPS    Y3, R10
+	SHLQ         $0x10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS (CX), Y3
+	VCMPPS       $0x01, Y2, Y0, Y2
+	VANDPS       Y2, Y3, Y3
+	VADDPS       Y3, Y10, Y10
+	VMOVUPS      96(BX), Y2
+	VFMADD231PS  Y2, Y1, Y7
+	VCMPPS       $0x01, Y2, Y0, Y3
+	VMOVMSKPS    Y3, R10
+	SHLQ         $0x18, R10
+	ADDQ         R10, R9
+	VBROADCASTSS (CX), Y3
+	VCMPPS       $0x01, Y2, Y0, Y2
+	VANDPS       Y2, Y3, Y3
+	VADDPS       Y3, Y11, Y11
+	MOVL         R9, (SI)
+	VMOVSS       X1, 4(SI)
+	ADDQ         $+8, SI
+	ADDQ         $+128, BX
+	LEAQ         (CX)(DI*4), CX
+	ADDQ         $-2, R8
+	JNE          panel1
+	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y5, 32(DX)
+	VMOVUPS      Y6, 64(DX)
+	VMOVUPS      Y7, 96(DX)
+	VMOVUPS      Y8, 128(DX)
+	VMOVUPS      Y9, 160(DX)
+	VMOVUPS      Y10, 192(DX)
+	VMOVUPS      Y11, 224(DX)
+	VZEROUPPER
+	RET
 
-case4:
-tile8:
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
-	MOVLQSX (DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 384(CX), Y0
-	VMOVUPS 416(CX), Y1
-	VMOVUPS 448(CX), Y2
-	VMOVUPS 480(CX), Y3
-	VMOVUPS 256(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 288(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 320(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 352(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 4(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 128(CX), Y0
-	VMOVUPS 160(CX), Y1
-	VMOVUPS 192(CX), Y2
-	VMOVUPS 224(CX), Y3
-	MOVLQSX 8(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 512(CX), Y0
-	VMOVUPS 544(CX), Y1
-	VMOVUPS 576(CX), Y2
-	VMOVUPS 608(CX), Y3
-	VMOVUPS 384(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 416(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 448(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 480(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 12(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 1920(CX), Y0
-	VMOVUPS 1952(CX), Y1
-	VMOVUPS 1984(CX), Y2
-	VMOVUPS 2016(CX), Y3
-	VMOVUPS 1280(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1312(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1344(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1376(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 16(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2304(CX), Y0
-	VMOVUPS 2336(CX), Y1
-	VMOVUPS 2368(CX), Y2
-	VMOVUPS 2400(CX), Y3
-	VMOVUPS 2176(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2208(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2240(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2272(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 1664(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1696(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1728(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1760(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 1536(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1568(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1600(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1632(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 20(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2048(CX), Y0
-	VMOVUPS 2080(CX), Y1
-	VMOVUPS 2112(CX), Y2
-	VMOVUPS 2144(CX), Y3
-	VMOVUPS 1408(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1440(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1472(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1504(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 24(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2432(CX), Y0
-	VMOVUPS 2464(CX), Y1
-	VMOVUPS 2496(CX), Y2
-	VMOVUPS 2528(CX), Y3
-	VMOVUPS 2304(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2336(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2368(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2400(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 1792(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1824(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1856(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1888(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 1664(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1696(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1728(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1760(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 28(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 640(CX), Y0
-	VMOVUPS 672(CX), Y1
-	VMOVUPS 704(CX), Y2
-	VMOVUPS 736(CX), Y3
-	MOVLQSX 32(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 1024(CX), Y0
-	VMOVUPS 1056(CX), Y1
-	VMOVUPS 1088(CX), Y2
-	VMOVUPS 1120(CX), Y3
-	VMOVUPS 896(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 928(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 960(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 992(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 36(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 768(CX), Y0
-	VMOVUPS 800(CX), Y1
-	VMOVUPS 832(CX), Y2
-	VMOVUPS 864(CX), Y3
-	MOVLQSX 40(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 1152(CX), Y0
-	VMOVUPS 1184(CX), Y1
-	VMOVUPS 1216(CX), Y2
-	VMOVUPS 1248(CX), Y3
-	VMOVUPS 1024(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1056(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1088(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1120(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 44(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2560(CX), Y0
-	VMOVUPS 2592(CX), Y1
-	VMOVUPS 2624(CX), Y2
-	VMOVUPS 2656(CX), Y3
-	VMOVUPS 1920(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1952(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1984(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2016(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 48(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2944(CX), Y0
-	VMOVUPS 2976(CX), Y1
-	VMOVUPS 3008(CX), Y2
-	VMOVUPS 3040(CX), Y3
-	VMOVUPS 2816(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2848(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2880(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2912(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 2304(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2336(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2368(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2400(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 2176(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2208(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2240(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2272(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 52(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2688(CX), Y0
-	VMOVUPS 2720(CX), Y1
-	VMOVUPS 2752(CX), Y2
-	VMOVUPS 2784(CX), Y3
-	VMOVUPS 2048(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2080(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2112(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2144(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 56(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 3072(CX), Y0
-	VMOVUPS 3104(CX), Y1
-	VMOVUPS 3136(CX), Y2
-	VMOVUPS 3168(CX), Y3
-	VMOVUPS 2944(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2976(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 3008(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 3040(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 2432(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2464(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2496(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2528(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 2304(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2336(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2368(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2400(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 60(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	ADDQ    $+3200, CX
-	ADDQ    $+64, DX
-	ADDQ    $-16, SI
-	JNE     tile8
-	JMP     chosen3
+// func avx2Lookup32(call *byte)
+// Requires: AVX, FMA3
+TEXT ·avx2Lookup32(SB), NOSPLIT, $64-8
+	MOVQ   call+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   48(AX), DX
+	MOVQ   72(AX), SI
+	MOVQ   96(AX), DI
+	MOVQ   120(AX), R8
+	MOVQ   144(AX), R9
+	MOVQ   152(AX), R10
+	VXORPS X0, X0, X0
+	MOVQ   $+0, R13
+	MOVQ   168(AX), R11
+	CMPQ   R11, $+0
+	JE     case2
 
-case5:
-	JMP chosen3
-
-case6:
-tile9:
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
-	MOVLQSX (DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 384(CX), Y0
-	VMOVUPS 416(CX), Y1
-	VMOVUPS 448(CX), Y2
-	VMOVUPS 480(CX), Y3
-	VMOVUPS 256(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 288(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 320(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 352(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 4(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 128(CX), Y0
-	VMOVUPS 160(CX), Y1
-	VMOVUPS 192(CX), Y2
-	VMOVUPS 224(CX), Y3
-	MOVLQSX 8(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 512(CX), Y0
-	VMOVUPS 544(CX), Y1
-	VMOVUPS 576(CX), Y2
-	VMOVUPS 608(CX), Y3
-	VMOVUPS 384(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 416(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 448(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 480(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 12(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 1920(CX), Y0
-	VMOVUPS 1952(CX), Y1
-	VMOVUPS 1984(CX), Y2
-	VMOVUPS 2016(CX), Y3
-	VMOVUPS 1280(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1312(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1344(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1376(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 16(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2304(CX), Y0
-	VMOVUPS 2336(CX), Y1
-	VMOVUPS 2368(CX), Y2
-	VMOVUPS 2400(CX), Y3
-	VMOVUPS 2176(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2208(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2240(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2272(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 1664(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1696(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1728(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1760(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 1536(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1568(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1600(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1632(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 20(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2048(CX), Y0
-	VMOVUPS 2080(CX), Y1
-	VMOVUPS 2112(CX), Y2
-	VMOVUPS 2144(CX), Y3
-	VMOVUPS 1408(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1440(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1472(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1504(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 24(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2432(CX), Y0
-	VMOVUPS 2464(CX), Y1
-	VMOVUPS 2496(CX), Y2
-	VMOVUPS 2528(CX), Y3
-	VMOVUPS 2304(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2336(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2368(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2400(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 1792(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1824(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1856(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1888(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 1664(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1696(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1728(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1760(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 28(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 640(CX), Y0
-	VMOVUPS 672(CX), Y1
-	VMOVUPS 704(CX), Y2
-	VMOVUPS 736(CX), Y3
-	MOVLQSX 32(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 1024(CX), Y0
-	VMOVUPS 1056(CX), Y1
-	VMOVUPS 1088(CX), Y2
-	VMOVUPS 1120(CX), Y3
-	VMOVUPS 896(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 928(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 960(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 992(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 36(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 768(CX), Y0
-	VMOVUPS 800(CX), Y1
-	VMOVUPS 832(CX), Y2
-	VMOVUPS 864(CX), Y3
-	MOVLQSX 40(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 1152(CX), Y0
-	VMOVUPS 1184(CX), Y1
-	VMOVUPS 1216(CX), Y2
-	VMOVUPS 1248(CX), Y3
-	VMOVUPS 1024(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1056(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1088(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 1120(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 44(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2560(CX), Y0
-	VMOVUPS 2592(CX), Y1
-	VMOVUPS 2624(CX), Y2
-	VMOVUPS 2656(CX), Y3
-	VMOVUPS 1920(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 1952(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 1984(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2016(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 48(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2944(CX), Y0
-	VMOVUPS 2976(CX), Y1
-	VMOVUPS 3008(CX), Y2
-	VMOVUPS 3040(CX), Y3
-	VMOVUPS 2816(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2848(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2880(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2912(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 2304(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2336(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2368(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2400(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 2176(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2208(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2240(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2272(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 52(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 2688(CX), Y0
-	VMOVUPS 2720(CX), Y1
-	VMOVUPS 2752(CX), Y2
-	VMOVUPS 2784(CX), Y3
-	VMOVUPS 2048(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2080(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2112(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2144(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 56(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 3072(CX), Y0
-	VMOVUPS 3104(CX), Y1
-	VMOVUPS 3136(CX), Y2
-	VMOVUPS 3168(CX), Y3
-	VMOVUPS 2944(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2976(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 3008(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 3040(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 2432(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2464(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2496(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2528(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 2304(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 2336(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 2368(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 2400(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 60(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	ADDQ    $+3200, CX
-	ADDQ    $+64, DX
-	ADDQ    $-16, SI
-	JNE     tile9
-
-chosen3:
-	JMP chosen1
+row3:
+	MOVLQSX      (R9), R12
+	VBROADCASTSS 4(R8)(R12*4), Y1
+	MOVLQSX      (R8)(R12*4), R11
+	VMOVUPS      (BX)(R13*4), Y7
+	VMULPS       Y1, Y7, Y7
+	VMOVUPS      (CX)(R13*4), Y3
+	VMOVUPS      32(BX)(R13*4), Y8
+	VMULPS       Y1, Y8, Y8
+	VMOVUPS      32(CX)(R13*4), Y4
+	VMOVUPS      64(BX)(R13*4), Y9
+	VMULPS       Y1, Y9, Y9
+	VMOVUPS      64(CX)(R13*4), Y5
+	VMOVUPS      96(BX)(R13*4), Y10
+	VMULPS       Y1, Y10, Y10
+	VMOVUPS      96(CX)(R13*4), Y6
+	LEAQ         (R11), R12
+	SHLQ         $0x05, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+0, R12
+	VMOVUPS      (SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y3
+	VMOVUPS      32(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y4
+	VMOVUPS      64(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      96(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y6
+	VMOVUPS      (DI)(R12*4), Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y2, (DI)(R12*4)
+	VMOVUPS      32(DI)(R12*4), Y2
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, 32(DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Y2
+	VADDPS       Y9, Y2, Y2
+	VMOVUPS      Y2, 64(DI)(R12*4)
+	VMOVUPS      96(DI)(R12*4), Y2
+	VADDPS       Y10, Y2, Y2
+	VMOVUPS      Y2, 96(DI)(R12*4)
+	LEAQ         (R11), R12
+	SHRQ         $0x03, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+8192, R12
+	VMOVUPS      (SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y3
+	VMOVUPS      32(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y4
+	VMOVUPS      64(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      96(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y6
+	VMOVUPS      (DI)(R12*4), Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y2, (DI)(R12*4)
+	VMOVUPS      32(DI)(R12*4), Y2
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, 32(DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Y2
+	VADDPS       Y9, Y2, Y2
+	VMOVUPS      Y2, 64(DI)(R12*4)
+	VMOVUPS      96(DI)(R12*4), Y2
+	VADDPS       Y10, Y2, Y2
+	VMOVUPS      Y2, 96(DI)(R12*4)
+	LEAQ         (R11), R12
+	SHRQ         $0x0b, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+16384, R12
+	VMOVUPS      (SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y3
+	VMOVUPS      32(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y4
+	VMOVUPS      64(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      96(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y6
+	VMOVUPS      (DI)(R12*4), Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y2, (DI)(R12*4)
+	VMOVUPS      32(DI)(R12*4), Y2
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, 32(DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Y2
+	VADDPS       Y9, Y2, Y2
+	VMOVUPS      Y2, 64(DI)(R12*4)
+	VMOVUPS      96(DI)(R12*4), Y2
+	VADDPS       Y10, Y2, Y2
+	VMOVUPS      Y2, 96(DI)(R12*4)
+	LEAQ         (R11), R12
+	SHRQ         $0x13, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+24576, R12
+	VMOVUPS      (SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y3
+	VMOVUPS      32(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y4
+	VMOVUPS      64(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      96(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y6
+	VMOVUPS      (DI)(R12*4), Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y2, (DI)(R12*4)
+	VMOVUPS      32(DI)(R12*4), Y2
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, 32(DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Y2
+	VADDPS       Y9, Y2, Y2
+	VMOVUPS      Y2, 64(DI)(R12*4)
+	VMOVUPS      96(DI)(R12*4), Y2
+	VADDPS       Y10, Y2, Y2
+	VMOVUPS      Y2, 96(DI)(R12*4)
+	VMOVUPS      (DX)(R13*4), Y2
+	VCMPPS       $0x01, Y2, Y0, Y2
+	VANDPS       Y2, Y3, Y3
+	VMOVUPS      Y3, (DX)(R13*4)
+	VMOVUPS      32(DX)(R13*4), Y2
+	VCMPPS       $0x01, Y2, Y0, Y2
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, 32(DX)(R13*4)
+	VMOVUPS      64(DX)(R13*4), Y2
+	VCMPPS       $0x01, Y2, Y0, Y2
+	VANDPS       Y2, Y5, Y5
+	VMOVUPS      Y5, 64(DX)(R13*4)
+	VMOVUPS      96(DX)(R13*4), Y2
+	VCMPPS       $0x01, Y2, Y0, Y2
+	VANDPS       Y2, Y6, Y6
+	VMOVUPS      Y6, 96(DX)(R13*4)
+	ADDQ         $+4, R9
+	ADDQ         $+32, R13
+	ADDQ         $-1, R10
+	JNE          row3
+	JMP          chosen1
 
 case2:
-	MOVQ 104(AX), R8
-	CMPQ R8, $+0
-	JE   case11
-	CMPQ R8, $+1
-	JE   case12
-	CMPQ R8, $+2
-	JE   case13
+row4:
+	MOVLQSX      (R9), R12
+	VBROADCASTSS 4(R8)(R12*4), Y1
+	MOVLQSX      (R8)(R12*4), R11
+	VMOVUPS      (BX)(R13*4), Y7
+	VMULPS       Y1, Y7, Y7
+	VMOVUPS      (CX)(R13*4), Y3
+	VMOVUPS      32(BX)(R13*4), Y8
+	VMULPS       Y1, Y8, Y8
+	VMOVUPS      32(CX)(R13*4), Y4
+	VMOVUPS      64(BX)(R13*4), Y9
+	VMULPS       Y1, Y9, Y9
+	VMOVUPS      64(CX)(R13*4), Y5
+	VMOVUPS      96(BX)(R13*4), Y10
+	VMULPS       Y1, Y10, Y10
+	VMOVUPS      96(CX)(R13*4), Y6
+	LEAQ         (R11), R12
+	SHLQ         $0x05, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+0, R12
+	VMOVUPS      (SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y3
+	VMOVUPS      32(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y4
+	VMOVUPS      64(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      96(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y6
+	VMOVUPS      (DI)(R12*4), Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y2, (DI)(R12*4)
+	VMOVUPS      32(DI)(R12*4), Y2
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, 32(DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Y2
+	VADDPS       Y9, Y2, Y2
+	VMOVUPS      Y2, 64(DI)(R12*4)
+	VMOVUPS      96(DI)(R12*4), Y2
+	VADDPS       Y10, Y2, Y2
+	VMOVUPS      Y2, 96(DI)(R12*4)
+	LEAQ         (R11), R12
+	SHRQ         $0x03, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+8192, R12
+	VMOVUPS      (SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y3
+	VMOVUPS      32(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y4
+	VMOVUPS      64(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      96(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y6
+	VMOVUPS      (DI)(R12*4), Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y2, (DI)(R12*4)
+	VMOVUPS      32(DI)(R12*4), Y2
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, 32(DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Y2
+	VADDPS       Y9, Y2, Y2
+	VMOVUPS      Y2, 64(DI)(R12*4)
+	VMOVUPS      96(DI)(R12*4), Y2
+	VADDPS       Y10, Y2, Y2
+	VMOVUPS      Y2, 96(DI)(R12*4)
+	LEAQ         (R11), R12
+	SHRQ         $0x0b, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+16384, R12
+	VMOVUPS      (SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y3
+	VMOVUPS      32(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y4
+	VMOVUPS      64(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      96(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y6
+	VMOVUPS      (DI)(R12*4), Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y2, (DI)(R12*4)
+	VMOVUPS      32(DI)(R12*4), Y2
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, 32(DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Y2
+	VADDPS       Y9, Y2, Y2
+	VMOVUPS      Y2, 64(DI)(R12*4)
+	VMOVUPS      96(DI)(R12*4), Y2
+	VADDPS       Y10, Y2, Y2
+	VMOVUPS      Y2, 96(DI)(R12*4)
+	LEAQ         (R11), R12
+	SHRQ         $0x13, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+24576, R12
+	VMOVUPS      (SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y3
+	VMOVUPS      32(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y4
+	VMOVUPS      64(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      96(SI)(R12*4), Y2
+	VFMADD231PS  Y2, Y1, Y6
+	VMOVUPS      (DI)(R12*4), Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y2, (DI)(R12*4)
+	VMOVUPS      32(DI)(R12*4), Y2
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, 32(DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Y2
+	VADDPS       Y9, Y2, Y2
+	VMOVUPS      Y2, 64(DI)(R12*4)
+	VMOVUPS      96(DI)(R12*4), Y2
+	VADDPS       Y10, Y2, Y2
+	VMOVUPS      Y2, 96(DI)(R12*4)
+	VMOVUPS      Y3, (DX)(R13*4)
+	VMOVUPS      Y4, 32(DX)(R13*4)
+	VMOVUPS      Y5, 64(DX)(R13*4)
+	VMOVUPS      Y6, 96(DX)(R13*4)
+	ADDQ         $+4, R9
+	ADDQ         $+32, R13
+	ADDQ         $-1, R10
+	JNE          row4
 
-tile14:
-	VMOVUPS 512(CX), Y0
-	VMOVUPS 544(CX), Y1
-	VMOVUPS 576(CX), Y2
-	VMOVUPS 608(CX), Y3
-	VMOVUPS 384(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 416(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 448(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 480(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 128(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 160(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 192(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 224(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS (CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX (DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 640(CX), Y0
-	VMOVUPS 672(CX), Y1
-	VMOVUPS 704(CX), Y2
-	VMOVUPS 736(CX), Y3
-	VMOVUPS 512(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 544(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 576(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 608(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 256(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 288(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 320(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 352(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 128(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 160(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 192(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 224(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 4(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 896(CX), Y0
-	VMOVUPS 928(CX), Y1
-	VMOVUPS 960(CX), Y2
-	VMOVUPS 992(CX), Y3
-	VMOVUPS 768(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 800(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 832(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 864(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 512(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 544(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 576(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 608(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 384(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 416(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 448(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 480(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 8(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 1024(CX), Y0
-	VMOVUPS 1056(CX), Y1
-	VMOVUPS 1088(CX), Y2
-	VMOVUPS 1120(CX), Y3
-	VMOVUPS 896(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 928(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 960(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 992(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 640(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 672(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 704(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 736(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 512(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 544(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 576(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 608(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 12(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS (BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS 32(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS 64(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 96(BX)(DI*4), Y8
-	VCMPPS  $0x01, Y8, Y9, Y8
-	VANDPS  Y8, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	ADDQ    $+1152, CX
-	ADDQ    $+16, DX
-	ADDQ    $-4, SI
-	JNE     tile14
-	JMP     chosen10
-
-case11:
-tile15:
-	VMOVUPS 512(CX), Y0
-	VMOVUPS 544(CX), Y1
-	VMOVUPS 576(CX), Y2
-	VMOVUPS 608(CX), Y3
-	VMOVUPS 384(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 416(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 448(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 480(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 128(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 160(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 192(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 224(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS (CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX (DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 640(CX), Y0
-	VMOVUPS 672(CX), Y1
-	VMOVUPS 704(CX), Y2
-	VMOVUPS 736(CX), Y3
-	VMOVUPS 512(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 544(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 576(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 608(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 256(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 288(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 320(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 352(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 128(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 160(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 192(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 224(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 4(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 896(CX), Y0
-	VMOVUPS 928(CX), Y1
-	VMOVUPS 960(CX), Y2
-	VMOVUPS 992(CX), Y3
-	VMOVUPS 768(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 800(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 832(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 864(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 512(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 544(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 576(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 608(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 384(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 416(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 448(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 480(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 8(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 1024(CX), Y0
-	VMOVUPS 1056(CX), Y1
-	VMOVUPS 1088(CX), Y2
-	VMOVUPS 1120(CX), Y3
-	VMOVUPS 896(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 928(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 960(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 992(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 640(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 672(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 704(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 736(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 512(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 544(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 576(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 608(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 12(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	ADDQ    $+1152, CX
-	ADDQ    $+16, DX
-	ADDQ    $-4, SI
-	JNE     tile15
-	JMP     chosen10
-
-case12:
-	JMP chosen10
-
-case13:
-tile16:
-	VMOVUPS 512(CX), Y0
-	VMOVUPS 544(CX), Y1
-	VMOVUPS 576(CX), Y2
-	VMOVUPS 608(CX), Y3
-	VMOVUPS 384(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 416(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 448(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 480(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 128(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 160(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 192(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 224(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS (CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX (DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 640(CX), Y0
-	VMOVUPS 672(CX), Y1
-	VMOVUPS 704(CX), Y2
-	VMOVUPS 736(CX), Y3
-	VMOVUPS 512(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 544(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 576(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 608(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 256(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 288(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 320(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 352(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 128(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 160(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 192(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 224(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 4(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 896(CX), Y0
-	VMOVUPS 928(CX), Y1
-	VMOVUPS 960(CX), Y2
-	VMOVUPS 992(CX), Y3
-	VMOVUPS 768(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 800(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 832(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 864(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 512(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 544(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 576(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 608(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 384(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 416(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 448(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 480(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 8(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	VMOVUPS 1024(CX), Y0
-	VMOVUPS 1056(CX), Y1
-	VMOVUPS 1088(CX), Y2
-	VMOVUPS 1120(CX), Y3
-	VMOVUPS 896(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 928(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 960(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 992(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 640(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 672(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 704(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 736(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	VMOVUPS 512(CX), Y8
-	VADDPS  Y8, Y0, Y0
-	VMOVUPS 544(CX), Y8
-	VADDPS  Y8, Y1, Y1
-	VMOVUPS 576(CX), Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS 608(CX), Y8
-	VADDPS  Y8, Y3, Y3
-	MOVLQSX 12(DX), DI
-	VADDPS  Y4, Y0, Y0
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (BX)(DI*4)
-	VADDPS  Y5, Y1, Y1
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(BX)(DI*4)
-	VADDPS  Y6, Y2, Y2
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS Y2, 64(BX)(DI*4)
-	VADDPS  Y7, Y3, Y3
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS Y3, 96(BX)(DI*4)
-	ADDQ    $+1152, CX
-	ADDQ    $+16, DX
-	ADDQ    $-4, SI
-	JNE     tile16
-
-chosen10:
 chosen1:
 	VZEROUPPER
 	RET
 
 // func avx2Widen32(call *byte)
 // Requires: AVX, AVX2
-TEXT ·avx2Widen32(SB), NOSPLIT, $32-8
+TEXT ·avx2Widen32(SB), NOSPLIT, $64-8
 	MOVQ call+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ (AX), SI
@@ -8353,7 +6602,7 @@ vector1:
 	VPMOVZXBD    (DX), Y0
 	VCVTDQ2PS    Y0, Y0
 	ADDQ         $+8, DX
-	VBROADCASTSS data<>+128(SB), Y1
+	VBROADCASTSS data<>+148(SB), Y1
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      (R8)(BX*4), Y1
 	VSUBPS       Y1, Y0, Y0
@@ -8368,14 +6617,14 @@ vector1:
 
 // func avx2Bernoulli32(call *byte)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2Bernoulli32(SB), NOSPLIT, $32-8
+TEXT ·avx2Bernoulli32(SB), NOSPLIT, $64-8
 	MOVQ         call+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), SI
 	MOVQ         24(AX), DI
 	VXORPS       X5, X5, X5
 	VXORPS       X7, X7, X7
-	VBROADCASTSS data<>+132(SB), Y6
+	VBROADCASTSS data<>+152(SB), Y6
 	MOVQ         48(AX), DX
 	MOVQ         8(AX), CX
 
@@ -8383,53 +6632,53 @@ vector1:
 	VPMOVZXBD    (DX), Y0
 	VCVTDQ2PS    Y0, Y0
 	ADDQ         $+8, DX
-	VBROADCASTSS data<>+128(SB), Y8
+	VBROADCASTSS data<>+148(SB), Y8
 	VMULPS       Y8, Y0, Y0
 	VMOVUPS      (SI)(BX*4), Y1
 	VMOVUPS      (DI)(BX*4), Y4
 	VSUBPS       Y1, Y5, Y8
 	VMAXPS       Y1, Y8, Y8
 	VSUBPS       Y8, Y5, Y2
-	VBROADCASTSS data<>+136(SB), Y8
+	VBROADCASTSS data<>+156(SB), Y8
 	VMAXPS       Y8, Y2, Y2
-	VBROADCASTSS data<>+140(SB), Y8
-	VBROADCASTSS data<>+144(SB), Y9
+	VBROADCASTSS data<>+160(SB), Y8
+	VBROADCASTSS data<>+164(SB), Y9
 	VFMADD231PS  Y9, Y2, Y8
-	VBROADCASTSS data<>+140(SB), Y10
+	VBROADCASTSS data<>+160(SB), Y10
 	VSUBPS       Y10, Y8, Y9
-	VBROADCASTSS data<>+148(SB), Y10
+	VBROADCASTSS data<>+168(SB), Y10
 	VFMADD231PS  Y10, Y9, Y2
 	VPSLLD       $0x17, Y8, Y8
+	VBROADCASTSS data<>+172(SB), Y9
+	VBROADCASTSS data<>+176(SB), Y10
+	VFMADD231PS  Y2, Y9, Y10
+	VBROADCASTSS data<>+180(SB), Y9
+	VFMADD231PS  Y2, Y10, Y9
+	VBROADCASTSS data<>+184(SB), Y10
+	VFMADD231PS  Y2, Y9, Y10
+	VBROADCASTSS data<>+188(SB), Y9
+	VFMADD231PS  Y2, Y10, Y9
+	VBROADCASTSS data<>+152(SB), Y10
+	VFMADD231PS  Y2, Y9, Y10
 	VBROADCASTSS data<>+152(SB), Y9
-	VBROADCASTSS data<>+156(SB), Y10
-	VFMADD231PS  Y2, Y9, Y10
-	VBROADCASTSS data<>+160(SB), Y9
-	VFMADD231PS  Y2, Y10, Y9
-	VBROADCASTSS data<>+164(SB), Y10
-	VFMADD231PS  Y2, Y9, Y10
-	VBROADCASTSS data<>+168(SB), Y9
-	VFMADD231PS  Y2, Y10, Y9
-	VBROADCASTSS data<>+132(SB), Y10
-	VFMADD231PS  Y2, Y9, Y10
-	VBROADCASTSS data<>+132(SB), Y9
 	VFMADD231PS  Y2, Y10, Y9
 	VMULPS       Y9, Y8, Y2
-	VBROADCASTSS data<>+172(SB), Y10
+	VBROADCASTSS data<>+128(SB), Y10
 	VADDPS       Y10, Y2, Y9
 	VDIVPS       Y9, Y2, Y3
 	VMULPS       Y3, Y3, Y8
-	VBROADCASTSS data<>+176(SB), Y9
-	VBROADCASTSS data<>+180(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VBROADCASTSS data<>+184(SB), Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VBROADCASTSS data<>+188(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
 	VBROADCASTSS data<>+192(SB), Y9
-	VFMADD231PS  Y8, Y10, Y9
 	VBROADCASTSS data<>+196(SB), Y10
 	VFMADD231PS  Y8, Y9, Y10
-	VBROADCASTSS data<>+172(SB), Y9
+	VBROADCASTSS data<>+200(SB), Y9
+	VFMADD231PS  Y8, Y10, Y9
+	VBROADCASTSS data<>+204(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VBROADCASTSS data<>+208(SB), Y9
+	VFMADD231PS  Y8, Y10, Y9
+	VBROADCASTSS data<>+212(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VBROADCASTSS data<>+128(SB), Y9
 	VFMADD231PS  Y8, Y10, Y9
 	VMULPS       Y9, Y3, Y3
 	VMULPS       Y1, Y0, Y8
@@ -8462,7 +6711,7 @@ vector1:
 
 // func avx2Gaussian32(call *byte)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2Gaussian32(SB), NOSPLIT, $32-8
+TEXT ·avx2Gaussian32(SB), NOSPLIT, $64-8
 	MOVQ         call+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), SI
@@ -8478,7 +6727,7 @@ vector1:
 	VPMOVZXBD    (DX), Y0
 	VCVTDQ2PS    Y0, Y0
 	ADDQ         $+8, DX
-	VBROADCASTSS data<>+128(SB), Y1
+	VBROADCASTSS data<>+148(SB), Y1
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      (R8)(BX*4), Y1
 	VSUBPS       Y1, Y0, Y0
@@ -8505,7 +6754,7 @@ vector1:
 
 // func avx2Adam32(call *byte)
 // Requires: AVX, FMA3
-TEXT ·avx2Adam32(SB), NOSPLIT, $32-8
+TEXT ·avx2Adam32(SB), NOSPLIT, $64-8
 	MOVQ         call+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), SI
@@ -8513,7 +6762,7 @@ TEXT ·avx2Adam32(SB), NOSPLIT, $32-8
 	MOVQ         48(AX), R8
 	MOVQ         72(AX), R9
 	VXORPS       X6, X6, X6
-	VBROADCASTSS data<>+200(SB), Y7
+	VBROADCASTSS data<>+216(SB), Y7
 	VBROADCASTSS 96(AX), Y8
 	VBROADCASTSS 100(AX), Y9
 	VBROADCASTSS 104(AX), Y10
@@ -8523,15 +6772,15 @@ vector1:
 	VMOVUPS      (DI)(BX*4), Y0
 	VMULPS       Y8, Y0, Y0
 	VMOVUPS      (R8)(BX*4), Y1
-	VBROADCASTSS data<>+204(SB), Y4
+	VBROADCASTSS data<>+220(SB), Y4
 	VMULPS       Y4, Y1, Y1
-	VBROADCASTSS data<>+208(SB), Y4
+	VBROADCASTSS data<>+224(SB), Y4
 	VFMADD231PS  Y0, Y4, Y1
 	VMULPS       Y0, Y0, Y0
 	VMOVUPS      (R9)(BX*4), Y2
-	VBROADCASTSS data<>+212(SB), Y4
+	VBROADCASTSS data<>+228(SB), Y4
 	VMULPS       Y4, Y2, Y2
-	VBROADCASTSS data<>+216(SB), Y4
+	VBROADCASTSS data<>+232(SB), Y4
 	VFMADD231PS  Y0, Y4, Y2
 	VMAXPS       Y2, Y7, Y2
 	VSUBPS       Y1, Y6, Y5

@@ -18,39 +18,45 @@ DATA data<>+96(SB)/8, $0x0000000000000000
 DATA data<>+104(SB)/8, $0x0000000000000000
 DATA data<>+112(SB)/8, $0x0000000000000000
 DATA data<>+120(SB)/8, $0x0000000000000000
-DATA data<>+128(SB)/4, $0x3b808081
-DATA data<>+132(SB)/4, $0x3f800000
-DATA data<>+136(SB)/4, $0xc1f00000
-DATA data<>+140(SB)/4, $0x4b40007f
-DATA data<>+144(SB)/4, $0x3fb8aa3b
-DATA data<>+148(SB)/4, $0xbf317218
-DATA data<>+152(SB)/4, $0x3ab60b61
-DATA data<>+156(SB)/4, $0x3c088889
-DATA data<>+160(SB)/4, $0x3d2aaaab
-DATA data<>+164(SB)/4, $0x3e2aaaab
-DATA data<>+168(SB)/4, $0x3f000000
-DATA data<>+172(SB)/4, $0x40000000
-DATA data<>+176(SB)/4, $0x3e1d89d9
-DATA data<>+180(SB)/4, $0x3e3a2e8c
-DATA data<>+184(SB)/4, $0x3e638e39
-DATA data<>+188(SB)/4, $0x3e924925
-DATA data<>+192(SB)/4, $0x3ecccccd
-DATA data<>+196(SB)/4, $0x3f2aaaab
-DATA data<>+200(SB)/4, $0x0da24260
-DATA data<>+204(SB)/4, $0x3f666666
-DATA data<>+208(SB)/4, $0x3dcccccd
-DATA data<>+212(SB)/4, $0x3f7fbe77
-DATA data<>+216(SB)/4, $0x3a83126f
-GLOBL data<>(SB), RODATA|NOPTR, $220
+DATA data<>+128(SB)/4, $0x40000000
+DATA data<>+132(SB)/4, $0x40800000
+DATA data<>+136(SB)/4, $0x41000000
+DATA data<>+140(SB)/4, $0xc0000000
+DATA data<>+144(SB)/4, $0xc0400000
+DATA data<>+148(SB)/4, $0x3b808081
+DATA data<>+152(SB)/4, $0x3f800000
+DATA data<>+156(SB)/4, $0xc1f00000
+DATA data<>+160(SB)/4, $0x4b40007f
+DATA data<>+164(SB)/4, $0x3fb8aa3b
+DATA data<>+168(SB)/4, $0xbf317218
+DATA data<>+172(SB)/4, $0x3ab60b61
+DATA data<>+176(SB)/4, $0x3c088889
+DATA data<>+180(SB)/4, $0x3d2aaaab
+DATA data<>+184(SB)/4, $0x3e2aaaab
+DATA data<>+188(SB)/4, $0x3f000000
+DATA data<>+192(SB)/4, $0x3e1d89d9
+DATA data<>+196(SB)/4, $0x3e3a2e8c
+DATA data<>+200(SB)/4, $0x3e638e39
+DATA data<>+204(SB)/4, $0x3e924925
+DATA data<>+208(SB)/4, $0x3ecccccd
+DATA data<>+212(SB)/4, $0x3f2aaaab
+DATA data<>+216(SB)/4, $0x0da24260
+DATA data<>+220(SB)/4, $0x3f666666
+DATA data<>+224(SB)/4, $0x3dcccccd
+DATA data<>+228(SB)/4, $0x3f7fbe77
+DATA data<>+232(SB)/4, $0x3a83126f
+GLOBL data<>(SB), RODATA|NOPTR, $236
 
 // func avx512Gemm32(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Gemm32(SB), NOSPLIT, $32-8
+TEXT ·avx512Gemm32(SB), NOSPLIT, $64-8
 	MOVQ call+0(FP), AX
 	MOVQ 72(AX), R14
 	MOVQ R14, (SP)
 	MOVQ (AX), R14
 	MOVQ R14, 8(SP)
+	MOVQ 24(AX), R14
+	MOVQ R14, 40(SP)
 	MOVQ 48(AX), R14
 	MOVQ R14, 16(SP)
 	MOVQ 104(AX), R12
@@ -95,7 +101,7 @@ span5:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -216,7 +222,7 @@ span10:
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	VXORPS X5, X5, X5
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -308,7 +314,7 @@ narrower9:
 	VXORPS   X3, X3, X3
 	VXORPS   X4, X4, X4
 	VXORPS   X5, X5, X5
-	MOVQ     24(AX), R11
+	MOVQ     40(SP), R11
 	LEAQ     (R11)(R15*4), R11
 	MOVQ     $+0, R9
 	MOVQ     $+0, R10
@@ -437,7 +443,7 @@ span26:
 	VXORPS X7, X7, X7
 	VXORPS X8, X8, X8
 	VXORPS X9, X9, X9
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -544,7 +550,7 @@ span31:
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -627,7 +633,7 @@ narrower30:
 	VXORPS   X2, X2, X2
 	VXORPS   X3, X3, X3
 	VXORPS   X4, X4, X4
-	MOVQ     24(AX), R11
+	MOVQ     40(SP), R11
 	LEAQ     (R11)(R15*4), R11
 	MOVQ     $+0, R9
 	MOVQ     $+0, R10
@@ -719,7 +725,7 @@ span41:
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -809,7 +815,7 @@ span46:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -873,7 +879,7 @@ narrower45:
 span51:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -924,7 +930,7 @@ narrower50:
 
 span56:
 	VXORPS X0, X0, X0
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -971,7 +977,7 @@ narrower55:
 	VMOVUPS  (R10)(R9*4), Z15
 	VPTESTMD Z15, Z15, K1
 	VXORPS   X0, X0, X0
-	MOVQ     24(AX), R11
+	MOVQ     40(SP), R11
 	LEAQ     (R11)(R15*4), R11
 	MOVQ     $+0, R9
 	MOVQ     $+0, R10
@@ -1030,7 +1036,7 @@ span66:
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1119,7 +1125,7 @@ span71:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1184,7 +1190,7 @@ narrower70:
 span76:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1240,7 +1246,7 @@ narrower75:
 	VPTESTMD Z15, Z15, K1
 	VXORPS   X0, X0, X0
 	VXORPS   X1, X1, X1
-	MOVQ     24(AX), R11
+	MOVQ     40(SP), R11
 	LEAQ     (R11)(R15*4), R11
 	MOVQ     $+0, R9
 	MOVQ     $+0, R10
@@ -1313,7 +1319,7 @@ span86:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1427,7 +1433,7 @@ span91:
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	VXORPS X5, X5, X5
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1506,7 +1512,7 @@ span96:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1571,7 +1577,7 @@ narrower95:
 	VXORPS   X0, X0, X0
 	VXORPS   X1, X1, X1
 	VXORPS   X2, X2, X2
-	MOVQ     24(AX), R11
+	MOVQ     40(SP), R11
 	LEAQ     (R11)(R15*4), R11
 	MOVQ     $+0, R9
 	MOVQ     $+0, R10
@@ -1650,7 +1656,7 @@ span106:
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1743,7 +1749,7 @@ span111:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*4), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -1817,7 +1823,7 @@ narrower110:
 	VXORPS   X1, X1, X1
 	VXORPS   X2, X2, X2
 	VXORPS   X3, X3, X3
-	MOVQ     24(AX), R11
+	MOVQ     40(SP), R11
 	LEAQ     (R11)(R15*4), R11
 	MOVQ     $+0, R9
 	MOVQ     $+0, R10
@@ -1881,12 +1887,14 @@ chosen18:
 
 // func avx512Gemm64(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Gemm64(SB), NOSPLIT, $32-8
+TEXT ·avx512Gemm64(SB), NOSPLIT, $64-8
 	MOVQ call+0(FP), AX
 	MOVQ 72(AX), R14
 	MOVQ R14, (SP)
 	MOVQ (AX), R14
 	MOVQ R14, 8(SP)
+	MOVQ 24(AX), R14
+	MOVQ R14, 40(SP)
 	MOVQ 48(AX), R14
 	MOVQ R14, 16(SP)
 	MOVQ 104(AX), R12
@@ -1931,7 +1939,7 @@ span5:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2052,7 +2060,7 @@ span10:
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	VXORPS X5, X5, X5
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2144,7 +2152,7 @@ narrower9:
 	VXORPS   X3, X3, X3
 	VXORPS   X4, X4, X4
 	VXORPS   X5, X5, X5
-	MOVQ     24(AX), R11
+	MOVQ     40(SP), R11
 	LEAQ     (R11)(R15*8), R11
 	MOVQ     $+0, R9
 	MOVQ     $+0, R10
@@ -2273,7 +2281,7 @@ span26:
 	VXORPS X7, X7, X7
 	VXORPS X8, X8, X8
 	VXORPS X9, X9, X9
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2380,7 +2388,7 @@ span31:
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2463,7 +2471,7 @@ narrower30:
 	VXORPS   X2, X2, X2
 	VXORPS   X3, X3, X3
 	VXORPS   X4, X4, X4
-	MOVQ     24(AX), R11
+	MOVQ     40(SP), R11
 	LEAQ     (R11)(R15*8), R11
 	MOVQ     $+0, R9
 	MOVQ     $+0, R10
@@ -2555,7 +2563,7 @@ span41:
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2645,7 +2653,7 @@ span46:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2709,7 +2717,7 @@ narrower45:
 span51:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2760,7 +2768,7 @@ narrower50:
 
 span56:
 	VXORPS X0, X0, X0
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2807,7 +2815,7 @@ narrower55:
 	VMOVUPS  (R10)(R9*8), Z15
 	VPTESTMD Z15, Z15, K1
 	VXORPS   X0, X0, X0
-	MOVQ     24(AX), R11
+	MOVQ     40(SP), R11
 	LEAQ     (R11)(R15*8), R11
 	MOVQ     $+0, R9
 	MOVQ     $+0, R10
@@ -2866,7 +2874,7 @@ span66:
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -2955,7 +2963,7 @@ span71:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3020,7 +3028,7 @@ narrower70:
 span76:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3076,7 +3084,7 @@ narrower75:
 	VPTESTMD Z15, Z15, K1
 	VXORPS   X0, X0, X0
 	VXORPS   X1, X1, X1
-	MOVQ     24(AX), R11
+	MOVQ     40(SP), R11
 	LEAQ     (R11)(R15*8), R11
 	MOVQ     $+0, R9
 	MOVQ     $+0, R10
@@ -3149,7 +3157,7 @@ span86:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3263,7 +3271,7 @@ span91:
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	VXORPS X5, X5, X5
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3342,7 +3350,7 @@ span96:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3407,7 +3415,7 @@ narrower95:
 	VXORPS   X0, X0, X0
 	VXORPS   X1, X1, X1
 	VXORPS   X2, X2, X2
-	MOVQ     24(AX), R11
+	MOVQ     40(SP), R11
 	LEAQ     (R11)(R15*8), R11
 	MOVQ     $+0, R9
 	MOVQ     $+0, R10
@@ -3486,7 +3494,7 @@ span106:
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3579,7 +3587,7 @@ span111:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   24(AX), R11
+	MOVQ   40(SP), R11
 	LEAQ   (R11)(R15*8), R11
 	MOVQ   $+0, R9
 	MOVQ   $+0, R10
@@ -3653,7 +3661,7 @@ narrower110:
 	VXORPS   X1, X1, X1
 	VXORPS   X2, X2, X2
 	VXORPS   X3, X3, X3
-	MOVQ     24(AX), R11
+	MOVQ     40(SP), R11
 	LEAQ     (R11)(R15*8), R11
 	MOVQ     $+0, R9
 	MOVQ     $+0, R10
@@ -3717,7 +3725,7 @@ chosen18:
 
 // func avx512Axpy32(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Axpy32(SB), NOSPLIT, $32-8
+TEXT ·avx512Axpy32(SB), NOSPLIT, $64-8
 	MOVQ         call+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), SI
@@ -3784,7 +3792,7 @@ swept1:
 
 // func avx512Axpy64(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Axpy64(SB), NOSPLIT, $32-8
+TEXT ·avx512Axpy64(SB), NOSPLIT, $64-8
 	MOVQ         call+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), SI
@@ -3851,7 +3859,7 @@ swept1:
 
 // func avx512Dot32(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Dot32(SB), NOSPLIT, $32-8
+TEXT ·avx512Dot32(SB), NOSPLIT, $64-8
 	MOVQ   call+0(FP), AX
 	MOVQ   $+0, BX
 	MOVQ   (AX), SI
@@ -3927,7 +3935,7 @@ swept1:
 
 // func avx512Dot64(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Dot64(SB), NOSPLIT, $32-8
+TEXT ·avx512Dot64(SB), NOSPLIT, $64-8
 	MOVQ   call+0(FP), AX
 	MOVQ   $+0, BX
 	MOVQ   (AX), SI
@@ -4001,7 +4009,7 @@ swept1:
 
 // func avx512Transpose32(call *byte)
 // Requires: AVX
-TEXT ·avx512Transpose32(SB), NOSPLIT, $32-8
+TEXT ·avx512Transpose32(SB), NOSPLIT, $64-8
 	MOVQ call+0(FP), AX
 	MOVQ (AX), BX
 	MOVQ 24(AX), CX
@@ -4055,7 +4063,7 @@ square2:
 
 // func avx512Transpose64(call *byte)
 // Requires: AVX
-TEXT ·avx512Transpose64(SB), NOSPLIT, $32-8
+TEXT ·avx512Transpose64(SB), NOSPLIT, $64-8
 	MOVQ call+0(FP), AX
 	MOVQ (AX), BX
 	MOVQ 24(AX), CX
@@ -4093,27 +4101,37 @@ square2:
 
 // func avx512Product32(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Product32(SB), NOSPLIT, $32-8
+TEXT ·avx512Product32(SB), NOSPLIT, $64-8
 	MOVQ call+0(FP), AX
+	MOVQ (AX), R14
+	MOVQ R14, 32(SP)
+	MOVQ 24(AX), R14
+	MOVQ R14, 40(SP)
+	MOVQ 48(AX), R14
+	MOVQ R14, 48(SP)
+	MOVQ 200(AX), R14
+	MOVQ R14, 24(SP)
+	MOVQ 152(AX), R14
+	MOVQ 144(AX), R12
+	LEAQ (R12)(R14*4), R12
+	MOVQ 168(AX), R13
+	LEAQ (R13)(R14*4), R13
+
+repeat1:
 	MOVQ 104(AX), R14
 	MOVQ R14, (SP)
 	MOVQ 96(AX), R14
 	MOVQ R14, 8(SP)
 	MOVQ 120(AX), R14
 	MOVQ R14, 16(SP)
-	MOVQ 152(AX), R14
-	MOVQ 144(AX), R12
-	LEAQ (R12)(R14*4), R12
-	MOVQ 168(AX), R13
-	LEAQ (R13)(R14*4), R13
 	MOVQ (SP), R14
 	CMPQ R14, $+6
-	JL   done1
+	JL   done2
 
-again2:
+again3:
 	MOVQ    R14, (SP)
 	MOVQ    8(SP), R14
-	MOVQ    (AX), R10
+	MOVQ    32(SP), R10
 	MOVLQSX (R14), R9
 	LEAQ    (R10)(R9*4), BX
 	MOVLQSX 4(R14), R9
@@ -4128,10 +4146,10 @@ again2:
 	LEAQ    (R10)(R9*4), R8
 	MOVQ    $+0, R15
 
-span3:
+span4:
 	MOVQ    80(AX), R14
 	CMPQ    R14, $+0
-	JE      case5
+	JE      case6
 	MOVQ    72(AX), R14
 	VMOVUPS (R14)(R15*4), Z0
 	VMOVUPS 64(R14)(R15*4), Z1
@@ -4145,9 +4163,9 @@ span3:
 	VMOVUPS 64(R14)(R15*4), Z9
 	VMOVUPS (R14)(R15*4), Z10
 	VMOVUPS 64(R14)(R15*4), Z11
-	JMP     chosen4
+	JMP     chosen5
 
-case5:
+case6:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -4161,14 +4179,14 @@ case5:
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
 
-chosen4:
-	MOVQ 24(AX), R11
+chosen5:
+	MOVQ 40(SP), R11
 	LEAQ (R11)(R15*4), R11
 	MOVQ 152(AX), R9
 	MOVQ $+0, R14
 	SUBQ R9, R14
 
-step6:
+step7:
 	MOVLQSX      (R12)(R14*4), R9
 	MOVLQSX      (R13)(R14*4), R10
 	VMOVUPS      (R11)(R10*4), Z12
@@ -4192,17 +4210,17 @@ step6:
 	VFMADD231PS  Z15, Z12, Z10
 	VFMADD231PS  Z15, Z13, Z11
 	ADDQ         $+1, R14
-	JNE          step6
+	JNE          step7
 	VXORPS       X12, X12, X12
 	MOVQ         192(AX), R14
 	CMPQ         R14, $+0
-	JE           case8
-	CMPQ         R14, $+1
 	JE           case9
-	CMPQ         R14, $+2
+	CMPQ         R14, $+1
 	JE           case10
+	CMPQ         R14, $+2
+	JE           case11
 	MOVQ         16(SP), R14
-	MOVQ         48(AX), R10
+	MOVQ         48(SP), R10
 	LEAQ         (R10)(R15*4), R10
 	MOVLQSX      (R14), R9
 	VMOVUPS      (R10)(R9*4), Z13
@@ -4258,11 +4276,11 @@ step6:
 	VCMPPS       $0x01, Z13, Z12, K2
 	VMOVUPS.Z    Z11, K2, Z11
 	VMOVUPS      Z11, 64(R10)(R9*4)
-	JMP          chosen7
+	JMP          chosen8
 
-case8:
+case9:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS Z0, (R10)(R9*4)
@@ -4282,11 +4300,11 @@ case8:
 	MOVLQSX 20(R14), R9
 	VMOVUPS Z10, (R10)(R9*4)
 	VMOVUPS Z11, 64(R10)(R9*4)
-	JMP     chosen7
+	JMP     chosen8
 
-case9:
+case10:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS (R10)(R9*4), Z13
@@ -4330,11 +4348,11 @@ case9:
 	VMOVUPS 64(R10)(R9*4), Z13
 	VADDPS  Z13, Z11, Z11
 	VMOVUPS Z11, 64(R10)(R9*4)
-	JMP     chosen7
+	JMP     chosen8
 
-case10:
+case11:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMAXPS  Z0, Z12, Z0
@@ -4367,10 +4385,10 @@ case10:
 	VMAXPS  Z11, Z12, Z11
 	VMOVUPS Z11, 64(R10)(R9*4)
 
-chosen7:
+chosen8:
 	ADDQ $+32, R15
 	CMPQ R15, $+32
-	JL   span3
+	JL   span4
 	MOVQ 8(SP), R14
 	ADDQ $+24, R14
 	MOVQ R14, 8(SP)
@@ -4380,21 +4398,21 @@ chosen7:
 	MOVQ (SP), R14
 	ADDQ $-6, R14
 	CMPQ R14, $+6
-	JGE  again2
+	JGE  again3
 
-done1:
+done2:
 	CMPQ    R14, $+0
-	JE      case12
-	CMPQ    R14, $+1
 	JE      case13
-	CMPQ    R14, $+2
+	CMPQ    R14, $+1
 	JE      case14
-	CMPQ    R14, $+3
+	CMPQ    R14, $+2
 	JE      case15
-	CMPQ    R14, $+4
+	CMPQ    R14, $+3
 	JE      case16
+	CMPQ    R14, $+4
+	JE      case17
 	MOVQ    8(SP), R14
-	MOVQ    (AX), R10
+	MOVQ    32(SP), R10
 	MOVLQSX (R14), R9
 	LEAQ    (R10)(R9*4), BX
 	MOVLQSX 4(R14), R9
@@ -4407,10 +4425,10 @@ done1:
 	LEAQ    (R10)(R9*4), DI
 	MOVQ    $+0, R15
 
-span17:
+span18:
 	MOVQ    80(AX), R14
 	CMPQ    R14, $+0
-	JE      case19
+	JE      case20
 	MOVQ    72(AX), R14
 	VMOVUPS (R14)(R15*4), Z0
 	VMOVUPS 64(R14)(R15*4), Z1
@@ -4422,9 +4440,9 @@ span17:
 	VMOVUPS 64(R14)(R15*4), Z7
 	VMOVUPS (R14)(R15*4), Z8
 	VMOVUPS 64(R14)(R15*4), Z9
-	JMP     chosen18
+	JMP     chosen19
 
-case19:
+case20:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -4436,14 +4454,14 @@ case19:
 	VXORPS X8, X8, X8
 	VXORPS X9, X9, X9
 
-chosen18:
-	MOVQ 24(AX), R11
+chosen19:
+	MOVQ 40(SP), R11
 	LEAQ (R11)(R15*4), R11
 	MOVQ 152(AX), R9
 	MOVQ $+0, R14
 	SUBQ R9, R14
 
-step20:
+step21:
 	MOVLQSX      (R12)(R14*4), R9
 	MOVLQSX      (R13)(R14*4), R10
 	VMOVUPS      (R11)(R10*4), Z10
@@ -4464,17 +4482,17 @@ step20:
 	VFMADD231PS  Z12, Z10, Z8
 	VFMADD231PS  Z12, Z11, Z9
 	ADDQ         $+1, R14
-	JNE          step20
+	JNE          step21
 	VXORPS       X10, X10, X10
 	MOVQ         192(AX), R14
 	CMPQ         R14, $+0
-	JE           case22
-	CMPQ         R14, $+1
 	JE           case23
-	CMPQ         R14, $+2
+	CMPQ         R14, $+1
 	JE           case24
+	CMPQ         R14, $+2
+	JE           case25
 	MOVQ         16(SP), R14
-	MOVQ         48(AX), R10
+	MOVQ         48(SP), R10
 	LEAQ         (R10)(R15*4), R10
 	MOVLQSX      (R14), R9
 	VMOVUPS      (R10)(R9*4), Z11
@@ -4521,11 +4539,11 @@ step20:
 	VCMPPS       $0x01, Z11, Z10, K2
 	VMOVUPS.Z    Z9, K2, Z9
 	VMOVUPS      Z9, 64(R10)(R9*4)
-	JMP          chosen21
+	JMP          chosen22
 
-case22:
+case23:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS Z0, (R10)(R9*4)
@@ -4542,11 +4560,11 @@ case22:
 	MOVLQSX 16(R14), R9
 	VMOVUPS Z8, (R10)(R9*4)
 	VMOVUPS Z9, 64(R10)(R9*4)
-	JMP     chosen21
+	JMP     chosen22
 
-case23:
+case24:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS (R10)(R9*4), Z11
@@ -4583,11 +4601,11 @@ case23:
 	VMOVUPS 64(R10)(R9*4), Z11
 	VADDPS  Z11, Z9, Z9
 	VMOVUPS Z9, 64(R10)(R9*4)
-	JMP     chosen21
+	JMP     chosen22
 
-case24:
+case25:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMAXPS  Z0, Z10, Z0
@@ -4615,49 +4633,49 @@ case24:
 	VMAXPS  Z9, Z10, Z9
 	VMOVUPS Z9, 64(R10)(R9*4)
 
-chosen21:
+chosen22:
 	ADDQ $+32, R15
 	CMPQ R15, $+32
-	JL   span17
+	JL   span18
 	MOVQ 8(SP), R14
 	ADDQ $+20, R14
 	MOVQ R14, 8(SP)
 	MOVQ 16(SP), R14
 	ADDQ $+20, R14
 	MOVQ R14, 16(SP)
-	JMP  chosen11
-
-case12:
-	JMP chosen11
+	JMP  chosen12
 
 case13:
+	JMP chosen12
+
+case14:
 	MOVQ    8(SP), R14
-	MOVQ    (AX), R10
+	MOVQ    32(SP), R10
 	MOVLQSX (R14), R9
 	LEAQ    (R10)(R9*4), BX
 	MOVQ    $+0, R15
 
-span25:
+span26:
 	MOVQ    80(AX), R14
 	CMPQ    R14, $+0
-	JE      case27
+	JE      case28
 	MOVQ    72(AX), R14
 	VMOVUPS (R14)(R15*4), Z0
 	VMOVUPS 64(R14)(R15*4), Z1
-	JMP     chosen26
+	JMP     chosen27
 
-case27:
+case28:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 
-chosen26:
-	MOVQ 24(AX), R11
+chosen27:
+	MOVQ 40(SP), R11
 	LEAQ (R11)(R15*4), R11
 	MOVQ 152(AX), R9
 	MOVQ $+0, R14
 	SUBQ R9, R14
 
-step28:
+step29:
 	MOVLQSX      (R12)(R14*4), R9
 	MOVLQSX      (R13)(R14*4), R10
 	VBROADCASTSS (BX)(R9*4), Z2
@@ -4666,17 +4684,17 @@ step28:
 	VMOVUPS      64(R11)(R10*4), Z4
 	VFMADD231PS  Z4, Z2, Z1
 	ADDQ         $+1, R14
-	JNE          step28
+	JNE          step29
 	VXORPS       X2, X2, X2
 	MOVQ         192(AX), R14
 	CMPQ         R14, $+0
-	JE           case30
-	CMPQ         R14, $+1
 	JE           case31
-	CMPQ         R14, $+2
+	CMPQ         R14, $+1
 	JE           case32
+	CMPQ         R14, $+2
+	JE           case33
 	MOVQ         16(SP), R14
-	MOVQ         48(AX), R10
+	MOVQ         48(SP), R10
 	LEAQ         (R10)(R15*4), R10
 	MOVLQSX      (R14), R9
 	VMOVUPS      (R10)(R9*4), Z3
@@ -4687,20 +4705,20 @@ step28:
 	VCMPPS       $0x01, Z3, Z2, K2
 	VMOVUPS.Z    Z1, K2, Z1
 	VMOVUPS      Z1, 64(R10)(R9*4)
-	JMP          chosen29
+	JMP          chosen30
 
-case30:
+case31:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS Z0, (R10)(R9*4)
 	VMOVUPS Z1, 64(R10)(R9*4)
-	JMP     chosen29
+	JMP     chosen30
 
-case31:
+case32:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS (R10)(R9*4), Z3
@@ -4709,11 +4727,11 @@ case31:
 	VMOVUPS 64(R10)(R9*4), Z3
 	VADDPS  Z3, Z1, Z1
 	VMOVUPS Z1, 64(R10)(R9*4)
-	JMP     chosen29
+	JMP     chosen30
 
-case32:
+case33:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMAXPS  Z0, Z2, Z0
@@ -4721,52 +4739,52 @@ case32:
 	VMAXPS  Z1, Z2, Z1
 	VMOVUPS Z1, 64(R10)(R9*4)
 
-chosen29:
+chosen30:
 	ADDQ $+32, R15
 	CMPQ R15, $+32
-	JL   span25
+	JL   span26
 	MOVQ 8(SP), R14
 	ADDQ $+4, R14
 	MOVQ R14, 8(SP)
 	MOVQ 16(SP), R14
 	ADDQ $+4, R14
 	MOVQ R14, 16(SP)
-	JMP  chosen11
+	JMP  chosen12
 
-case14:
+case15:
 	MOVQ    8(SP), R14
-	MOVQ    (AX), R10
+	MOVQ    32(SP), R10
 	MOVLQSX (R14), R9
 	LEAQ    (R10)(R9*4), BX
 	MOVLQSX 4(R14), R9
 	LEAQ    (R10)(R9*4), CX
 	MOVQ    $+0, R15
 
-span33:
+span34:
 	MOVQ    80(AX), R14
 	CMPQ    R14, $+0
-	JE      case35
+	JE      case36
 	MOVQ    72(AX), R14
 	VMOVUPS (R14)(R15*4), Z0
 	VMOVUPS 64(R14)(R15*4), Z1
 	VMOVUPS (R14)(R15*4), Z2
 	VMOVUPS 64(R14)(R15*4), Z3
-	JMP     chosen34
+	JMP     chosen35
 
-case35:
+case36:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 
-chosen34:
-	MOVQ 24(AX), R11
+chosen35:
+	MOVQ 40(SP), R11
 	LEAQ (R11)(R15*4), R11
 	MOVQ 152(AX), R9
 	MOVQ $+0, R14
 	SUBQ R9, R14
 
-step36:
+step37:
 	MOVLQSX      (R12)(R14*4), R9
 	MOVLQSX      (R13)(R14*4), R10
 	VMOVUPS      (R11)(R10*4), Z4
@@ -4778,17 +4796,17 @@ step36:
 	VFMADD231PS  Z7, Z4, Z2
 	VFMADD231PS  Z7, Z5, Z3
 	ADDQ         $+1, R14
-	JNE          step36
+	JNE          step37
 	VXORPS       X4, X4, X4
 	MOVQ         192(AX), R14
 	CMPQ         R14, $+0
-	JE           case38
-	CMPQ         R14, $+1
 	JE           case39
-	CMPQ         R14, $+2
+	CMPQ         R14, $+1
 	JE           case40
+	CMPQ         R14, $+2
+	JE           case41
 	MOVQ         16(SP), R14
-	MOVQ         48(AX), R10
+	MOVQ         48(SP), R10
 	LEAQ         (R10)(R15*4), R10
 	MOVLQSX      (R14), R9
 	VMOVUPS      (R10)(R9*4), Z5
@@ -4808,11 +4826,11 @@ step36:
 	VCMPPS       $0x01, Z5, Z4, K2
 	VMOVUPS.Z    Z3, K2, Z3
 	VMOVUPS      Z3, 64(R10)(R9*4)
-	JMP          chosen37
+	JMP          chosen38
 
-case38:
+case39:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS Z0, (R10)(R9*4)
@@ -4820,11 +4838,11 @@ case38:
 	MOVLQSX 4(R14), R9
 	VMOVUPS Z2, (R10)(R9*4)
 	VMOVUPS Z3, 64(R10)(R9*4)
-	JMP     chosen37
+	JMP     chosen38
 
-case39:
+case40:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS (R10)(R9*4), Z5
@@ -4840,11 +4858,11 @@ case39:
 	VMOVUPS 64(R10)(R9*4), Z5
 	VADDPS  Z5, Z3, Z3
 	VMOVUPS Z3, 64(R10)(R9*4)
-	JMP     chosen37
+	JMP     chosen38
 
-case40:
+case41:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMAXPS  Z0, Z4, Z0
@@ -4857,21 +4875,21 @@ case40:
 	VMAXPS  Z3, Z4, Z3
 	VMOVUPS Z3, 64(R10)(R9*4)
 
-chosen37:
+chosen38:
 	ADDQ $+32, R15
 	CMPQ R15, $+32
-	JL   span33
+	JL   span34
 	MOVQ 8(SP), R14
 	ADDQ $+8, R14
 	MOVQ R14, 8(SP)
 	MOVQ 16(SP), R14
 	ADDQ $+8, R14
 	MOVQ R14, 16(SP)
-	JMP  chosen11
+	JMP  chosen12
 
-case15:
+case16:
 	MOVQ    8(SP), R14
-	MOVQ    (AX), R10
+	MOVQ    32(SP), R10
 	MOVLQSX (R14), R9
 	LEAQ    (R10)(R9*4), BX
 	MOVLQSX 4(R14), R9
@@ -4880,10 +4898,10 @@ case15:
 	LEAQ    (R10)(R9*4), DX
 	MOVQ    $+0, R15
 
-span41:
+span42:
 	MOVQ    80(AX), R14
 	CMPQ    R14, $+0
-	JE      case43
+	JE      case44
 	MOVQ    72(AX), R14
 	VMOVUPS (R14)(R15*4), Z0
 	VMOVUPS 64(R14)(R15*4), Z1
@@ -4891,9 +4909,9 @@ span41:
 	VMOVUPS 64(R14)(R15*4), Z3
 	VMOVUPS (R14)(R15*4), Z4
 	VMOVUPS 64(R14)(R15*4), Z5
-	JMP     chosen42
+	JMP     chosen43
 
-case43:
+case44:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -4901,14 +4919,14 @@ case43:
 	VXORPS X4, X4, X4
 	VXORPS X5, X5, X5
 
-chosen42:
-	MOVQ 24(AX), R11
+chosen43:
+	MOVQ 40(SP), R11
 	LEAQ (R11)(R15*4), R11
 	MOVQ 152(AX), R9
 	MOVQ $+0, R14
 	SUBQ R9, R14
 
-step44:
+step45:
 	MOVLQSX      (R12)(R14*4), R9
 	MOVLQSX      (R13)(R14*4), R10
 	VMOVUPS      (R11)(R10*4), Z6
@@ -4923,17 +4941,17 @@ step44:
 	VFMADD231PS  Z8, Z6, Z4
 	VFMADD231PS  Z8, Z7, Z5
 	ADDQ         $+1, R14
-	JNE          step44
+	JNE          step45
 	VXORPS       X6, X6, X6
 	MOVQ         192(AX), R14
 	CMPQ         R14, $+0
-	JE           case46
-	CMPQ         R14, $+1
 	JE           case47
-	CMPQ         R14, $+2
+	CMPQ         R14, $+1
 	JE           case48
+	CMPQ         R14, $+2
+	JE           case49
 	MOVQ         16(SP), R14
-	MOVQ         48(AX), R10
+	MOVQ         48(SP), R10
 	LEAQ         (R10)(R15*4), R10
 	MOVLQSX      (R14), R9
 	VMOVUPS      (R10)(R9*4), Z7
@@ -4962,11 +4980,11 @@ step44:
 	VCMPPS       $0x01, Z7, Z6, K2
 	VMOVUPS.Z    Z5, K2, Z5
 	VMOVUPS      Z5, 64(R10)(R9*4)
-	JMP          chosen45
+	JMP          chosen46
 
-case46:
+case47:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS Z0, (R10)(R9*4)
@@ -4977,11 +4995,11 @@ case46:
 	MOVLQSX 8(R14), R9
 	VMOVUPS Z4, (R10)(R9*4)
 	VMOVUPS Z5, 64(R10)(R9*4)
-	JMP     chosen45
+	JMP     chosen46
 
-case47:
+case48:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS (R10)(R9*4), Z7
@@ -5004,11 +5022,11 @@ case47:
 	VMOVUPS 64(R10)(R9*4), Z7
 	VADDPS  Z7, Z5, Z5
 	VMOVUPS Z5, 64(R10)(R9*4)
-	JMP     chosen45
+	JMP     chosen46
 
-case48:
+case49:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMAXPS  Z0, Z6, Z0
@@ -5026,21 +5044,21 @@ case48:
 	VMAXPS  Z5, Z6, Z5
 	VMOVUPS Z5, 64(R10)(R9*4)
 
-chosen45:
+chosen46:
 	ADDQ $+32, R15
 	CMPQ R15, $+32
-	JL   span41
+	JL   span42
 	MOVQ 8(SP), R14
 	ADDQ $+12, R14
 	MOVQ R14, 8(SP)
 	MOVQ 16(SP), R14
 	ADDQ $+12, R14
 	MOVQ R14, 16(SP)
-	JMP  chosen11
+	JMP  chosen12
 
-case16:
+case17:
 	MOVQ    8(SP), R14
-	MOVQ    (AX), R10
+	MOVQ    32(SP), R10
 	MOVLQSX (R14), R9
 	LEAQ    (R10)(R9*4), BX
 	MOVLQSX 4(R14), R9
@@ -5051,10 +5069,10 @@ case16:
 	LEAQ    (R10)(R9*4), SI
 	MOVQ    $+0, R15
 
-span49:
+span50:
 	MOVQ    80(AX), R14
 	CMPQ    R14, $+0
-	JE      case51
+	JE      case52
 	MOVQ    72(AX), R14
 	VMOVUPS (R14)(R15*4), Z0
 	VMOVUPS 64(R14)(R15*4), Z1
@@ -5064,9 +5082,9 @@ span49:
 	VMOVUPS 64(R14)(R15*4), Z5
 	VMOVUPS (R14)(R15*4), Z6
 	VMOVUPS 64(R14)(R15*4), Z7
-	JMP     chosen50
+	JMP     chosen51
 
-case51:
+case52:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -5076,14 +5094,14 @@ case51:
 	VXORPS X6, X6, X6
 	VXORPS X7, X7, X7
 
-chosen50:
-	MOVQ 24(AX), R11
+chosen51:
+	MOVQ 40(SP), R11
 	LEAQ (R11)(R15*4), R11
 	MOVQ 152(AX), R9
 	MOVQ $+0, R14
 	SUBQ R9, R14
 
-step52:
+step53:
 	MOVLQSX      (R12)(R14*4), R9
 	MOVLQSX      (R13)(R14*4), R10
 	VMOVUPS      (R11)(R10*4), Z8
@@ -5101,17 +5119,17 @@ step52:
 	VFMADD231PS  Z11, Z8, Z6
 	VFMADD231PS  Z11, Z9, Z7
 	ADDQ         $+1, R14
-	JNE          step52
+	JNE          step53
 	VXORPS       X8, X8, X8
 	MOVQ         192(AX), R14
 	CMPQ         R14, $+0
-	JE           case54
-	CMPQ         R14, $+1
 	JE           case55
-	CMPQ         R14, $+2
+	CMPQ         R14, $+1
 	JE           case56
+	CMPQ         R14, $+2
+	JE           case57
 	MOVQ         16(SP), R14
-	MOVQ         48(AX), R10
+	MOVQ         48(SP), R10
 	LEAQ         (R10)(R15*4), R10
 	MOVLQSX      (R14), R9
 	VMOVUPS      (R10)(R9*4), Z9
@@ -5149,11 +5167,11 @@ step52:
 	VCMPPS       $0x01, Z9, Z8, K2
 	VMOVUPS.Z    Z7, K2, Z7
 	VMOVUPS      Z7, 64(R10)(R9*4)
-	JMP          chosen53
+	JMP          chosen54
 
-case54:
+case55:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS Z0, (R10)(R9*4)
@@ -5167,11 +5185,11 @@ case54:
 	MOVLQSX 12(R14), R9
 	VMOVUPS Z6, (R10)(R9*4)
 	VMOVUPS Z7, 64(R10)(R9*4)
-	JMP     chosen53
+	JMP     chosen54
 
-case55:
+case56:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMOVUPS (R10)(R9*4), Z9
@@ -5201,11 +5219,11 @@ case55:
 	VMOVUPS 64(R10)(R9*4), Z9
 	VADDPS  Z9, Z7, Z7
 	VMOVUPS Z7, 64(R10)(R9*4)
-	JMP     chosen53
+	JMP     chosen54
 
-case56:
+case57:
 	MOVQ    16(SP), R14
-	MOVQ    48(AX), R10
+	MOVQ    48(SP), R10
 	LEAQ    (R10)(R15*4), R10
 	MOVLQSX (R14), R9
 	VMAXPS  Z0, Z8, Z0
@@ -5228,10 +5246,10 @@ case56:
 	VMAXPS  Z7, Z8, Z7
 	VMOVUPS Z7, 64(R10)(R9*4)
 
-chosen53:
+chosen54:
 	ADDQ $+32, R15
 	CMPQ R15, $+32
-	JL   span49
+	JL   span50
 	MOVQ 8(SP), R14
 	ADDQ $+16, R14
 	MOVQ R14, 8(SP)
@@ -5239,13 +5257,30 @@ chosen53:
 	ADDQ $+16, R14
 	MOVQ R14, 16(SP)
 
-chosen11:
+chosen12:
+	MOVQ 32(SP), R9
+	MOVQ 208(AX), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, 32(SP)
+	MOVQ 40(SP), R9
+	MOVQ 216(AX), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, 40(SP)
+	MOVQ 48(SP), R9
+	MOVQ 224(AX), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, 48(SP)
+	MOVQ 24(SP), R14
+	ADDQ $-1, R14
+	MOVQ R14, 24(SP)
+	CMPQ R14, $+0
+	JGE  repeat1
 	VZEROUPPER
 	RET
 
 // func avx512RowDots32(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512RowDots32(SB), NOSPLIT, $32-8
+TEXT ·avx512RowDots32(SB), NOSPLIT, $64-8
 	MOVQ         call+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         72(AX), SI
@@ -5284,544 +5319,143 @@ row1:
 
 // func avx512Spread32(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Spread32(SB), NOSPLIT, $32-8
-	MOVQ call+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 48(AX), DX
-	MOVQ 56(AX), SI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+0
-	JE   case2
-	CMPQ R8, $+1
-	JE   case3
+TEXT ·avx512Spread32(SB), NOSPLIT, $64-8
+	MOVQ         call+0(FP), AX
+	MOVQ         96(AX), R10
+	CMPQ         R10, $+0
+	JE           case2
+	VBROADCASTSS data<>+128(SB), Z3
+	VBROADCASTSS data<>+132(SB), Z4
+	VBROADCASTSS data<>+136(SB), Z5
+	MOVQ         (AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         48(AX), DX
+	MOVQ         72(AX), SI
+	MOVQ         80(AX), R9
 
-tile4:
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS Z0, 128(CX)
-	VMOVUPS Z1, 192(CX)
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 256(CX)
-	VMOVUPS Z1, 320(CX)
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS Z0, 384(CX)
-	VMOVUPS Z1, 448(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS Z0, 512(CX)
-	VMOVUPS Z1, 576(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS Z0, 640(CX)
-	VMOVUPS Z1, 704(CX)
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 768(CX)
-	VMOVUPS Z1, 832(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS Z0, 896(CX)
-	VMOVUPS Z1, 960(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 1024(CX)
-	VMOVUPS Z1, 1088(CX)
-	ADDQ    $+1152, CX
-	ADDQ    $+16, DX
-	ADDQ    $-4, SI
-	JNE     tile4
-	JMP     chosen1
+line3:
+	MOVLQSX     (DX), R10
+	VMOVUPS     (BX)(R10*4), Z6
+	VMOVUPS     64(BX)(R10*4), Z7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     (BX)(R10*4), Z8
+	VMOVUPS     64(BX)(R10*4), Z9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     (BX)(R10*4), Z10
+	VMOVUPS     64(BX)(R10*4), Z11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     (BX)(R10*4), Z12
+	VMOVUPS     64(BX)(R10*4), Z13
+	MOVLQSX     (SI), R10
+	VMOVUPS     Z6, (CX)(R10*4)
+	VMOVUPS     Z7, 64(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	VADDPS      Z8, Z6, Z0
+	VADDPS      Z10, Z0, Z0
+	VADDPS      Z12, Z0, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VADDPS      Z9, Z7, Z0
+	VADDPS      Z11, Z0, Z0
+	VADDPS      Z13, Z0, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	VADDPS      Z10, Z6, Z0
+	VSUBPS      Z8, Z0, Z0
+	VSUBPS      Z12, Z0, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VADDPS      Z11, Z7, Z0
+	VSUBPS      Z9, Z0, Z0
+	VSUBPS      Z13, Z0, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	VMULPS      Z8, Z3, Z0
+	VADDPS      Z6, Z0, Z0
+	VFMADD231PS Z10, Z4, Z0
+	VFMADD231PS Z12, Z5, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VMULPS      Z9, Z3, Z0
+	VADDPS      Z7, Z0, Z0
+	VFMADD231PS Z11, Z4, Z0
+	VFMADD231PS Z13, Z5, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     16(SI), R10
+	VMOVUPS     Z12, (CX)(R10*4)
+	VMOVUPS     Z13, 64(CX)(R10*4)
+	ADDQ        $+16, DX
+	ADDQ        $+20, SI
+	ADDQ        $-5, R9
+	JNE         line3
+	JMP         chosen1
 
 case2:
-tile5:
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	MOVLQSX 40(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 44(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 128(CX)
-	VMOVUPS Z1, 192(CX)
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 256(CX)
-	VMOVUPS Z1, 320(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 52(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 384(CX)
-	VMOVUPS Z1, 448(CX)
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	MOVLQSX 56(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 512(CX)
-	VMOVUPS Z1, 576(CX)
-	MOVLQSX 20(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 28(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 640(CX)
-	VMOVUPS Z1, 704(CX)
-	MOVLQSX 24(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 768(CX)
-	VMOVUPS Z1, 832(CX)
-	MOVLQSX 28(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 896(CX)
-	VMOVUPS Z1, 960(CX)
-	MOVLQSX 32(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 1024(CX)
-	VMOVUPS Z1, 1088(CX)
-	MOVLQSX 36(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 28(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 1152(CX)
-	VMOVUPS Z1, 1216(CX)
-	MOVLQSX 40(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 1280(CX)
-	VMOVUPS Z1, 1344(CX)
-	MOVLQSX 44(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 1408(CX)
-	VMOVUPS Z1, 1472(CX)
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 1536(CX)
-	VMOVUPS Z1, 1600(CX)
-	MOVLQSX 52(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 1664(CX)
-	VMOVUPS Z1, 1728(CX)
-	MOVLQSX 56(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 1792(CX)
-	VMOVUPS Z1, 1856(CX)
-	MOVLQSX 60(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 68(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 1920(CX)
-	VMOVUPS Z1, 1984(CX)
-	MOVLQSX 64(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 2048(CX)
-	VMOVUPS Z1, 2112(CX)
-	MOVLQSX 68(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 2176(CX)
-	VMOVUPS Z1, 2240(CX)
-	MOVLQSX 72(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 2304(CX)
-	VMOVUPS Z1, 2368(CX)
-	MOVLQSX 76(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 68(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 2432(CX)
-	VMOVUPS Z1, 2496(CX)
-	MOVLQSX 80(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 40(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	MOVLQSX 88(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 2560(CX)
-	VMOVUPS Z1, 2624(CX)
-	MOVLQSX 84(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 44(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 2688(CX)
-	VMOVUPS Z1, 2752(CX)
-	MOVLQSX 88(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 2816(CX)
-	VMOVUPS Z1, 2880(CX)
-	MOVLQSX 92(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 52(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 2944(CX)
-	VMOVUPS Z1, 3008(CX)
-	MOVLQSX 96(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 48(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 56(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	MOVLQSX 88(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 3072(CX)
-	VMOVUPS Z1, 3136(CX)
-	ADDQ    $+3200, CX
-	ADDQ    $+100, DX
-	ADDQ    $-25, SI
-	JNE     tile5
-	JMP     chosen1
+	VBROADCASTSS data<>+128(SB), Z3
+	VBROADCASTSS data<>+140(SB), Z4
+	VBROADCASTSS data<>+144(SB), Z5
+	MOVQ         (AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         48(AX), DX
+	MOVQ         72(AX), SI
+	MOVQ         80(AX), R9
 
-case3:
-tile6:
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 128(CX)
-	VMOVUPS Z1, 192(CX)
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 256(CX)
-	VMOVUPS Z1, 320(CX)
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 384(CX)
-	VMOVUPS Z1, 448(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 512(CX)
-	VMOVUPS Z1, 576(CX)
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	VMOVUPS Z0, 640(CX)
-	VMOVUPS Z1, 704(CX)
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 768(CX)
-	VMOVUPS Z1, 832(CX)
-	MOVLQSX 20(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 896(CX)
-	VMOVUPS Z1, 960(CX)
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 1024(CX)
-	VMOVUPS Z1, 1088(CX)
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 1152(CX)
-	VMOVUPS Z1, 1216(CX)
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX (DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 1280(CX)
-	VMOVUPS Z1, 1344(CX)
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 8(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 4(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	MOVLQSX 20(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 1408(CX)
-	VMOVUPS Z1, 1472(CX)
-	MOVLQSX 24(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 1536(CX)
-	VMOVUPS Z1, 1600(CX)
-	MOVLQSX 28(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 1664(CX)
-	VMOVUPS Z1, 1728(CX)
-	MOVLQSX 24(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 12(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	MOVLQSX 28(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 1792(CX)
-	VMOVUPS Z1, 1856(CX)
-	MOVLQSX 32(DX), DI
-	VMOVUPS (BX)(DI*4), Z0
-	VMOVUPS 64(BX)(DI*4), Z1
-	MOVLQSX 16(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 20(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	MOVLQSX 28(DX), DI
-	VMOVUPS (BX)(DI*4), Z4
-	VSUBPS  Z4, Z0, Z0
-	VMOVUPS 64(BX)(DI*4), Z4
-	VSUBPS  Z4, Z1, Z1
-	VMOVUPS Z0, 1920(CX)
-	VMOVUPS Z1, 1984(CX)
-	ADDQ    $+2176, CX
-	ADDQ    $+36, DX
-	ADDQ    $-9, SI
-	JNE     tile6
+line4:
+	MOVLQSX     (DX), R10
+	VMOVUPS     (BX)(R10*4), Z6
+	VMOVUPS     64(BX)(R10*4), Z7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     (BX)(R10*4), Z8
+	VMOVUPS     64(BX)(R10*4), Z9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     (BX)(R10*4), Z10
+	VMOVUPS     64(BX)(R10*4), Z11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     (BX)(R10*4), Z12
+	VMOVUPS     64(BX)(R10*4), Z13
+	MOVLQSX     16(DX), R10
+	VMOVUPS     (BX)(R10*4), Z14
+	VMOVUPS     64(BX)(R10*4), Z15
+	MOVLQSX     (SI), R10
+	VSUBPS      Z8, Z12, Z0
+	VFMADD231PS Z6, Z3, Z0
+	VFMADD231PS Z10, Z4, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VSUBPS      Z9, Z13, Z0
+	VFMADD231PS Z7, Z3, Z0
+	VFMADD231PS Z11, Z4, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	VSUBPS      Z10, Z12, Z0
+	VFMADD231PS Z8, Z4, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VSUBPS      Z11, Z13, Z0
+	VFMADD231PS Z9, Z4, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	VMULPS      Z8, Z3, Z0
+	VADDPS      Z12, Z0, Z0
+	VFMADD231PS Z10, Z5, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VMULPS      Z9, Z3, Z0
+	VADDPS      Z13, Z0, Z0
+	VFMADD231PS Z11, Z5, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	VSUBPS      Z8, Z12, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VSUBPS      Z9, Z13, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     16(SI), R10
+	VSUBPS      Z10, Z14, Z0
+	VFMADD231PS Z8, Z3, Z0
+	VFMADD231PS Z12, Z4, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VSUBPS      Z11, Z15, Z0
+	VFMADD231PS Z9, Z3, Z0
+	VFMADD231PS Z13, Z4, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	ADDQ        $+20, DX
+	ADDQ        $+20, SI
+	ADDQ        $-5, R9
+	JNE         line4
 
 chosen1:
 	VZEROUPPER
@@ -5829,1062 +5463,523 @@ chosen1:
 
 // func avx512Collect32(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Collect32(SB), NOSPLIT, $32-8
+TEXT ·avx512Collect32(SB), NOSPLIT, $64-8
+	MOVQ         call+0(FP), AX
+	VBROADCASTSS data<>+128(SB), Z3
+	VBROADCASTSS data<>+132(SB), Z4
+	VBROADCASTSS data<>+136(SB), Z5
+	MOVQ         (AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         72(AX), DX
+	MOVQ         96(AX), SI
+	MOVQ         104(AX), R9
+	VXORPS       X2, X2, X2
+	MOVQ         48(AX), DI
+	MOVQ         120(AX), R8
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JE           case2
+	CMPQ         R10, $+1
+	JE           case3
+	CMPQ         R10, $+2
+	JE           case4
+
+line5:
+	MOVLQSX     (DX), R10
+	VMOVUPS     (BX)(R10*4), Z6
+	VMOVUPS     64(BX)(R10*4), Z7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     (BX)(R10*4), Z8
+	VMOVUPS     64(BX)(R10*4), Z9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     (BX)(R10*4), Z10
+	VMOVUPS     64(BX)(R10*4), Z11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     (BX)(R10*4), Z12
+	VMOVUPS     64(BX)(R10*4), Z13
+	MOVLQSX     16(DX), R10
+	VMOVUPS     (BX)(R10*4), Z14
+	VMOVUPS     64(BX)(R10*4), Z15
+	MOVLQSX     (SI), R10
+	MOVLQSX     (R8), R11
+	VADDPS      Z8, Z6, Z0
+	VADDPS      Z10, Z0, Z0
+	VADDPS      Z12, Z0, Z0
+	VMOVUPS     (DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     (CX)(R10*4), Z1
+	VCMPPS      $0x01, Z1, Z2, K2
+	VMOVUPS.Z   Z0, K2, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VADDPS      Z9, Z7, Z0
+	VADDPS      Z11, Z0, Z0
+	VADDPS      Z13, Z0, Z0
+	VMOVUPS     64(DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     64(CX)(R10*4), Z1
+	VCMPPS      $0x01, Z1, Z2, K2
+	VMOVUPS.Z   Z0, K2, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	MOVLQSX     4(R8), R11
+	VSUBPS      Z10, Z8, Z0
+	VFMADD231PS Z12, Z3, Z0
+	VMOVUPS     (DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     (CX)(R10*4), Z1
+	VCMPPS      $0x01, Z1, Z2, K2
+	VMOVUPS.Z   Z0, K2, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VSUBPS      Z11, Z9, Z0
+	VFMADD231PS Z13, Z3, Z0
+	VMOVUPS     64(DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     64(CX)(R10*4), Z1
+	VCMPPS      $0x01, Z1, Z2, K2
+	VMOVUPS.Z   Z0, K2, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	MOVLQSX     8(R8), R11
+	VADDPS      Z10, Z8, Z0
+	VFMADD231PS Z12, Z4, Z0
+	VMOVUPS     (DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     (CX)(R10*4), Z1
+	VCMPPS      $0x01, Z1, Z2, K2
+	VMOVUPS.Z   Z0, K2, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VADDPS      Z11, Z9, Z0
+	VFMADD231PS Z13, Z4, Z0
+	VMOVUPS     64(DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     64(CX)(R10*4), Z1
+	VCMPPS      $0x01, Z1, Z2, K2
+	VMOVUPS.Z   Z0, K2, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	MOVLQSX     12(R8), R11
+	VADDPS      Z14, Z8, Z0
+	VSUBPS      Z10, Z0, Z0
+	VFMADD231PS Z12, Z5, Z0
+	VMOVUPS     (DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     (CX)(R10*4), Z1
+	VCMPPS      $0x01, Z1, Z2, K2
+	VMOVUPS.Z   Z0, K2, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VADDPS      Z15, Z9, Z0
+	VSUBPS      Z11, Z0, Z0
+	VFMADD231PS Z13, Z5, Z0
+	VMOVUPS     64(DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     64(CX)(R10*4), Z1
+	VCMPPS      $0x01, Z1, Z2, K2
+	VMOVUPS.Z   Z0, K2, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	ADDQ        $+20, DX
+	ADDQ        $+16, SI
+	ADDQ        $+16, R8
+	ADDQ        $-4, R9
+	JNE         line5
+	JMP         chosen1
+
+case2:
+line6:
+	MOVLQSX     (DX), R10
+	VMOVUPS     (BX)(R10*4), Z6
+	VMOVUPS     64(BX)(R10*4), Z7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     (BX)(R10*4), Z8
+	VMOVUPS     64(BX)(R10*4), Z9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     (BX)(R10*4), Z10
+	VMOVUPS     64(BX)(R10*4), Z11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     (BX)(R10*4), Z12
+	VMOVUPS     64(BX)(R10*4), Z13
+	MOVLQSX     16(DX), R10
+	VMOVUPS     (BX)(R10*4), Z14
+	VMOVUPS     64(BX)(R10*4), Z15
+	MOVLQSX     (SI), R10
+	MOVLQSX     (R8), R11
+	VADDPS      Z8, Z6, Z0
+	VADDPS      Z10, Z0, Z0
+	VADDPS      Z12, Z0, Z0
+	VMOVUPS     (DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VADDPS      Z9, Z7, Z0
+	VADDPS      Z11, Z0, Z0
+	VADDPS      Z13, Z0, Z0
+	VMOVUPS     64(DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	MOVLQSX     4(R8), R11
+	VSUBPS      Z10, Z8, Z0
+	VFMADD231PS Z12, Z3, Z0
+	VMOVUPS     (DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VSUBPS      Z11, Z9, Z0
+	VFMADD231PS Z13, Z3, Z0
+	VMOVUPS     64(DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	MOVLQSX     8(R8), R11
+	VADDPS      Z10, Z8, Z0
+	VFMADD231PS Z12, Z4, Z0
+	VMOVUPS     (DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VADDPS      Z11, Z9, Z0
+	VFMADD231PS Z13, Z4, Z0
+	VMOVUPS     64(DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	MOVLQSX     12(R8), R11
+	VADDPS      Z14, Z8, Z0
+	VSUBPS      Z10, Z0, Z0
+	VFMADD231PS Z12, Z5, Z0
+	VMOVUPS     (DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VADDPS      Z15, Z9, Z0
+	VSUBPS      Z11, Z0, Z0
+	VFMADD231PS Z13, Z5, Z0
+	VMOVUPS     64(DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	ADDQ        $+20, DX
+	ADDQ        $+16, SI
+	ADDQ        $+16, R8
+	ADDQ        $-4, R9
+	JNE         line6
+	JMP         chosen1
+
+case3:
+	JMP chosen1
+
+case4:
+line7:
+	MOVLQSX     (DX), R10
+	VMOVUPS     (BX)(R10*4), Z6
+	VMOVUPS     64(BX)(R10*4), Z7
+	MOVLQSX     4(DX), R10
+	VMOVUPS     (BX)(R10*4), Z8
+	VMOVUPS     64(BX)(R10*4), Z9
+	MOVLQSX     8(DX), R10
+	VMOVUPS     (BX)(R10*4), Z10
+	VMOVUPS     64(BX)(R10*4), Z11
+	MOVLQSX     12(DX), R10
+	VMOVUPS     (BX)(R10*4), Z12
+	VMOVUPS     64(BX)(R10*4), Z13
+	MOVLQSX     16(DX), R10
+	VMOVUPS     (BX)(R10*4), Z14
+	VMOVUPS     64(BX)(R10*4), Z15
+	MOVLQSX     (SI), R10
+	MOVLQSX     (R8), R11
+	VADDPS      Z8, Z6, Z0
+	VADDPS      Z10, Z0, Z0
+	VADDPS      Z12, Z0, Z0
+	VMOVUPS     (DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMAXPS      Z0, Z2, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VADDPS      Z9, Z7, Z0
+	VADDPS      Z11, Z0, Z0
+	VADDPS      Z13, Z0, Z0
+	VMOVUPS     64(DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMAXPS      Z0, Z2, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     4(SI), R10
+	MOVLQSX     4(R8), R11
+	VSUBPS      Z10, Z8, Z0
+	VFMADD231PS Z12, Z3, Z0
+	VMOVUPS     (DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMAXPS      Z0, Z2, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VSUBPS      Z11, Z9, Z0
+	VFMADD231PS Z13, Z3, Z0
+	VMOVUPS     64(DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMAXPS      Z0, Z2, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     8(SI), R10
+	MOVLQSX     8(R8), R11
+	VADDPS      Z10, Z8, Z0
+	VFMADD231PS Z12, Z4, Z0
+	VMOVUPS     (DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMAXPS      Z0, Z2, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VADDPS      Z11, Z9, Z0
+	VFMADD231PS Z13, Z4, Z0
+	VMOVUPS     64(DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMAXPS      Z0, Z2, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	MOVLQSX     12(SI), R10
+	MOVLQSX     12(R8), R11
+	VADDPS      Z14, Z8, Z0
+	VSUBPS      Z10, Z0, Z0
+	VFMADD231PS Z12, Z5, Z0
+	VMOVUPS     (DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMAXPS      Z0, Z2, Z0
+	VMOVUPS     Z0, (CX)(R10*4)
+	VADDPS      Z15, Z9, Z0
+	VSUBPS      Z11, Z0, Z0
+	VFMADD231PS Z13, Z5, Z0
+	VMOVUPS     64(DI)(R11*4), Z1
+	VADDPS      Z1, Z0, Z0
+	VMAXPS      Z0, Z2, Z0
+	VMOVUPS     Z0, 64(CX)(R10*4)
+	ADDQ        $+20, DX
+	ADDQ        $+16, SI
+	ADDQ        $+16, R8
+	ADDQ        $-4, R9
+	JNE         line7
+
+chosen1:
+	VZEROUPPER
+	RET
+
+// func avx512Mark32(call *byte)
+// Requires: AVX, AVX512F
+TEXT ·avx512Mark32(SB), NOSPLIT, $64-8
 	MOVQ    call+0(FP), AX
 	MOVQ    (AX), BX
 	MOVQ    24(AX), CX
-	MOVQ    72(AX), DX
-	MOVQ    80(AX), SI
-	MOVQ    96(AX), R8
-	VXORPS  X5, X5, X5
-	MOVQ    48(AX), DI
-	VMOVUPS (DI), Z2
-	VMOVUPS 64(DI), Z3
-	ADDQ    $-3, R8
-	CMPQ    R8, $+0
-	JE      case2
-	MOVQ    104(AX), R8
-	CMPQ    R8, $+0
-	JE      case4
-	CMPQ    R8, $+1
-	JE      case5
-	CMPQ    R8, $+2
-	JE      case6
+	MOVQ    48(AX), DX
+	MOVQ    72(AX), SI
+	MOVQ    96(AX), DI
+	MOVQ    80(AX), R8
+	VXORPS  X0, X0, X0
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
 
-tile7:
-	VMOVUPS   (CX), Z0
-	VMOVUPS   64(CX), Z1
-	MOVLQSX   (DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   384(CX), Z0
-	VMOVUPS   448(CX), Z1
-	VMOVUPS   256(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   320(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   4(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   128(CX), Z0
-	VMOVUPS   192(CX), Z1
-	MOVLQSX   8(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   512(CX), Z0
-	VMOVUPS   576(CX), Z1
-	VMOVUPS   384(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   448(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   12(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   1920(CX), Z0
-	VMOVUPS   1984(CX), Z1
-	VMOVUPS   1280(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   1344(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   16(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   2304(CX), Z0
-	VMOVUPS   2368(CX), Z1
-	VMOVUPS   2176(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   2240(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   1664(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   1728(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   1536(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   1600(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   20(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   2048(CX), Z0
-	VMOVUPS   2112(CX), Z1
-	VMOVUPS   1408(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   1472(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   24(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   2432(CX), Z0
-	VMOVUPS   2496(CX), Z1
-	VMOVUPS   2304(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   2368(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   1792(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   1856(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   1664(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   1728(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   28(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   640(CX), Z0
-	VMOVUPS   704(CX), Z1
-	MOVLQSX   32(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   1024(CX), Z0
-	VMOVUPS   1088(CX), Z1
-	VMOVUPS   896(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   960(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   36(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   768(CX), Z0
-	VMOVUPS   832(CX), Z1
-	MOVLQSX   40(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   1152(CX), Z0
-	VMOVUPS   1216(CX), Z1
-	VMOVUPS   1024(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   1088(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   44(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   2560(CX), Z0
-	VMOVUPS   2624(CX), Z1
-	VMOVUPS   1920(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   1984(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   48(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   2944(CX), Z0
-	VMOVUPS   3008(CX), Z1
-	VMOVUPS   2816(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   2880(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   2304(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   2368(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   2176(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   2240(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   52(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   2688(CX), Z0
-	VMOVUPS   2752(CX), Z1
-	VMOVUPS   2048(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   2112(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   56(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   3072(CX), Z0
-	VMOVUPS   3136(CX), Z1
-	VMOVUPS   2944(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   3008(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   2432(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   2496(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   2304(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   2368(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   60(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	ADDQ      $+3200, CX
-	ADDQ      $+64, DX
-	ADDQ      $-16, SI
-	JNE       tile7
-	JMP       chosen3
+panel1:
+	VBROADCASTSS (CX), Z1
+	MOVQ         $+0, R9
+	VMOVUPS      (BX), Z2
+	VFMADD231PS  Z2, Z1, Z4
+	VCMPPS       $0x01, Z2, Z0, K2
+	KMOVW        K2, R10
+	ADDQ         R10, R9
+	VBROADCASTSS (CX), Z3
+	VCMPPS       $0x01, Z2, Z0, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VADDPS       Z3, Z6, Z6
+	VMOVUPS      64(BX), Z2
+	VFMADD231PS  Z2, Z1, Z5
+	VCMPPS       $0x01, Z2, Z0, K2
+	KMOVW        K2, R10
+	SHLQ         $0x10, R10
+	ADDQ         R10, R9
+	VBROADCASTSS (CX), Z3
+	VCMPPS       $0x01, Z2, Z0, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VADDPS       Z3, Z7, Z7
+	MOVL         R9, (SI)
+	VMOVSS       X1, 4(SI)
+	ADDQ         $+8, SI
+	ADDQ         $+128, BX
+	LEAQ         (CX)(DI*4), CX
+	ADDQ         $-2, R8
+	JNE          panel1
+	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z5, 64(DX)
+	VMOVUPS      Z6, 128(DX)
+	VMOVUPS      Z7, 192(DX)
+	VZEROUPPER
+	RET
 
-case4:
-tile8:
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	MOVLQSX (DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 384(CX), Z0
-	VMOVUPS 448(CX), Z1
-	VMOVUPS 256(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 320(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 4(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 128(CX), Z0
-	VMOVUPS 192(CX), Z1
-	MOVLQSX 8(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 512(CX), Z0
-	VMOVUPS 576(CX), Z1
-	VMOVUPS 384(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 448(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 12(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 1920(CX), Z0
-	VMOVUPS 1984(CX), Z1
-	VMOVUPS 1280(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1344(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 16(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 2304(CX), Z0
-	VMOVUPS 2368(CX), Z1
-	VMOVUPS 2176(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2240(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 1664(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1728(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 1536(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1600(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 20(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 2048(CX), Z0
-	VMOVUPS 2112(CX), Z1
-	VMOVUPS 1408(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1472(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 24(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 2432(CX), Z0
-	VMOVUPS 2496(CX), Z1
-	VMOVUPS 2304(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2368(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 1792(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1856(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 1664(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1728(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 28(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 640(CX), Z0
-	VMOVUPS 704(CX), Z1
-	MOVLQSX 32(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 1024(CX), Z0
-	VMOVUPS 1088(CX), Z1
-	VMOVUPS 896(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 960(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 36(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 768(CX), Z0
-	VMOVUPS 832(CX), Z1
-	MOVLQSX 40(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 1152(CX), Z0
-	VMOVUPS 1216(CX), Z1
-	VMOVUPS 1024(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1088(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 44(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 2560(CX), Z0
-	VMOVUPS 2624(CX), Z1
-	VMOVUPS 1920(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1984(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 48(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 2944(CX), Z0
-	VMOVUPS 3008(CX), Z1
-	VMOVUPS 2816(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2880(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 2304(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2368(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 2176(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2240(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 52(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 2688(CX), Z0
-	VMOVUPS 2752(CX), Z1
-	VMOVUPS 2048(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2112(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 56(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 3072(CX), Z0
-	VMOVUPS 3136(CX), Z1
-	VMOVUPS 2944(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 3008(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 2432(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2496(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 2304(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2368(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 60(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	ADDQ    $+3200, CX
-	ADDQ    $+64, DX
-	ADDQ    $-16, SI
-	JNE     tile8
-	JMP     chosen3
+// func avx512Lookup32(call *byte)
+// Requires: AVX, AVX512F
+TEXT ·avx512Lookup32(SB), NOSPLIT, $64-8
+	MOVQ   call+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   48(AX), DX
+	MOVQ   72(AX), SI
+	MOVQ   96(AX), DI
+	MOVQ   120(AX), R8
+	MOVQ   144(AX), R9
+	MOVQ   152(AX), R10
+	VXORPS X0, X0, X0
+	MOVQ   $+0, R13
+	MOVQ   168(AX), R11
+	CMPQ   R11, $+0
+	JE     case2
 
-case5:
-	JMP chosen3
-
-case6:
-tile9:
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	MOVLQSX (DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 384(CX), Z0
-	VMOVUPS 448(CX), Z1
-	VMOVUPS 256(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 320(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 4(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 128(CX), Z0
-	VMOVUPS 192(CX), Z1
-	MOVLQSX 8(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 512(CX), Z0
-	VMOVUPS 576(CX), Z1
-	VMOVUPS 384(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 448(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 12(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 1920(CX), Z0
-	VMOVUPS 1984(CX), Z1
-	VMOVUPS 1280(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1344(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 16(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 2304(CX), Z0
-	VMOVUPS 2368(CX), Z1
-	VMOVUPS 2176(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2240(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 1664(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1728(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 1536(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1600(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 20(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 2048(CX), Z0
-	VMOVUPS 2112(CX), Z1
-	VMOVUPS 1408(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1472(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 24(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 2432(CX), Z0
-	VMOVUPS 2496(CX), Z1
-	VMOVUPS 2304(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2368(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 1792(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1856(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 1664(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1728(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 28(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 640(CX), Z0
-	VMOVUPS 704(CX), Z1
-	MOVLQSX 32(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 1024(CX), Z0
-	VMOVUPS 1088(CX), Z1
-	VMOVUPS 896(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 960(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 36(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 768(CX), Z0
-	VMOVUPS 832(CX), Z1
-	MOVLQSX 40(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 1152(CX), Z0
-	VMOVUPS 1216(CX), Z1
-	VMOVUPS 1024(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1088(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 44(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 2560(CX), Z0
-	VMOVUPS 2624(CX), Z1
-	VMOVUPS 1920(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 1984(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 48(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 2944(CX), Z0
-	VMOVUPS 3008(CX), Z1
-	VMOVUPS 2816(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2880(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 2304(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2368(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 2176(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2240(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 52(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 2688(CX), Z0
-	VMOVUPS 2752(CX), Z1
-	VMOVUPS 2048(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2112(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 56(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 3072(CX), Z0
-	VMOVUPS 3136(CX), Z1
-	VMOVUPS 2944(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 3008(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 2432(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2496(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 2304(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 2368(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 60(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	ADDQ    $+3200, CX
-	ADDQ    $+64, DX
-	ADDQ    $-16, SI
-	JNE     tile9
-
-chosen3:
-	JMP chosen1
+row3:
+	MOVLQSX      (R9), R12
+	VBROADCASTSS 4(R8)(R12*4), Z1
+	MOVLQSX      (R8)(R12*4), R11
+	VMOVUPS      (BX)(R13*4), Z5
+	VMULPS       Z1, Z5, Z5
+	VMOVUPS      (CX)(R13*4), Z3
+	VMOVUPS      64(BX)(R13*4), Z6
+	VMULPS       Z1, Z6, Z6
+	VMOVUPS      64(CX)(R13*4), Z4
+	LEAQ         (R11), R12
+	SHLQ         $0x05, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+0, R12
+	VMOVUPS      (SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z3
+	VMOVUPS      64(SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z4
+	VMOVUPS      (DI)(R12*4), Z2
+	VADDPS       Z5, Z2, Z2
+	VMOVUPS      Z2, (DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Z2
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, 64(DI)(R12*4)
+	LEAQ         (R11), R12
+	SHRQ         $0x03, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+8192, R12
+	VMOVUPS      (SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z3
+	VMOVUPS      64(SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z4
+	VMOVUPS      (DI)(R12*4), Z2
+	VADDPS       Z5, Z2, Z2
+	VMOVUPS      Z2, (DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Z2
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, 64(DI)(R12*4)
+	LEAQ         (R11), R12
+	SHRQ         $0x0b, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+16384, R12
+	VMOVUPS      (SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z3
+	VMOVUPS      64(SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z4
+	VMOVUPS      (DI)(R12*4), Z2
+	VADDPS       Z5, Z2, Z2
+	VMOVUPS      Z2, (DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Z2
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, 64(DI)(R12*4)
+	LEAQ         (R11), R12
+	SHRQ         $0x13, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+24576, R12
+	VMOVUPS      (SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z3
+	VMOVUPS      64(SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z4
+	VMOVUPS      (DI)(R12*4), Z2
+	VADDPS       Z5, Z2, Z2
+	VMOVUPS      Z2, (DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Z2
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, 64(DI)(R12*4)
+	VMOVUPS      (DX)(R13*4), Z2
+	VCMPPS       $0x01, Z2, Z0, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VMOVUPS      Z3, (DX)(R13*4)
+	VMOVUPS      64(DX)(R13*4), Z2
+	VCMPPS       $0x01, Z2, Z0, K2
+	VMOVUPS.Z    Z4, K2, Z4
+	VMOVUPS      Z4, 64(DX)(R13*4)
+	ADDQ         $+4, R9
+	ADDQ         $+32, R13
+	ADDQ         $-1, R10
+	JNE          row3
+	JMP          chosen1
 
 case2:
-	MOVQ 104(AX), R8
-	CMPQ R8, $+0
-	JE   case11
-	CMPQ R8, $+1
-	JE   case12
-	CMPQ R8, $+2
-	JE   case13
+row4:
+	MOVLQSX      (R9), R12
+	VBROADCASTSS 4(R8)(R12*4), Z1
+	MOVLQSX      (R8)(R12*4), R11
+	VMOVUPS      (BX)(R13*4), Z5
+	VMULPS       Z1, Z5, Z5
+	VMOVUPS      (CX)(R13*4), Z3
+	VMOVUPS      64(BX)(R13*4), Z6
+	VMULPS       Z1, Z6, Z6
+	VMOVUPS      64(CX)(R13*4), Z4
+	LEAQ         (R11), R12
+	SHLQ         $0x05, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+0, R12
+	VMOVUPS      (SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z3
+	VMOVUPS      64(SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z4
+	VMOVUPS      (DI)(R12*4), Z2
+	VADDPS       Z5, Z2, Z2
+	VMOVUPS      Z2, (DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Z2
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, 64(DI)(R12*4)
+	LEAQ         (R11), R12
+	SHRQ         $0x03, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+8192, R12
+	VMOVUPS      (SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z3
+	VMOVUPS      64(SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z4
+	VMOVUPS      (DI)(R12*4), Z2
+	VADDPS       Z5, Z2, Z2
+	VMOVUPS      Z2, (DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Z2
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, 64(DI)(R12*4)
+	LEAQ         (R11), R12
+	SHRQ         $0x0b, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+16384, R12
+	VMOVUPS      (SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z3
+	VMOVUPS      64(SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z4
+	VMOVUPS      (DI)(R12*4), Z2
+	VADDPS       Z5, Z2, Z2
+	VMOVUPS      Z2, (DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Z2
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, 64(DI)(R12*4)
+	LEAQ         (R11), R12
+	SHRQ         $0x13, R12
+	ANDQ         $+8160, R12
+	ADDQ         $+24576, R12
+	VMOVUPS      (SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z3
+	VMOVUPS      64(SI)(R12*4), Z2
+	VFMADD231PS  Z2, Z1, Z4
+	VMOVUPS      (DI)(R12*4), Z2
+	VADDPS       Z5, Z2, Z2
+	VMOVUPS      Z2, (DI)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Z2
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, 64(DI)(R12*4)
+	VMOVUPS      Z3, (DX)(R13*4)
+	VMOVUPS      Z4, 64(DX)(R13*4)
+	ADDQ         $+4, R9
+	ADDQ         $+32, R13
+	ADDQ         $-1, R10
+	JNE          row4
 
-tile14:
-	VMOVUPS   512(CX), Z0
-	VMOVUPS   576(CX), Z1
-	VMOVUPS   384(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   448(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   128(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   192(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   (CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   64(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   (DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   640(CX), Z0
-	VMOVUPS   704(CX), Z1
-	VMOVUPS   512(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   576(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   256(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   320(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   128(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   192(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   4(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   896(CX), Z0
-	VMOVUPS   960(CX), Z1
-	VMOVUPS   768(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   832(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   512(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   576(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   384(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   448(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   8(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	VMOVUPS   1024(CX), Z0
-	VMOVUPS   1088(CX), Z1
-	VMOVUPS   896(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   960(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   640(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   704(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   512(CX), Z4
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   576(CX), Z4
-	VADDPS    Z4, Z1, Z1
-	MOVLQSX   12(DX), DI
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS   (BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z0, K2, Z0
-	VMOVUPS   Z0, (BX)(DI*4)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS   64(BX)(DI*4), Z4
-	VCMPPS    $0x01, Z4, Z5, K2
-	VMOVUPS.Z Z1, K2, Z1
-	VMOVUPS   Z1, 64(BX)(DI*4)
-	ADDQ      $+1152, CX
-	ADDQ      $+16, DX
-	ADDQ      $-4, SI
-	JNE       tile14
-	JMP       chosen10
-
-case11:
-tile15:
-	VMOVUPS 512(CX), Z0
-	VMOVUPS 576(CX), Z1
-	VMOVUPS 384(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 448(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 128(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 192(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS (CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX (DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 640(CX), Z0
-	VMOVUPS 704(CX), Z1
-	VMOVUPS 512(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 576(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 256(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 320(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 128(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 192(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 4(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 896(CX), Z0
-	VMOVUPS 960(CX), Z1
-	VMOVUPS 768(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 832(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 512(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 576(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 384(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 448(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 8(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 1024(CX), Z0
-	VMOVUPS 1088(CX), Z1
-	VMOVUPS 896(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 960(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 640(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 704(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 512(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 576(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 12(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	ADDQ    $+1152, CX
-	ADDQ    $+16, DX
-	ADDQ    $-4, SI
-	JNE     tile15
-	JMP     chosen10
-
-case12:
-	JMP chosen10
-
-case13:
-tile16:
-	VMOVUPS 512(CX), Z0
-	VMOVUPS 576(CX), Z1
-	VMOVUPS 384(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 448(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 128(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 192(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS (CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX (DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 640(CX), Z0
-	VMOVUPS 704(CX), Z1
-	VMOVUPS 512(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 576(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 256(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 320(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 128(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 192(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 4(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 896(CX), Z0
-	VMOVUPS 960(CX), Z1
-	VMOVUPS 768(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 832(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 512(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 576(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 384(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 448(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 8(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	VMOVUPS 1024(CX), Z0
-	VMOVUPS 1088(CX), Z1
-	VMOVUPS 896(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 960(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 640(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 704(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 512(CX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 576(CX), Z4
-	VADDPS  Z4, Z1, Z1
-	MOVLQSX 12(DX), DI
-	VADDPS  Z2, Z0, Z0
-	VMAXPS  Z0, Z5, Z0
-	VMOVUPS Z0, (BX)(DI*4)
-	VADDPS  Z3, Z1, Z1
-	VMAXPS  Z1, Z5, Z1
-	VMOVUPS Z1, 64(BX)(DI*4)
-	ADDQ    $+1152, CX
-	ADDQ    $+16, DX
-	ADDQ    $-4, SI
-	JNE     tile16
-
-chosen10:
 chosen1:
 	VZEROUPPER
 	RET
 
 // func avx512Widen32(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Widen32(SB), NOSPLIT, $32-8
+TEXT ·avx512Widen32(SB), NOSPLIT, $64-8
 	MOVQ call+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ (AX), SI
@@ -6897,7 +5992,7 @@ vector1:
 	VPMOVZXBD    (DX), Z0
 	VCVTDQ2PS    Z0, Z0
 	ADDQ         $+16, DX
-	VBROADCASTSS data<>+128(SB), Z1
+	VBROADCASTSS data<>+148(SB), Z1
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      (R8)(BX*4), Z1
 	VSUBPS       Z1, Z0, Z0
@@ -6912,14 +6007,14 @@ vector1:
 
 // func avx512Bernoulli32(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Bernoulli32(SB), NOSPLIT, $32-8
+TEXT ·avx512Bernoulli32(SB), NOSPLIT, $64-8
 	MOVQ         call+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), SI
 	MOVQ         24(AX), DI
 	VXORPS       X5, X5, X5
 	VXORPS       X7, X7, X7
-	VBROADCASTSS data<>+132(SB), Z6
+	VBROADCASTSS data<>+152(SB), Z6
 	MOVQ         48(AX), DX
 	MOVQ         8(AX), CX
 
@@ -6927,53 +6022,53 @@ vector1:
 	VPMOVZXBD     (DX), Z0
 	VCVTDQ2PS     Z0, Z0
 	ADDQ          $+16, DX
-	VBROADCASTSS  data<>+128(SB), Z8
+	VBROADCASTSS  data<>+148(SB), Z8
 	VMULPS        Z8, Z0, Z0
 	VMOVUPS       (SI)(BX*4), Z1
 	VMOVUPS       (DI)(BX*4), Z4
 	VSUBPS        Z1, Z5, Z8
 	VMAXPS        Z1, Z8, Z8
 	VSUBPS        Z8, Z5, Z2
-	VBROADCASTSS  data<>+136(SB), Z8
+	VBROADCASTSS  data<>+156(SB), Z8
 	VMAXPS        Z8, Z2, Z2
-	VBROADCASTSS  data<>+140(SB), Z8
-	VBROADCASTSS  data<>+144(SB), Z9
+	VBROADCASTSS  data<>+160(SB), Z8
+	VBROADCASTSS  data<>+164(SB), Z9
 	VFMADD231PS   Z9, Z2, Z8
-	VBROADCASTSS  data<>+140(SB), Z10
+	VBROADCASTSS  data<>+160(SB), Z10
 	VSUBPS        Z10, Z8, Z9
-	VBROADCASTSS  data<>+148(SB), Z10
+	VBROADCASTSS  data<>+168(SB), Z10
 	VFMADD231PS   Z10, Z9, Z2
 	VPSLLD        $0x17, Z8, Z8
+	VBROADCASTSS  data<>+172(SB), Z9
+	VBROADCASTSS  data<>+176(SB), Z10
+	VFMADD231PS   Z2, Z9, Z10
+	VBROADCASTSS  data<>+180(SB), Z9
+	VFMADD231PS   Z2, Z10, Z9
+	VBROADCASTSS  data<>+184(SB), Z10
+	VFMADD231PS   Z2, Z9, Z10
+	VBROADCASTSS  data<>+188(SB), Z9
+	VFMADD231PS   Z2, Z10, Z9
+	VBROADCASTSS  data<>+152(SB), Z10
+	VFMADD231PS   Z2, Z9, Z10
 	VBROADCASTSS  data<>+152(SB), Z9
-	VBROADCASTSS  data<>+156(SB), Z10
-	VFMADD231PS   Z2, Z9, Z10
-	VBROADCASTSS  data<>+160(SB), Z9
-	VFMADD231PS   Z2, Z10, Z9
-	VBROADCASTSS  data<>+164(SB), Z10
-	VFMADD231PS   Z2, Z9, Z10
-	VBROADCASTSS  data<>+168(SB), Z9
-	VFMADD231PS   Z2, Z10, Z9
-	VBROADCASTSS  data<>+132(SB), Z10
-	VFMADD231PS   Z2, Z9, Z10
-	VBROADCASTSS  data<>+132(SB), Z9
 	VFMADD231PS   Z2, Z10, Z9
 	VMULPS        Z9, Z8, Z2
-	VBROADCASTSS  data<>+172(SB), Z10
+	VBROADCASTSS  data<>+128(SB), Z10
 	VADDPS        Z10, Z2, Z9
 	VDIVPS        Z9, Z2, Z3
 	VMULPS        Z3, Z3, Z8
-	VBROADCASTSS  data<>+176(SB), Z9
-	VBROADCASTSS  data<>+180(SB), Z10
-	VFMADD231PS   Z8, Z9, Z10
-	VBROADCASTSS  data<>+184(SB), Z9
-	VFMADD231PS   Z8, Z10, Z9
-	VBROADCASTSS  data<>+188(SB), Z10
-	VFMADD231PS   Z8, Z9, Z10
 	VBROADCASTSS  data<>+192(SB), Z9
-	VFMADD231PS   Z8, Z10, Z9
 	VBROADCASTSS  data<>+196(SB), Z10
 	VFMADD231PS   Z8, Z9, Z10
-	VBROADCASTSS  data<>+172(SB), Z9
+	VBROADCASTSS  data<>+200(SB), Z9
+	VFMADD231PS   Z8, Z10, Z9
+	VBROADCASTSS  data<>+204(SB), Z10
+	VFMADD231PS   Z8, Z9, Z10
+	VBROADCASTSS  data<>+208(SB), Z9
+	VFMADD231PS   Z8, Z10, Z9
+	VBROADCASTSS  data<>+212(SB), Z10
+	VFMADD231PS   Z8, Z9, Z10
+	VBROADCASTSS  data<>+128(SB), Z9
 	VFMADD231PS   Z8, Z10, Z9
 	VMULPS        Z9, Z3, Z3
 	VMULPS        Z1, Z0, Z8
@@ -7008,7 +6103,7 @@ vector1:
 
 // func avx512Gaussian32(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Gaussian32(SB), NOSPLIT, $32-8
+TEXT ·avx512Gaussian32(SB), NOSPLIT, $64-8
 	MOVQ         call+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), SI
@@ -7024,7 +6119,7 @@ vector1:
 	VPMOVZXBD     (DX), Z0
 	VCVTDQ2PS     Z0, Z0
 	ADDQ          $+16, DX
-	VBROADCASTSS  data<>+128(SB), Z1
+	VBROADCASTSS  data<>+148(SB), Z1
 	VMULPS        Z1, Z0, Z0
 	VMOVUPS       (R8)(BX*4), Z1
 	VSUBPS        Z1, Z0, Z0
@@ -7053,7 +6148,7 @@ vector1:
 
 // func avx512Adam32(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Adam32(SB), NOSPLIT, $32-8
+TEXT ·avx512Adam32(SB), NOSPLIT, $64-8
 	MOVQ         call+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), SI
@@ -7061,7 +6156,7 @@ TEXT ·avx512Adam32(SB), NOSPLIT, $32-8
 	MOVQ         48(AX), R8
 	MOVQ         72(AX), R9
 	VXORPS       X6, X6, X6
-	VBROADCASTSS data<>+200(SB), Z7
+	VBROADCASTSS data<>+216(SB), Z7
 	VBROADCASTSS 96(AX), Z8
 	VBROADCASTSS 100(AX), Z9
 	VBROADCASTSS 104(AX), Z10
@@ -7071,15 +6166,15 @@ vector1:
 	VMOVUPS      (DI)(BX*4), Z0
 	VMULPS       Z8, Z0, Z0
 	VMOVUPS      (R8)(BX*4), Z1
-	VBROADCASTSS data<>+204(SB), Z4
+	VBROADCASTSS data<>+220(SB), Z4
 	VMULPS       Z4, Z1, Z1
-	VBROADCASTSS data<>+208(SB), Z4
+	VBROADCASTSS data<>+224(SB), Z4
 	VFMADD231PS  Z0, Z4, Z1
 	VMULPS       Z0, Z0, Z0
 	VMOVUPS      (R9)(BX*4), Z2
-	VBROADCASTSS data<>+212(SB), Z4
+	VBROADCASTSS data<>+228(SB), Z4
 	VMULPS       Z4, Z2, Z2
-	VBROADCASTSS data<>+216(SB), Z4
+	VBROADCASTSS data<>+232(SB), Z4
 	VFMADD231PS  Z0, Z4, Z2
 	VMAXPS       Z2, Z7, Z2
 	VSUBPS       Z1, Z6, Z5

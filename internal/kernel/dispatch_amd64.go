@@ -114,6 +114,28 @@ func runCollect(call *twin.Collect) {
 	}
 }
 
+func runMark(call *twin.Mark) {
+	switch {
+	case chosen == avx512:
+		avx512Mark32((*byte)(unsafe.Pointer(call)))
+	case chosen == avx2:
+		avx2Mark32((*byte)(unsafe.Pointer(call)))
+	default:
+		call.Run()
+	}
+}
+
+func runLookup(call *twin.Lookup) {
+	switch {
+	case chosen == avx512:
+		avx512Lookup32((*byte)(unsafe.Pointer(call)))
+	case chosen == avx2:
+		avx2Lookup32((*byte)(unsafe.Pointer(call)))
+	default:
+		call.Run()
+	}
+}
+
 func runWiden(call *twin.Widen) {
 	switch {
 	case chosen == avx512:
@@ -229,6 +251,18 @@ func avx512Collect32(call *byte)
 
 //go:noescape
 func avx2Collect32(call *byte)
+
+//go:noescape
+func avx512Mark32(call *byte)
+
+//go:noescape
+func avx2Mark32(call *byte)
+
+//go:noescape
+func avx512Lookup32(call *byte)
+
+//go:noescape
+func avx2Lookup32(call *byte)
 
 //go:noescape
 func avx512Widen32(call *byte)

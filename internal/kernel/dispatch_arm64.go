@@ -90,6 +90,24 @@ func runCollect(call *twin.Collect) {
 	}
 }
 
+func runMark(call *twin.Mark) {
+	switch {
+	case chosen == neon:
+		neonMark32((*byte)(unsafe.Pointer(call)))
+	default:
+		call.Run()
+	}
+}
+
+func runLookup(call *twin.Lookup) {
+	switch {
+	case chosen == neon:
+		neonLookup32((*byte)(unsafe.Pointer(call)))
+	default:
+		call.Run()
+	}
+}
+
 func runWiden(call *twin.Widen) {
 	switch {
 	case chosen == neon:
@@ -161,6 +179,12 @@ func neonSpread32(call *byte)
 
 //go:noescape
 func neonCollect32(call *byte)
+
+//go:noescape
+func neonMark32(call *byte)
+
+//go:noescape
+func neonLookup32(call *byte)
 
 //go:noescape
 func neonWiden32(call *byte)

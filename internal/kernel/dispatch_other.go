@@ -64,6 +64,20 @@ func runCollect(call *twin.Collect) {
 	}
 }
 
+func runMark(call *twin.Mark) {
+	switch {
+	default:
+		call.Run()
+	}
+}
+
+func runLookup(call *twin.Lookup) {
+	switch {
+	default:
+		call.Run()
+	}
+}
+
 func runWiden(call *twin.Widen) {
 	switch {
 	default:

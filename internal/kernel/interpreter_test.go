@@ -253,6 +253,17 @@ func (p *processor) generalStep(name string, src, dst operand) {
 	case "SUBQ":
 		result = p.word(dst) - p.word(src)
 		p.flags = result
+	case "KMOVW":
+		result = p.word(src)
+	case "MOVL":
+		binary.LittleEndian.PutUint32(p.memory(p.address(dst), 4), uint32(p.word(src)))
+		return
+	case "ANDQ":
+		result = p.word(dst) & p.word(src)
+	case "SHLQ":
+		result = p.word(dst) << p.word(src)
+	case "SHRQ":
+		result = int(uint(p.word(dst)) >> p.word(src))
 	case "NEGQ":
 		result = -p.word(dst)
 		p.flags = result

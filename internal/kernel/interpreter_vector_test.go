@@ -73,7 +73,7 @@ func (p *processor) vectorStep(name string, ops []operand) {
 	var result [64]byte // whatever an instruction does not write, it zeroes
 	out := lanes{result[:width], size}
 	switch {
-	case strings.HasPrefix(dst.text, "K"):
+	case strings.HasPrefix(dst.text, "K"), name == "VMOVMSKPS":
 		p.generals[dst.text] = p.test(name, ops, width)
 	case strings.HasPrefix(name, "VMOVUPS") || strings.HasPrefix(name, "VMASKMOV"):
 		p.move(name, ops, out)
@@ -128,6 +128,8 @@ func (p *processor) test(name string, ops []operand, width int) (mask int) {
 	for i := range a.count() {
 		var passes bool
 		switch {
+		case name == "VMOVMSKPS":
+			passes = a.bits(i)>>31 == 1
 		case name == "VPTESTMD":
 			passes = a.bits(i)&b.bits(i) != 0
 		case name == "VCMPPS" && ops[0].value == 1:

@@ -2,49 +2,57 @@ package kernel
 
 import "github.com/fieldtwin/fieldtwin/internal/kernel/twin"
 
-// A Pattern is one end of Winograd's minimal filtering for a stride-2 convolution
-// of width 3: a map of sums and differences between a square of an image's
-// pixels, each a panel, and a tile's slots.
-type Pattern = twin.Pattern
-
-// The patterns, along one side. A tile is small pixels s0 s1 and large pixels l0 to l3.
+// Winograd's minimal filtering finds Line outputs y[i] = g0·x[i] + g1·x[i+1] from Slots
+// products: Spread the inputs, multiply each slot by its blend of the taps, and Collect.
 const (
-	SpreadLarge  = twin.SpreadLarge  // l₋₁−l1, l0, l1, l2, l3−l1
-	SpreadSmall  = twin.SpreadSmall  // s0, s1, s0−s1, s2−s1
-	SpreadPair   = twin.SpreadPair   // s0, s0+s1, s1
-	CollectSmall = twin.CollectSmall // slots a b c give a+b, b+c
-	CollectLarge = twin.CollectLarge // slots a b c d e give a, c+d, b, d+e
+	Line  = twin.Line
+	Slots = twin.Slots
 )
 
-// Spread mixes squares of pixels into slots, which lie pattern.Stride() apart from
-// tile to tile. Pixels holds the offsets of one square after another.
-func Spread(pattern Pattern, image []float32, pixels Offsets, slots []float32) {
-	if pattern > SpreadPair {
-		panic("kernel: not a pattern to spread")
-	}
-	side, _ := pattern.Sides()
-	checkTiles(pattern, side, image, pixels, slots)
-	runSpread(&twin.Spread{Image: image, Slots: slots, Pixels: pixels.table, Pattern: pattern})
+// Blends says how much of g0 and of g1 multiplies each slot.
+var Blends = [Slots][2]float32{{1. / 2, 0}, {-1. / 2, -1. / 2}, {-1. / 6, 1. / 6}, {1. / 6, 1. / 3}, {0, 1}}
+
+// A Pattern says what Spread takes.
+type Pattern = twin.Pattern
+
+// The patterns. Slot by slot, the product of the two is the gradient of a blend.
+const (
+	Inputs  = twin.Inputs  // five values of x
+	Outputs = twin.Outputs // the gradient in four values of y
+)
+
+// Panels lists some panels of a slice.
+type Panels struct {
+	Values []float32
+	At     Offsets
 }
 
-var noBias [Panel]float32
-
-// Collect mixes slots into squares of pixels, and adds bias unless it is nil.
-func Collect(pattern Pattern, slots, bias []float32, finish Finish, image []float32, pixels Offsets) {
-	if pattern < CollectSmall || finish == Accumulate {
-		panic("kernel: not a way to collect")
+// check panics unless there are so many panels, all within the slice.
+func (p Panels) check(count int) {
+	if p.At.Len() != count || count == 0 {
+		panic("kernel: the panels do not make the same whole lines")
 	}
-	_, side := pattern.Sides()
-	checkTiles(pattern, side, image, pixels, slots)
-	if bias == nil {
-		bias = noBias[:]
-	}
-	runCollect(&twin.Collect{Image: image, Slots: slots, Bias: prefix(bias, Panel), Pixels: pixels.table, Pattern: pattern, Finish: finish})
+	_ = p.Values[p.At.largest+Panel-1]
 }
 
-func checkTiles(pattern Pattern, side int, image []float32, pixels Offsets, slots []float32) {
-	if pixels.Len()%(side*side) != 0 {
-		panic("kernel: pixels do not make whole squares")
+// Spread maps one line after another to its slots, which may take the line's own place.
+func Spread(pattern Pattern, lines, slots Panels) {
+	count := slots.At.Len() / Slots
+	lines.check(count * len(pattern.Matrix()[0]))
+	slots.check(count * Slots)
+	runSpread(&twin.Spread{Src: lines.Values, From: lines.At.table, Dst: slots.Values, To: slots.At.table, Pattern: pattern})
+}
+
+// Collect maps slots to lines of outputs, which may take their place, and adds a panel to each output.
+func Collect(slots, add Panels, finish Finish, lines Panels) {
+	if finish == Accumulate {
+		panic("kernel: Collect accumulates through what it adds")
 	}
-	_, _ = image[pixels.largest+Panel-1], slots[pixels.Len()/(side*side)*pattern.Stride()-1]
+	count := slots.At.Len() / Slots
+	slots.check(count * Slots)
+	add.check(count * Line)
+	lines.check(count * Line)
+	runCollect(&twin.Collect{
+		Src: slots.Values, From: slots.At.table, Add: add.Values, Plus: add.At.table, Dst: lines.Values, To: lines.At.table, Finish: finish,
+	})
 }

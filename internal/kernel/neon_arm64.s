@@ -2,13 +2,15 @@
 
 #include "textflag.h"
 
-TEXT ·neonGemm32(SB), NOSPLIT, $32-8
+TEXT ·neonGemm32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD 72(R0), R12
 	MOVD R12, 8(RSP)
 	MOVD 0(R0), R12
 	MOVD R12, 16(RSP)
+	MOVD 24(R0), R12
+	MOVD R12, 48(RSP)
 	MOVD 48(R0), R12
 	MOVD R12, 24(RSP)
 	MOVD 104(R0), R10
@@ -63,7 +65,7 @@ span5:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -267,7 +269,7 @@ span10:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -403,7 +405,7 @@ span15:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -508,7 +510,7 @@ part19:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -667,7 +669,7 @@ span31:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -843,7 +845,7 @@ span36:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -962,7 +964,7 @@ span41:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -1055,7 +1057,7 @@ part45:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -1163,7 +1165,7 @@ span51:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -1253,7 +1255,7 @@ span56:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -1317,7 +1319,7 @@ narrower55:
 span61:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -1368,7 +1370,7 @@ narrower60:
 	BLT narrower65
 span66:
 	VMOVI $0, V0.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -1413,7 +1415,7 @@ narrower65:
 	BEQ swept49
 part70:
 	VMOVI $0, V0.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -1485,7 +1487,7 @@ span76:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -1625,7 +1627,7 @@ span81:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -1717,7 +1719,7 @@ span86:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -1785,7 +1787,7 @@ narrower85:
 span91:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -1842,7 +1844,7 @@ narrower90:
 part95:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -1935,7 +1937,7 @@ span101:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -2125,7 +2127,7 @@ span106:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -2245,7 +2247,7 @@ span111:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -2330,7 +2332,7 @@ span116:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -2399,7 +2401,7 @@ part120:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -2497,7 +2499,7 @@ span126:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -2645,7 +2647,7 @@ span131:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -2747,7 +2749,7 @@ span136:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -2828,7 +2830,7 @@ part140:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -2905,13 +2907,15 @@ swept124:
 chosen23:
 	RET
 
-TEXT ·neonGemm64(SB), NOSPLIT, $32-8
+TEXT ·neonGemm64(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD 72(R0), R12
 	MOVD R12, 8(RSP)
 	MOVD 0(R0), R12
 	MOVD R12, 16(RSP)
+	MOVD 24(R0), R12
+	MOVD R12, 48(RSP)
 	MOVD 48(R0), R12
 	MOVD R12, 24(RSP)
 	MOVD 104(R0), R10
@@ -2966,7 +2970,7 @@ span5:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -3170,7 +3174,7 @@ span10:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -3306,7 +3310,7 @@ span15:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -3411,7 +3415,7 @@ part19:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -3570,7 +3574,7 @@ span31:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -3746,7 +3750,7 @@ span36:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -3865,7 +3869,7 @@ span41:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -3958,7 +3962,7 @@ part45:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -4066,7 +4070,7 @@ span51:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -4156,7 +4160,7 @@ span56:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -4220,7 +4224,7 @@ narrower55:
 span61:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -4271,7 +4275,7 @@ narrower60:
 	BLT narrower65
 span66:
 	VMOVI $0, V0.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -4316,7 +4320,7 @@ narrower65:
 	BEQ swept49
 part70:
 	VMOVI $0, V0.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -4388,7 +4392,7 @@ span76:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -4528,7 +4532,7 @@ span81:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -4620,7 +4624,7 @@ span86:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -4688,7 +4692,7 @@ narrower85:
 span91:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -4745,7 +4749,7 @@ narrower90:
 part95:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -4838,7 +4842,7 @@ span101:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -5028,7 +5032,7 @@ span106:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -5148,7 +5152,7 @@ span111:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -5233,7 +5237,7 @@ span116:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -5302,7 +5306,7 @@ part120:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -5400,7 +5404,7 @@ span126:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -5548,7 +5552,7 @@ span131:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -5650,7 +5654,7 @@ span136:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -5731,7 +5735,7 @@ part140:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 24(R0), R9
+	MOVD 48(RSP), R9
 	ADD R13<<3, R9, R9
 	MOVD $0, R7
 	MOVD $0, R8
@@ -5808,7 +5812,7 @@ swept124:
 chosen23:
 	RET
 
-TEXT ·neonAxpy32(SB), NOSPLIT, $32-8
+TEXT ·neonAxpy32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD $0, R1
@@ -5883,7 +5887,7 @@ part6:
 swept1:
 	RET
 
-TEXT ·neonAxpy64(SB), NOSPLIT, $32-8
+TEXT ·neonAxpy64(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD $0, R1
@@ -5958,7 +5962,7 @@ part6:
 swept1:
 	RET
 
-TEXT ·neonDot32(SB), NOSPLIT, $32-8
+TEXT ·neonDot32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD $0, R1
@@ -6035,7 +6039,7 @@ swept1:
 	FMOVS F0, 48(R0)
 	RET
 
-TEXT ·neonDot64(SB), NOSPLIT, $32-8
+TEXT ·neonDot64(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD $0, R1
@@ -6111,7 +6115,7 @@ swept1:
 	FMOVD F0, 48(R0)
 	RET
 
-TEXT ·neonTranspose32(SB), NOSPLIT, $32-8
+TEXT ·neonTranspose32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD 0(R0), R1
@@ -6161,7 +6165,7 @@ square2:
 	CBNZ R5, band1
 	RET
 
-TEXT ·neonTranspose64(SB), NOSPLIT, $32-8
+TEXT ·neonTranspose64(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD 0(R0), R1
@@ -6195,27 +6199,36 @@ square2:
 	CBNZ R5, band1
 	RET
 
-TEXT ·neonProduct32(SB), NOSPLIT, $32-8
+TEXT ·neonProduct32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
+	MOVD 0(R0), R12
+	MOVD R12, 40(RSP)
+	MOVD 24(R0), R12
+	MOVD R12, 48(RSP)
+	MOVD 48(R0), R12
+	MOVD R12, 56(RSP)
+	MOVD 200(R0), R12
+	MOVD R12, 32(RSP)
+	MOVD 152(R0), R12
+	MOVD 144(R0), R10
+	ADD R12<<2, R10, R10
+	MOVD 168(R0), R11
+	ADD R12<<2, R11, R11
+repeat1:
 	MOVD 104(R0), R12
 	MOVD R12, 8(RSP)
 	MOVD 96(R0), R12
 	MOVD R12, 16(RSP)
 	MOVD 120(R0), R12
 	MOVD R12, 24(RSP)
-	MOVD 152(R0), R12
-	MOVD 144(R0), R10
-	ADD R12<<2, R10, R10
-	MOVD 168(R0), R11
-	ADD R12<<2, R11, R11
 	MOVD 8(RSP), R12
 	CMP $6, R12
-	BLT done1
-again2:
+	BLT done2
+again3:
 	MOVD R12, 8(RSP)
 	MOVD 16(RSP), R12
-	MOVD 0(R0), R8
+	MOVD 40(RSP), R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R1
 	MOVW 4(R12), R7
@@ -6229,10 +6242,10 @@ again2:
 	MOVW 20(R12), R7
 	ADD R7<<2, R8, R6
 	MOVD $0, R13
-span3:
+span4:
 	MOVD 80(R0), R12
 	CMP $0, R12
-	BEQ case5
+	BEQ case6
 	MOVD 72(R0), R12
 	ADD R13<<2, R12, R15
 	FMOVQ 0(R15), F0
@@ -6259,8 +6272,8 @@ span3:
 	FMOVQ 16(R15), F21
 	FMOVQ 32(R15), F22
 	FMOVQ 48(R15), F23
-	B chosen4
-case5:
+	B chosen5
+case6:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6285,13 +6298,13 @@ case5:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-chosen4:
-	MOVD 24(R0), R9
+chosen5:
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD 152(R0), R7
 	MOVD $0, R12
 	SUB R7, R12
-step6:
+step7:
 	ADD R12<<2, R10, R15
 	MOVW 0(R15), R7
 	ADD R12<<2, R11, R15
@@ -6338,17 +6351,17 @@ step6:
 	VFMLA V29.S4, V26.S4, V22.S4
 	VFMLA V29.S4, V27.S4, V23.S4
 	ADD $1, R12
-	CBNZ R12, step6
+	CBNZ R12, step7
 	VMOVI $0, V24.B16
 	MOVD 192(R0), R12
 	CMP $0, R12
-	BEQ case8
-	CMP $1, R12
 	BEQ case9
-	CMP $2, R12
+	CMP $1, R12
 	BEQ case10
+	CMP $2, R12
+	BEQ case11
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -6458,10 +6471,10 @@ step6:
 	WORD $0x6eb8e739 // fcmgt v25, v25, v24
 	VAND V25.B16, V23.B16, V23.B16
 	FMOVQ F23, 48(R15)
-	B chosen7
-case8:
+	B chosen8
+case9:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -6499,10 +6512,10 @@ case8:
 	FMOVQ F21, 16(R15)
 	FMOVQ F22, 32(R15)
 	FMOVQ F23, 48(R15)
-	B chosen7
-case9:
+	B chosen8
+case10:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -6588,10 +6601,10 @@ case9:
 	FMOVQ 48(R15), F25
 	WORD $0x4e39d6f7 // fadd v23, v23, v25
 	FMOVQ F23, 48(R15)
-	B chosen7
-case10:
+	B chosen8
+case11:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	WORD $0x4e20f700 // fmax v0, v24, v0
@@ -6653,10 +6666,10 @@ case10:
 	FMOVQ F22, 32(R15)
 	WORD $0x4e37f717 // fmax v23, v24, v23
 	FMOVQ F23, 48(R15)
-chosen7:
+chosen8:
 	ADD $16, R13
 	CMP $32, R13
-	BLT span3
+	BLT span4
 	MOVD 16(RSP), R12
 	ADD $24, R12
 	MOVD R12, 16(RSP)
@@ -6666,20 +6679,20 @@ chosen7:
 	MOVD 8(RSP), R12
 	ADD $-6, R12
 	CMP $6, R12
-	BGE again2
-done1:
+	BGE again3
+done2:
 	CMP $0, R12
-	BEQ case12
-	CMP $1, R12
 	BEQ case13
-	CMP $2, R12
+	CMP $1, R12
 	BEQ case14
-	CMP $3, R12
+	CMP $2, R12
 	BEQ case15
-	CMP $4, R12
+	CMP $3, R12
 	BEQ case16
+	CMP $4, R12
+	BEQ case17
 	MOVD 16(RSP), R12
-	MOVD 0(R0), R8
+	MOVD 40(RSP), R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R1
 	MOVW 4(R12), R7
@@ -6691,10 +6704,10 @@ done1:
 	MOVW 16(R12), R7
 	ADD R7<<2, R8, R5
 	MOVD $0, R13
-span17:
+span18:
 	MOVD 80(R0), R12
 	CMP $0, R12
-	BEQ case19
+	BEQ case20
 	MOVD 72(R0), R12
 	ADD R13<<2, R12, R15
 	FMOVQ 0(R15), F0
@@ -6717,8 +6730,8 @@ span17:
 	FMOVQ 16(R15), F17
 	FMOVQ 32(R15), F18
 	FMOVQ 48(R15), F19
-	B chosen18
-case19:
+	B chosen19
+case20:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6739,13 +6752,13 @@ case19:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-chosen18:
-	MOVD 24(R0), R9
+chosen19:
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD 152(R0), R7
 	MOVD $0, R12
 	SUB R7, R12
-step20:
+step21:
 	ADD R12<<2, R10, R15
 	MOVW 0(R15), R7
 	ADD R12<<2, R11, R15
@@ -6786,17 +6799,17 @@ step20:
 	VFMLA V24.S4, V22.S4, V18.S4
 	VFMLA V24.S4, V23.S4, V19.S4
 	ADD $1, R12
-	CBNZ R12, step20
+	CBNZ R12, step21
 	VMOVI $0, V20.B16
 	MOVD 192(R0), R12
 	CMP $0, R12
-	BEQ case22
-	CMP $1, R12
 	BEQ case23
-	CMP $2, R12
+	CMP $1, R12
 	BEQ case24
+	CMP $2, R12
+	BEQ case25
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -6888,10 +6901,10 @@ step20:
 	WORD $0x6eb4e6b5 // fcmgt v21, v21, v20
 	VAND V21.B16, V19.B16, V19.B16
 	FMOVQ F19, 48(R15)
-	B chosen21
-case22:
+	B chosen22
+case23:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -6923,10 +6936,10 @@ case22:
 	FMOVQ F17, 16(R15)
 	FMOVQ F18, 32(R15)
 	FMOVQ F19, 48(R15)
-	B chosen21
-case23:
+	B chosen22
+case24:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -6998,10 +7011,10 @@ case23:
 	FMOVQ 48(R15), F21
 	WORD $0x4e35d673 // fadd v19, v19, v21
 	FMOVQ F19, 48(R15)
-	B chosen21
-case24:
+	B chosen22
+case25:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	WORD $0x4e20f680 // fmax v0, v20, v0
@@ -7053,29 +7066,29 @@ case24:
 	FMOVQ F18, 32(R15)
 	WORD $0x4e33f693 // fmax v19, v20, v19
 	FMOVQ F19, 48(R15)
-chosen21:
+chosen22:
 	ADD $16, R13
 	CMP $32, R13
-	BLT span17
+	BLT span18
 	MOVD 16(RSP), R12
 	ADD $20, R12
 	MOVD R12, 16(RSP)
 	MOVD 24(RSP), R12
 	ADD $20, R12
 	MOVD R12, 24(RSP)
-	B chosen11
-case12:
-	B chosen11
+	B chosen12
 case13:
+	B chosen12
+case14:
 	MOVD 16(RSP), R12
-	MOVD 0(R0), R8
+	MOVD 40(RSP), R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R1
 	MOVD $0, R13
-span25:
+span26:
 	MOVD 80(R0), R12
 	CMP $0, R12
-	BEQ case27
+	BEQ case28
 	MOVD 72(R0), R12
 	ADD R13<<2, R12, R15
 	FMOVQ 0(R15), F0
@@ -7086,8 +7099,8 @@ span25:
 	FMOVQ 80(R15), F5
 	FMOVQ 96(R15), F6
 	FMOVQ 112(R15), F7
-	B chosen26
-case27:
+	B chosen27
+case28:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7096,13 +7109,13 @@ case27:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-chosen26:
-	MOVD 24(R0), R9
+chosen27:
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD 152(R0), R7
 	MOVD $0, R12
 	SUB R7, R12
-step28:
+step29:
 	ADD R12<<2, R10, R15
 	MOVW 0(R15), R7
 	ADD R12<<2, R11, R15
@@ -7127,17 +7140,17 @@ step28:
 	FMOVQ 112(R15), F10
 	VFMLA V10.S4, V8.S4, V7.S4
 	ADD $1, R12
-	CBNZ R12, step28
+	CBNZ R12, step29
 	VMOVI $0, V8.B16
 	MOVD 192(R0), R12
 	CMP $0, R12
-	BEQ case30
-	CMP $1, R12
 	BEQ case31
-	CMP $2, R12
+	CMP $1, R12
 	BEQ case32
+	CMP $2, R12
+	BEQ case33
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -7173,10 +7186,10 @@ step28:
 	WORD $0x6ea8e529 // fcmgt v9, v9, v8
 	VAND V9.B16, V7.B16, V7.B16
 	FMOVQ F7, 112(R15)
-	B chosen29
-case30:
+	B chosen30
+case31:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -7188,10 +7201,10 @@ case30:
 	FMOVQ F5, 80(R15)
 	FMOVQ F6, 96(R15)
 	FMOVQ F7, 112(R15)
-	B chosen29
-case31:
+	B chosen30
+case32:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -7219,10 +7232,10 @@ case31:
 	FMOVQ 112(R15), F9
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
 	FMOVQ F7, 112(R15)
-	B chosen29
-case32:
+	B chosen30
+case33:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	WORD $0x4e20f500 // fmax v0, v8, v0
@@ -7242,29 +7255,29 @@ case32:
 	FMOVQ F6, 96(R15)
 	WORD $0x4e27f507 // fmax v7, v8, v7
 	FMOVQ F7, 112(R15)
-chosen29:
+chosen30:
 	ADD $32, R13
 	CMP $32, R13
-	BLT span25
+	BLT span26
 	MOVD 16(RSP), R12
 	ADD $4, R12
 	MOVD R12, 16(RSP)
 	MOVD 24(RSP), R12
 	ADD $4, R12
 	MOVD R12, 24(RSP)
-	B chosen11
-case14:
+	B chosen12
+case15:
 	MOVD 16(RSP), R12
-	MOVD 0(R0), R8
+	MOVD 40(RSP), R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R1
 	MOVW 4(R12), R7
 	ADD R7<<2, R8, R2
 	MOVD $0, R13
-span33:
+span34:
 	MOVD 80(R0), R12
 	CMP $0, R12
-	BEQ case35
+	BEQ case36
 	MOVD 72(R0), R12
 	ADD R13<<2, R12, R15
 	FMOVQ 0(R15), F0
@@ -7283,8 +7296,8 @@ span33:
 	FMOVQ 80(R15), F13
 	FMOVQ 96(R15), F14
 	FMOVQ 112(R15), F15
-	B chosen34
-case35:
+	B chosen35
+case36:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7301,13 +7314,13 @@ case35:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-chosen34:
-	MOVD 24(R0), R9
+chosen35:
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD 152(R0), R7
 	MOVD $0, R12
 	SUB R7, R12
-step36:
+step37:
 	ADD R12<<2, R10, R15
 	MOVW 0(R15), R7
 	ADD R12<<2, R11, R15
@@ -7342,17 +7355,17 @@ step36:
 	VFMLA V19.S4, V16.S4, V7.S4
 	VFMLA V19.S4, V17.S4, V15.S4
 	ADD $1, R12
-	CBNZ R12, step36
+	CBNZ R12, step37
 	VMOVI $0, V16.B16
 	MOVD 192(R0), R12
 	CMP $0, R12
-	BEQ case38
-	CMP $1, R12
 	BEQ case39
-	CMP $2, R12
+	CMP $1, R12
 	BEQ case40
+	CMP $2, R12
+	BEQ case41
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -7422,10 +7435,10 @@ step36:
 	WORD $0x6eb0e631 // fcmgt v17, v17, v16
 	VAND V17.B16, V15.B16, V15.B16
 	FMOVQ F15, 112(R15)
-	B chosen37
-case38:
+	B chosen38
+case39:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -7447,10 +7460,10 @@ case38:
 	FMOVQ F13, 80(R15)
 	FMOVQ F14, 96(R15)
 	FMOVQ F15, 112(R15)
-	B chosen37
-case39:
+	B chosen38
+case40:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -7504,10 +7517,10 @@ case39:
 	FMOVQ 112(R15), F17
 	WORD $0x4e31d5ef // fadd v15, v15, v17
 	FMOVQ F15, 112(R15)
-	B chosen37
-case40:
+	B chosen38
+case41:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	WORD $0x4e20f600 // fmax v0, v16, v0
@@ -7545,20 +7558,20 @@ case40:
 	FMOVQ F14, 96(R15)
 	WORD $0x4e2ff60f // fmax v15, v16, v15
 	FMOVQ F15, 112(R15)
-chosen37:
+chosen38:
 	ADD $32, R13
 	CMP $32, R13
-	BLT span33
+	BLT span34
 	MOVD 16(RSP), R12
 	ADD $8, R12
 	MOVD R12, 16(RSP)
 	MOVD 24(RSP), R12
 	ADD $8, R12
 	MOVD R12, 24(RSP)
-	B chosen11
-case15:
+	B chosen12
+case16:
 	MOVD 16(RSP), R12
-	MOVD 0(R0), R8
+	MOVD 40(RSP), R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R1
 	MOVW 4(R12), R7
@@ -7566,10 +7579,10 @@ case15:
 	MOVW 8(R12), R7
 	ADD R7<<2, R8, R3
 	MOVD $0, R13
-span41:
+span42:
 	MOVD 80(R0), R12
 	CMP $0, R12
-	BEQ case43
+	BEQ case44
 	MOVD 72(R0), R12
 	ADD R13<<2, R12, R15
 	FMOVQ 0(R15), F0
@@ -7596,8 +7609,8 @@ span41:
 	FMOVQ 80(R15), F21
 	FMOVQ 96(R15), F22
 	FMOVQ 112(R15), F23
-	B chosen42
-case43:
+	B chosen43
+case44:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7622,13 +7635,13 @@ case43:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-chosen42:
-	MOVD 24(R0), R9
+chosen43:
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD 152(R0), R7
 	MOVD $0, R12
 	SUB R7, R12
-step44:
+step45:
 	ADD R12<<2, R10, R15
 	MOVW 0(R15), R7
 	ADD R12<<2, R11, R15
@@ -7673,17 +7686,17 @@ step44:
 	VFMLA V28.S4, V25.S4, V15.S4
 	VFMLA V28.S4, V26.S4, V23.S4
 	ADD $1, R12
-	CBNZ R12, step44
+	CBNZ R12, step45
 	VMOVI $0, V24.B16
 	MOVD 192(R0), R12
 	CMP $0, R12
-	BEQ case46
-	CMP $1, R12
 	BEQ case47
-	CMP $2, R12
+	CMP $1, R12
 	BEQ case48
+	CMP $2, R12
+	BEQ case49
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -7787,10 +7800,10 @@ step44:
 	WORD $0x6eb8e739 // fcmgt v25, v25, v24
 	VAND V25.B16, V23.B16, V23.B16
 	FMOVQ F23, 112(R15)
-	B chosen45
-case46:
+	B chosen46
+case47:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -7822,10 +7835,10 @@ case46:
 	FMOVQ F21, 80(R15)
 	FMOVQ F22, 96(R15)
 	FMOVQ F23, 112(R15)
-	B chosen45
-case47:
+	B chosen46
+case48:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -7905,10 +7918,10 @@ case47:
 	FMOVQ 112(R15), F25
 	WORD $0x4e39d6f7 // fadd v23, v23, v25
 	FMOVQ F23, 112(R15)
-	B chosen45
-case48:
+	B chosen46
+case49:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	WORD $0x4e20f700 // fmax v0, v24, v0
@@ -7964,20 +7977,20 @@ case48:
 	FMOVQ F22, 96(R15)
 	WORD $0x4e37f717 // fmax v23, v24, v23
 	FMOVQ F23, 112(R15)
-chosen45:
+chosen46:
 	ADD $32, R13
 	CMP $32, R13
-	BLT span41
+	BLT span42
 	MOVD 16(RSP), R12
 	ADD $12, R12
 	MOVD R12, 16(RSP)
 	MOVD 24(RSP), R12
 	ADD $12, R12
 	MOVD R12, 24(RSP)
-	B chosen11
-case16:
+	B chosen12
+case17:
 	MOVD 16(RSP), R12
-	MOVD 0(R0), R8
+	MOVD 40(RSP), R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R1
 	MOVW 4(R12), R7
@@ -7987,10 +8000,10 @@ case16:
 	MOVW 12(R12), R7
 	ADD R7<<2, R8, R4
 	MOVD $0, R13
-span49:
+span50:
 	MOVD 80(R0), R12
 	CMP $0, R12
-	BEQ case51
+	BEQ case52
 	MOVD 72(R0), R12
 	ADD R13<<2, R12, R15
 	FMOVQ 0(R15), F0
@@ -8009,8 +8022,8 @@ span49:
 	FMOVQ 16(R15), F13
 	FMOVQ 32(R15), F14
 	FMOVQ 48(R15), F15
-	B chosen50
-case51:
+	B chosen51
+case52:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8027,13 +8040,13 @@ case51:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-chosen50:
-	MOVD 24(R0), R9
+chosen51:
+	MOVD 48(RSP), R9
 	ADD R13<<2, R9, R9
 	MOVD 152(R0), R7
 	MOVD $0, R12
 	SUB R7, R12
-step52:
+step53:
 	ADD R12<<2, R10, R15
 	MOVW 0(R15), R7
 	ADD R12<<2, R11, R15
@@ -8068,17 +8081,17 @@ step52:
 	VFMLA V21.S4, V18.S4, V14.S4
 	VFMLA V21.S4, V19.S4, V15.S4
 	ADD $1, R12
-	CBNZ R12, step52
+	CBNZ R12, step53
 	VMOVI $0, V16.B16
 	MOVD 192(R0), R12
 	CMP $0, R12
-	BEQ case54
-	CMP $1, R12
 	BEQ case55
-	CMP $2, R12
+	CMP $1, R12
 	BEQ case56
+	CMP $2, R12
+	BEQ case57
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -8152,10 +8165,10 @@ step52:
 	WORD $0x6eb0e631 // fcmgt v17, v17, v16
 	VAND V17.B16, V15.B16, V15.B16
 	FMOVQ F15, 48(R15)
-	B chosen53
-case54:
+	B chosen54
+case55:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -8181,10 +8194,10 @@ case54:
 	FMOVQ F13, 16(R15)
 	FMOVQ F14, 32(R15)
 	FMOVQ F15, 48(R15)
-	B chosen53
-case55:
+	B chosen54
+case56:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	ADD R7<<2, R8, R15
@@ -8242,10 +8255,10 @@ case55:
 	FMOVQ 48(R15), F17
 	WORD $0x4e31d5ef // fadd v15, v15, v17
 	FMOVQ F15, 48(R15)
-	B chosen53
-case56:
+	B chosen54
+case57:
 	MOVD 24(RSP), R12
-	MOVD 48(R0), R8
+	MOVD 56(RSP), R8
 	ADD R13<<2, R8, R8
 	MOVW 0(R12), R7
 	WORD $0x4e20f600 // fmax v0, v16, v0
@@ -8287,20 +8300,37 @@ case56:
 	FMOVQ F14, 32(R15)
 	WORD $0x4e2ff60f // fmax v15, v16, v15
 	FMOVQ F15, 48(R15)
-chosen53:
+chosen54:
 	ADD $16, R13
 	CMP $32, R13
-	BLT span49
+	BLT span50
 	MOVD 16(RSP), R12
 	ADD $16, R12
 	MOVD R12, 16(RSP)
 	MOVD 24(RSP), R12
 	ADD $16, R12
 	MOVD R12, 24(RSP)
-chosen11:
+chosen12:
+	MOVD 40(RSP), R7
+	MOVD 208(R0), R8
+	ADD R8<<2, R7, R7
+	MOVD R7, 40(RSP)
+	MOVD 48(RSP), R7
+	MOVD 216(R0), R8
+	ADD R8<<2, R7, R7
+	MOVD R7, 48(RSP)
+	MOVD 56(RSP), R7
+	MOVD 224(R0), R8
+	ADD R8<<2, R7, R7
+	MOVD R7, 56(RSP)
+	MOVD 32(RSP), R12
+	ADD $-1, R12
+	MOVD R12, 32(RSP)
+	CMP $0, R12
+	BGE repeat1
 	RET
 
-TEXT ·neonRowDots32(SB), NOSPLIT, $32-8
+TEXT ·neonRowDots32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD $0, R1
@@ -8353,5679 +8383,2294 @@ row1:
 	CBNZ R2, row1
 	RET
 
-TEXT ·neonSpread32(SB), NOSPLIT, $32-8
+TEXT ·neonSpread32(SB), NOSPLIT, $64-8
+	MOVD call+0(FP), R0
+	MOVD $data<>(SB), R20
+	MOVD 96(R0), R8
+	CMP $0, R8
+	BEQ case2
+	ADD $0, R20, R19
+	VLD1R (R19), [V3.S4]
+	ADD $4, R20, R19
+	VLD1R (R19), [V4.S4]
+	ADD $8, R20, R19
+	VLD1R (R19), [V5.S4]
+	MOVD 0(R0), R1
+	MOVD 24(R0), R2
+	MOVD 48(R0), R3
+	MOVD 72(R0), R4
+	MOVD 80(R0), R7
+line3:
+	MOVW 0(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F6
+	FMOVQ 16(R15), F7
+	FMOVQ 32(R15), F8
+	FMOVQ 48(R15), F9
+	MOVW 4(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F10
+	FMOVQ 16(R15), F11
+	FMOVQ 32(R15), F12
+	FMOVQ 48(R15), F13
+	MOVW 8(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F14
+	FMOVQ 16(R15), F15
+	FMOVQ 32(R15), F16
+	FMOVQ 48(R15), F17
+	MOVW 12(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F18
+	FMOVQ 16(R15), F19
+	FMOVQ 32(R15), F20
+	FMOVQ 48(R15), F21
+	MOVW 0(R4), R8
+	ADD R8<<2, R2, R15
+	FMOVQ F6, 0(R15)
+	FMOVQ F7, 16(R15)
+	FMOVQ F8, 32(R15)
+	FMOVQ F9, 48(R15)
+	MOVW 4(R4), R8
+	WORD $0x4e2ad4c0 // fadd v0, v6, v10
+	WORD $0x4e2ed400 // fadd v0, v0, v14
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4e2bd4e0 // fadd v0, v7, v11
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	FMOVQ F0, 16(R15)
+	WORD $0x4e2cd500 // fadd v0, v8, v12
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	FMOVQ F0, 32(R15)
+	WORD $0x4e2dd520 // fadd v0, v9, v13
+	WORD $0x4e31d400 // fadd v0, v0, v17
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	FMOVQ F0, 48(R15)
+	MOVW 8(R4), R8
+	WORD $0x4e2ed4c0 // fadd v0, v6, v14
+	WORD $0x4eaad400 // fsub v0, v0, v10
+	WORD $0x4eb2d400 // fsub v0, v0, v18
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4e2fd4e0 // fadd v0, v7, v15
+	WORD $0x4eabd400 // fsub v0, v0, v11
+	WORD $0x4eb3d400 // fsub v0, v0, v19
+	FMOVQ F0, 16(R15)
+	WORD $0x4e30d500 // fadd v0, v8, v16
+	WORD $0x4eacd400 // fsub v0, v0, v12
+	WORD $0x4eb4d400 // fsub v0, v0, v20
+	FMOVQ F0, 32(R15)
+	WORD $0x4e31d520 // fadd v0, v9, v17
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4eb5d400 // fsub v0, v0, v21
+	FMOVQ F0, 48(R15)
+	MOVW 12(R4), R8
+	WORD $0x6e2adc60 // fmul v0, v3, v10
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	VFMLA V14.S4, V4.S4, V0.S4
+	VFMLA V18.S4, V5.S4, V0.S4
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x6e2bdc60 // fmul v0, v3, v11
+	WORD $0x4e27d400 // fadd v0, v0, v7
+	VFMLA V15.S4, V4.S4, V0.S4
+	VFMLA V19.S4, V5.S4, V0.S4
+	FMOVQ F0, 16(R15)
+	WORD $0x6e2cdc60 // fmul v0, v3, v12
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	VFMLA V16.S4, V4.S4, V0.S4
+	VFMLA V20.S4, V5.S4, V0.S4
+	FMOVQ F0, 32(R15)
+	WORD $0x6e2ddc60 // fmul v0, v3, v13
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	VFMLA V17.S4, V4.S4, V0.S4
+	VFMLA V21.S4, V5.S4, V0.S4
+	FMOVQ F0, 48(R15)
+	MOVW 16(R4), R8
+	ADD R8<<2, R2, R15
+	FMOVQ F18, 0(R15)
+	FMOVQ F19, 16(R15)
+	FMOVQ F20, 32(R15)
+	FMOVQ F21, 48(R15)
+	MOVW 0(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F6
+	FMOVQ 80(R15), F7
+	FMOVQ 96(R15), F8
+	FMOVQ 112(R15), F9
+	MOVW 4(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F10
+	FMOVQ 80(R15), F11
+	FMOVQ 96(R15), F12
+	FMOVQ 112(R15), F13
+	MOVW 8(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F14
+	FMOVQ 80(R15), F15
+	FMOVQ 96(R15), F16
+	FMOVQ 112(R15), F17
+	MOVW 12(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F18
+	FMOVQ 80(R15), F19
+	FMOVQ 96(R15), F20
+	FMOVQ 112(R15), F21
+	MOVW 0(R4), R8
+	ADD R8<<2, R2, R15
+	FMOVQ F6, 64(R15)
+	FMOVQ F7, 80(R15)
+	FMOVQ F8, 96(R15)
+	FMOVQ F9, 112(R15)
+	MOVW 4(R4), R8
+	WORD $0x4e2ad4c0 // fadd v0, v6, v10
+	WORD $0x4e2ed400 // fadd v0, v0, v14
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4e2bd4e0 // fadd v0, v7, v11
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	FMOVQ F0, 80(R15)
+	WORD $0x4e2cd500 // fadd v0, v8, v12
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	FMOVQ F0, 96(R15)
+	WORD $0x4e2dd520 // fadd v0, v9, v13
+	WORD $0x4e31d400 // fadd v0, v0, v17
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	FMOVQ F0, 112(R15)
+	MOVW 8(R4), R8
+	WORD $0x4e2ed4c0 // fadd v0, v6, v14
+	WORD $0x4eaad400 // fsub v0, v0, v10
+	WORD $0x4eb2d400 // fsub v0, v0, v18
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4e2fd4e0 // fadd v0, v7, v15
+	WORD $0x4eabd400 // fsub v0, v0, v11
+	WORD $0x4eb3d400 // fsub v0, v0, v19
+	FMOVQ F0, 80(R15)
+	WORD $0x4e30d500 // fadd v0, v8, v16
+	WORD $0x4eacd400 // fsub v0, v0, v12
+	WORD $0x4eb4d400 // fsub v0, v0, v20
+	FMOVQ F0, 96(R15)
+	WORD $0x4e31d520 // fadd v0, v9, v17
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4eb5d400 // fsub v0, v0, v21
+	FMOVQ F0, 112(R15)
+	MOVW 12(R4), R8
+	WORD $0x6e2adc60 // fmul v0, v3, v10
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	VFMLA V14.S4, V4.S4, V0.S4
+	VFMLA V18.S4, V5.S4, V0.S4
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x6e2bdc60 // fmul v0, v3, v11
+	WORD $0x4e27d400 // fadd v0, v0, v7
+	VFMLA V15.S4, V4.S4, V0.S4
+	VFMLA V19.S4, V5.S4, V0.S4
+	FMOVQ F0, 80(R15)
+	WORD $0x6e2cdc60 // fmul v0, v3, v12
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	VFMLA V16.S4, V4.S4, V0.S4
+	VFMLA V20.S4, V5.S4, V0.S4
+	FMOVQ F0, 96(R15)
+	WORD $0x6e2ddc60 // fmul v0, v3, v13
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	VFMLA V17.S4, V4.S4, V0.S4
+	VFMLA V21.S4, V5.S4, V0.S4
+	FMOVQ F0, 112(R15)
+	MOVW 16(R4), R8
+	ADD R8<<2, R2, R15
+	FMOVQ F18, 64(R15)
+	FMOVQ F19, 80(R15)
+	FMOVQ F20, 96(R15)
+	FMOVQ F21, 112(R15)
+	ADD $16, R3
+	ADD $20, R4
+	ADD $-5, R7
+	CBNZ R7, line3
+	B chosen1
+case2:
+	ADD $0, R20, R19
+	VLD1R (R19), [V3.S4]
+	ADD $12, R20, R19
+	VLD1R (R19), [V4.S4]
+	ADD $16, R20, R19
+	VLD1R (R19), [V5.S4]
+	MOVD 0(R0), R1
+	MOVD 24(R0), R2
+	MOVD 48(R0), R3
+	MOVD 72(R0), R4
+	MOVD 80(R0), R7
+line4:
+	MOVW 0(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F6
+	FMOVQ 16(R15), F7
+	FMOVQ 32(R15), F8
+	FMOVQ 48(R15), F9
+	MOVW 4(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F10
+	FMOVQ 16(R15), F11
+	FMOVQ 32(R15), F12
+	FMOVQ 48(R15), F13
+	MOVW 8(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F14
+	FMOVQ 16(R15), F15
+	FMOVQ 32(R15), F16
+	FMOVQ 48(R15), F17
+	MOVW 12(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F18
+	FMOVQ 16(R15), F19
+	FMOVQ 32(R15), F20
+	FMOVQ 48(R15), F21
+	MOVW 16(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F22
+	FMOVQ 16(R15), F23
+	FMOVQ 32(R15), F24
+	FMOVQ 48(R15), F25
+	MOVW 0(R4), R8
+	WORD $0x4eaad640 // fsub v0, v18, v10
+	VFMLA V6.S4, V3.S4, V0.S4
+	VFMLA V14.S4, V4.S4, V0.S4
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4eabd660 // fsub v0, v19, v11
+	VFMLA V7.S4, V3.S4, V0.S4
+	VFMLA V15.S4, V4.S4, V0.S4
+	FMOVQ F0, 16(R15)
+	WORD $0x4eacd680 // fsub v0, v20, v12
+	VFMLA V8.S4, V3.S4, V0.S4
+	VFMLA V16.S4, V4.S4, V0.S4
+	FMOVQ F0, 32(R15)
+	WORD $0x4eadd6a0 // fsub v0, v21, v13
+	VFMLA V9.S4, V3.S4, V0.S4
+	VFMLA V17.S4, V4.S4, V0.S4
+	FMOVQ F0, 48(R15)
+	MOVW 4(R4), R8
+	WORD $0x4eaed640 // fsub v0, v18, v14
+	VFMLA V10.S4, V4.S4, V0.S4
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4eafd660 // fsub v0, v19, v15
+	VFMLA V11.S4, V4.S4, V0.S4
+	FMOVQ F0, 16(R15)
+	WORD $0x4eb0d680 // fsub v0, v20, v16
+	VFMLA V12.S4, V4.S4, V0.S4
+	FMOVQ F0, 32(R15)
+	WORD $0x4eb1d6a0 // fsub v0, v21, v17
+	VFMLA V13.S4, V4.S4, V0.S4
+	FMOVQ F0, 48(R15)
+	MOVW 8(R4), R8
+	WORD $0x6e2adc60 // fmul v0, v3, v10
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	VFMLA V14.S4, V5.S4, V0.S4
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x6e2bdc60 // fmul v0, v3, v11
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	VFMLA V15.S4, V5.S4, V0.S4
+	FMOVQ F0, 16(R15)
+	WORD $0x6e2cdc60 // fmul v0, v3, v12
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	VFMLA V16.S4, V5.S4, V0.S4
+	FMOVQ F0, 32(R15)
+	WORD $0x6e2ddc60 // fmul v0, v3, v13
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	VFMLA V17.S4, V5.S4, V0.S4
+	FMOVQ F0, 48(R15)
+	MOVW 12(R4), R8
+	WORD $0x4eaad640 // fsub v0, v18, v10
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4eabd660 // fsub v0, v19, v11
+	FMOVQ F0, 16(R15)
+	WORD $0x4eacd680 // fsub v0, v20, v12
+	FMOVQ F0, 32(R15)
+	WORD $0x4eadd6a0 // fsub v0, v21, v13
+	FMOVQ F0, 48(R15)
+	MOVW 16(R4), R8
+	WORD $0x4eaed6c0 // fsub v0, v22, v14
+	VFMLA V10.S4, V3.S4, V0.S4
+	VFMLA V18.S4, V4.S4, V0.S4
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4eafd6e0 // fsub v0, v23, v15
+	VFMLA V11.S4, V3.S4, V0.S4
+	VFMLA V19.S4, V4.S4, V0.S4
+	FMOVQ F0, 16(R15)
+	WORD $0x4eb0d700 // fsub v0, v24, v16
+	VFMLA V12.S4, V3.S4, V0.S4
+	VFMLA V20.S4, V4.S4, V0.S4
+	FMOVQ F0, 32(R15)
+	WORD $0x4eb1d720 // fsub v0, v25, v17
+	VFMLA V13.S4, V3.S4, V0.S4
+	VFMLA V21.S4, V4.S4, V0.S4
+	FMOVQ F0, 48(R15)
+	MOVW 0(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F6
+	FMOVQ 80(R15), F7
+	FMOVQ 96(R15), F8
+	FMOVQ 112(R15), F9
+	MOVW 4(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F10
+	FMOVQ 80(R15), F11
+	FMOVQ 96(R15), F12
+	FMOVQ 112(R15), F13
+	MOVW 8(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F14
+	FMOVQ 80(R15), F15
+	FMOVQ 96(R15), F16
+	FMOVQ 112(R15), F17
+	MOVW 12(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F18
+	FMOVQ 80(R15), F19
+	FMOVQ 96(R15), F20
+	FMOVQ 112(R15), F21
+	MOVW 16(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F22
+	FMOVQ 80(R15), F23
+	FMOVQ 96(R15), F24
+	FMOVQ 112(R15), F25
+	MOVW 0(R4), R8
+	WORD $0x4eaad640 // fsub v0, v18, v10
+	VFMLA V6.S4, V3.S4, V0.S4
+	VFMLA V14.S4, V4.S4, V0.S4
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4eabd660 // fsub v0, v19, v11
+	VFMLA V7.S4, V3.S4, V0.S4
+	VFMLA V15.S4, V4.S4, V0.S4
+	FMOVQ F0, 80(R15)
+	WORD $0x4eacd680 // fsub v0, v20, v12
+	VFMLA V8.S4, V3.S4, V0.S4
+	VFMLA V16.S4, V4.S4, V0.S4
+	FMOVQ F0, 96(R15)
+	WORD $0x4eadd6a0 // fsub v0, v21, v13
+	VFMLA V9.S4, V3.S4, V0.S4
+	VFMLA V17.S4, V4.S4, V0.S4
+	FMOVQ F0, 112(R15)
+	MOVW 4(R4), R8
+	WORD $0x4eaed640 // fsub v0, v18, v14
+	VFMLA V10.S4, V4.S4, V0.S4
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4eafd660 // fsub v0, v19, v15
+	VFMLA V11.S4, V4.S4, V0.S4
+	FMOVQ F0, 80(R15)
+	WORD $0x4eb0d680 // fsub v0, v20, v16
+	VFMLA V12.S4, V4.S4, V0.S4
+	FMOVQ F0, 96(R15)
+	WORD $0x4eb1d6a0 // fsub v0, v21, v17
+	VFMLA V13.S4, V4.S4, V0.S4
+	FMOVQ F0, 112(R15)
+	MOVW 8(R4), R8
+	WORD $0x6e2adc60 // fmul v0, v3, v10
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	VFMLA V14.S4, V5.S4, V0.S4
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x6e2bdc60 // fmul v0, v3, v11
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	VFMLA V15.S4, V5.S4, V0.S4
+	FMOVQ F0, 80(R15)
+	WORD $0x6e2cdc60 // fmul v0, v3, v12
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	VFMLA V16.S4, V5.S4, V0.S4
+	FMOVQ F0, 96(R15)
+	WORD $0x6e2ddc60 // fmul v0, v3, v13
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	VFMLA V17.S4, V5.S4, V0.S4
+	FMOVQ F0, 112(R15)
+	MOVW 12(R4), R8
+	WORD $0x4eaad640 // fsub v0, v18, v10
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4eabd660 // fsub v0, v19, v11
+	FMOVQ F0, 80(R15)
+	WORD $0x4eacd680 // fsub v0, v20, v12
+	FMOVQ F0, 96(R15)
+	WORD $0x4eadd6a0 // fsub v0, v21, v13
+	FMOVQ F0, 112(R15)
+	MOVW 16(R4), R8
+	WORD $0x4eaed6c0 // fsub v0, v22, v14
+	VFMLA V10.S4, V3.S4, V0.S4
+	VFMLA V18.S4, V4.S4, V0.S4
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4eafd6e0 // fsub v0, v23, v15
+	VFMLA V11.S4, V3.S4, V0.S4
+	VFMLA V19.S4, V4.S4, V0.S4
+	FMOVQ F0, 80(R15)
+	WORD $0x4eb0d700 // fsub v0, v24, v16
+	VFMLA V12.S4, V3.S4, V0.S4
+	VFMLA V20.S4, V4.S4, V0.S4
+	FMOVQ F0, 96(R15)
+	WORD $0x4eb1d720 // fsub v0, v25, v17
+	VFMLA V13.S4, V3.S4, V0.S4
+	VFMLA V21.S4, V4.S4, V0.S4
+	FMOVQ F0, 112(R15)
+	ADD $20, R3
+	ADD $20, R4
+	ADD $-5, R7
+	CBNZ R7, line4
+chosen1:
+	RET
+
+TEXT ·neonCollect32(SB), NOSPLIT, $64-8
+	MOVD call+0(FP), R0
+	MOVD $data<>(SB), R20
+	ADD $0, R20, R19
+	VLD1R (R19), [V3.S4]
+	ADD $4, R20, R19
+	VLD1R (R19), [V4.S4]
+	ADD $8, R20, R19
+	VLD1R (R19), [V5.S4]
+	MOVD 0(R0), R1
+	MOVD 24(R0), R2
+	MOVD 72(R0), R3
+	MOVD 96(R0), R4
+	MOVD 104(R0), R7
+	VMOVI $0, V2.B16
+	MOVD 48(R0), R5
+	MOVD 120(R0), R6
+	MOVD 144(R0), R8
+	CMP $0, R8
+	BEQ case2
+	CMP $1, R8
+	BEQ case3
+	CMP $2, R8
+	BEQ case4
+line5:
+	MOVW 0(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F6
+	FMOVQ 16(R15), F7
+	FMOVQ 32(R15), F8
+	FMOVQ 48(R15), F9
+	MOVW 4(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F10
+	FMOVQ 16(R15), F11
+	FMOVQ 32(R15), F12
+	FMOVQ 48(R15), F13
+	MOVW 8(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F14
+	FMOVQ 16(R15), F15
+	FMOVQ 32(R15), F16
+	FMOVQ 48(R15), F17
+	MOVW 12(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F18
+	FMOVQ 16(R15), F19
+	FMOVQ 32(R15), F20
+	FMOVQ 48(R15), F21
+	MOVW 16(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F22
+	FMOVQ 16(R15), F23
+	FMOVQ 32(R15), F24
+	FMOVQ 48(R15), F25
+	MOVW 0(R4), R8
+	MOVW 0(R6), R9
+	WORD $0x4e2ad4c0 // fadd v0, v6, v10
+	WORD $0x4e2ed400 // fadd v0, v0, v14
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	ADD R9<<2, R5, R15
+	FMOVQ 0(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 0(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R15)
+	WORD $0x4e2bd4e0 // fadd v0, v7, v11
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	ADD R9<<2, R5, R15
+	FMOVQ 16(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 16(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 16(R15)
+	WORD $0x4e2cd500 // fadd v0, v8, v12
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	ADD R9<<2, R5, R15
+	FMOVQ 32(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 32(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 32(R15)
+	WORD $0x4e2dd520 // fadd v0, v9, v13
+	WORD $0x4e31d400 // fadd v0, v0, v17
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	ADD R9<<2, R5, R15
+	FMOVQ 48(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 48(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 48(R15)
+	MOVW 4(R4), R8
+	MOVW 4(R6), R9
+	WORD $0x4eaed540 // fsub v0, v10, v14
+	VFMLA V18.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 0(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 0(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R15)
+	WORD $0x4eafd560 // fsub v0, v11, v15
+	VFMLA V19.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 16(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 16(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 16(R15)
+	WORD $0x4eb0d580 // fsub v0, v12, v16
+	VFMLA V20.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 32(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 32(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 32(R15)
+	WORD $0x4eb1d5a0 // fsub v0, v13, v17
+	VFMLA V21.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 48(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 48(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 48(R15)
+	MOVW 8(R4), R8
+	MOVW 8(R6), R9
+	WORD $0x4e2ed540 // fadd v0, v10, v14
+	VFMLA V18.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 0(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 0(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R15)
+	WORD $0x4e2fd560 // fadd v0, v11, v15
+	VFMLA V19.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 16(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 16(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 16(R15)
+	WORD $0x4e30d580 // fadd v0, v12, v16
+	VFMLA V20.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 32(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 32(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 32(R15)
+	WORD $0x4e31d5a0 // fadd v0, v13, v17
+	VFMLA V21.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 48(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 48(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 48(R15)
+	MOVW 12(R4), R8
+	MOVW 12(R6), R9
+	WORD $0x4e36d540 // fadd v0, v10, v22
+	WORD $0x4eaed400 // fsub v0, v0, v14
+	VFMLA V18.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 0(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 0(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R15)
+	WORD $0x4e37d560 // fadd v0, v11, v23
+	WORD $0x4eafd400 // fsub v0, v0, v15
+	VFMLA V19.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 16(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 16(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 16(R15)
+	WORD $0x4e38d580 // fadd v0, v12, v24
+	WORD $0x4eb0d400 // fsub v0, v0, v16
+	VFMLA V20.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 32(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 32(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 32(R15)
+	WORD $0x4e39d5a0 // fadd v0, v13, v25
+	WORD $0x4eb1d400 // fsub v0, v0, v17
+	VFMLA V21.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 48(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 48(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 48(R15)
+	MOVW 0(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F6
+	FMOVQ 80(R15), F7
+	FMOVQ 96(R15), F8
+	FMOVQ 112(R15), F9
+	MOVW 4(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F10
+	FMOVQ 80(R15), F11
+	FMOVQ 96(R15), F12
+	FMOVQ 112(R15), F13
+	MOVW 8(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F14
+	FMOVQ 80(R15), F15
+	FMOVQ 96(R15), F16
+	FMOVQ 112(R15), F17
+	MOVW 12(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F18
+	FMOVQ 80(R15), F19
+	FMOVQ 96(R15), F20
+	FMOVQ 112(R15), F21
+	MOVW 16(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F22
+	FMOVQ 80(R15), F23
+	FMOVQ 96(R15), F24
+	FMOVQ 112(R15), F25
+	MOVW 0(R4), R8
+	MOVW 0(R6), R9
+	WORD $0x4e2ad4c0 // fadd v0, v6, v10
+	WORD $0x4e2ed400 // fadd v0, v0, v14
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	ADD R9<<2, R5, R15
+	FMOVQ 64(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 64(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 64(R15)
+	WORD $0x4e2bd4e0 // fadd v0, v7, v11
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	ADD R9<<2, R5, R15
+	FMOVQ 80(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 80(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 80(R15)
+	WORD $0x4e2cd500 // fadd v0, v8, v12
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	ADD R9<<2, R5, R15
+	FMOVQ 96(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 96(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 96(R15)
+	WORD $0x4e2dd520 // fadd v0, v9, v13
+	WORD $0x4e31d400 // fadd v0, v0, v17
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	ADD R9<<2, R5, R15
+	FMOVQ 112(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 112(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 112(R15)
+	MOVW 4(R4), R8
+	MOVW 4(R6), R9
+	WORD $0x4eaed540 // fsub v0, v10, v14
+	VFMLA V18.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 64(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 64(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 64(R15)
+	WORD $0x4eafd560 // fsub v0, v11, v15
+	VFMLA V19.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 80(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 80(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 80(R15)
+	WORD $0x4eb0d580 // fsub v0, v12, v16
+	VFMLA V20.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 96(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 96(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 96(R15)
+	WORD $0x4eb1d5a0 // fsub v0, v13, v17
+	VFMLA V21.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 112(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 112(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 112(R15)
+	MOVW 8(R4), R8
+	MOVW 8(R6), R9
+	WORD $0x4e2ed540 // fadd v0, v10, v14
+	VFMLA V18.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 64(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 64(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 64(R15)
+	WORD $0x4e2fd560 // fadd v0, v11, v15
+	VFMLA V19.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 80(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 80(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 80(R15)
+	WORD $0x4e30d580 // fadd v0, v12, v16
+	VFMLA V20.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 96(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 96(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 96(R15)
+	WORD $0x4e31d5a0 // fadd v0, v13, v17
+	VFMLA V21.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 112(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 112(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 112(R15)
+	MOVW 12(R4), R8
+	MOVW 12(R6), R9
+	WORD $0x4e36d540 // fadd v0, v10, v22
+	WORD $0x4eaed400 // fsub v0, v0, v14
+	VFMLA V18.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 64(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 64(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 64(R15)
+	WORD $0x4e37d560 // fadd v0, v11, v23
+	WORD $0x4eafd400 // fsub v0, v0, v15
+	VFMLA V19.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 80(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 80(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 80(R15)
+	WORD $0x4e38d580 // fadd v0, v12, v24
+	WORD $0x4eb0d400 // fsub v0, v0, v16
+	VFMLA V20.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 96(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 96(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 96(R15)
+	WORD $0x4e39d5a0 // fadd v0, v13, v25
+	WORD $0x4eb1d400 // fsub v0, v0, v17
+	VFMLA V21.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 112(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ 112(R15), F1
+	WORD $0x6ea2e421 // fcmgt v1, v1, v2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 112(R15)
+	ADD $20, R3
+	ADD $16, R4
+	ADD $16, R6
+	ADD $-4, R7
+	CBNZ R7, line5
+	B chosen1
+case2:
+line6:
+	MOVW 0(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F6
+	FMOVQ 16(R15), F7
+	FMOVQ 32(R15), F8
+	FMOVQ 48(R15), F9
+	MOVW 4(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F10
+	FMOVQ 16(R15), F11
+	FMOVQ 32(R15), F12
+	FMOVQ 48(R15), F13
+	MOVW 8(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F14
+	FMOVQ 16(R15), F15
+	FMOVQ 32(R15), F16
+	FMOVQ 48(R15), F17
+	MOVW 12(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F18
+	FMOVQ 16(R15), F19
+	FMOVQ 32(R15), F20
+	FMOVQ 48(R15), F21
+	MOVW 16(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F22
+	FMOVQ 16(R15), F23
+	FMOVQ 32(R15), F24
+	FMOVQ 48(R15), F25
+	MOVW 0(R4), R8
+	MOVW 0(R6), R9
+	WORD $0x4e2ad4c0 // fadd v0, v6, v10
+	WORD $0x4e2ed400 // fadd v0, v0, v14
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	ADD R9<<2, R5, R15
+	FMOVQ 0(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4e2bd4e0 // fadd v0, v7, v11
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	ADD R9<<2, R5, R15
+	FMOVQ 16(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 16(R15)
+	WORD $0x4e2cd500 // fadd v0, v8, v12
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	ADD R9<<2, R5, R15
+	FMOVQ 32(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 32(R15)
+	WORD $0x4e2dd520 // fadd v0, v9, v13
+	WORD $0x4e31d400 // fadd v0, v0, v17
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	ADD R9<<2, R5, R15
+	FMOVQ 48(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 48(R15)
+	MOVW 4(R4), R8
+	MOVW 4(R6), R9
+	WORD $0x4eaed540 // fsub v0, v10, v14
+	VFMLA V18.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 0(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4eafd560 // fsub v0, v11, v15
+	VFMLA V19.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 16(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 16(R15)
+	WORD $0x4eb0d580 // fsub v0, v12, v16
+	VFMLA V20.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 32(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 32(R15)
+	WORD $0x4eb1d5a0 // fsub v0, v13, v17
+	VFMLA V21.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 48(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 48(R15)
+	MOVW 8(R4), R8
+	MOVW 8(R6), R9
+	WORD $0x4e2ed540 // fadd v0, v10, v14
+	VFMLA V18.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 0(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4e2fd560 // fadd v0, v11, v15
+	VFMLA V19.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 16(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 16(R15)
+	WORD $0x4e30d580 // fadd v0, v12, v16
+	VFMLA V20.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 32(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 32(R15)
+	WORD $0x4e31d5a0 // fadd v0, v13, v17
+	VFMLA V21.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 48(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 48(R15)
+	MOVW 12(R4), R8
+	MOVW 12(R6), R9
+	WORD $0x4e36d540 // fadd v0, v10, v22
+	WORD $0x4eaed400 // fsub v0, v0, v14
+	VFMLA V18.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 0(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4e37d560 // fadd v0, v11, v23
+	WORD $0x4eafd400 // fsub v0, v0, v15
+	VFMLA V19.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 16(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 16(R15)
+	WORD $0x4e38d580 // fadd v0, v12, v24
+	WORD $0x4eb0d400 // fsub v0, v0, v16
+	VFMLA V20.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 32(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 32(R15)
+	WORD $0x4e39d5a0 // fadd v0, v13, v25
+	WORD $0x4eb1d400 // fsub v0, v0, v17
+	VFMLA V21.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 48(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 48(R15)
+	MOVW 0(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F6
+	FMOVQ 80(R15), F7
+	FMOVQ 96(R15), F8
+	FMOVQ 112(R15), F9
+	MOVW 4(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F10
+	FMOVQ 80(R15), F11
+	FMOVQ 96(R15), F12
+	FMOVQ 112(R15), F13
+	MOVW 8(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F14
+	FMOVQ 80(R15), F15
+	FMOVQ 96(R15), F16
+	FMOVQ 112(R15), F17
+	MOVW 12(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F18
+	FMOVQ 80(R15), F19
+	FMOVQ 96(R15), F20
+	FMOVQ 112(R15), F21
+	MOVW 16(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F22
+	FMOVQ 80(R15), F23
+	FMOVQ 96(R15), F24
+	FMOVQ 112(R15), F25
+	MOVW 0(R4), R8
+	MOVW 0(R6), R9
+	WORD $0x4e2ad4c0 // fadd v0, v6, v10
+	WORD $0x4e2ed400 // fadd v0, v0, v14
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	ADD R9<<2, R5, R15
+	FMOVQ 64(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4e2bd4e0 // fadd v0, v7, v11
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	ADD R9<<2, R5, R15
+	FMOVQ 80(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 80(R15)
+	WORD $0x4e2cd500 // fadd v0, v8, v12
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	ADD R9<<2, R5, R15
+	FMOVQ 96(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 96(R15)
+	WORD $0x4e2dd520 // fadd v0, v9, v13
+	WORD $0x4e31d400 // fadd v0, v0, v17
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	ADD R9<<2, R5, R15
+	FMOVQ 112(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 112(R15)
+	MOVW 4(R4), R8
+	MOVW 4(R6), R9
+	WORD $0x4eaed540 // fsub v0, v10, v14
+	VFMLA V18.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 64(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4eafd560 // fsub v0, v11, v15
+	VFMLA V19.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 80(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 80(R15)
+	WORD $0x4eb0d580 // fsub v0, v12, v16
+	VFMLA V20.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 96(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 96(R15)
+	WORD $0x4eb1d5a0 // fsub v0, v13, v17
+	VFMLA V21.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 112(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 112(R15)
+	MOVW 8(R4), R8
+	MOVW 8(R6), R9
+	WORD $0x4e2ed540 // fadd v0, v10, v14
+	VFMLA V18.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 64(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4e2fd560 // fadd v0, v11, v15
+	VFMLA V19.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 80(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 80(R15)
+	WORD $0x4e30d580 // fadd v0, v12, v16
+	VFMLA V20.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 96(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 96(R15)
+	WORD $0x4e31d5a0 // fadd v0, v13, v17
+	VFMLA V21.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 112(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 112(R15)
+	MOVW 12(R4), R8
+	MOVW 12(R6), R9
+	WORD $0x4e36d540 // fadd v0, v10, v22
+	WORD $0x4eaed400 // fsub v0, v0, v14
+	VFMLA V18.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 64(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4e37d560 // fadd v0, v11, v23
+	WORD $0x4eafd400 // fsub v0, v0, v15
+	VFMLA V19.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 80(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 80(R15)
+	WORD $0x4e38d580 // fadd v0, v12, v24
+	WORD $0x4eb0d400 // fsub v0, v0, v16
+	VFMLA V20.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 96(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 96(R15)
+	WORD $0x4e39d5a0 // fadd v0, v13, v25
+	WORD $0x4eb1d400 // fsub v0, v0, v17
+	VFMLA V21.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 112(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 112(R15)
+	ADD $20, R3
+	ADD $16, R4
+	ADD $16, R6
+	ADD $-4, R7
+	CBNZ R7, line6
+	B chosen1
+case3:
+	B chosen1
+case4:
+line7:
+	MOVW 0(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F6
+	FMOVQ 16(R15), F7
+	FMOVQ 32(R15), F8
+	FMOVQ 48(R15), F9
+	MOVW 4(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F10
+	FMOVQ 16(R15), F11
+	FMOVQ 32(R15), F12
+	FMOVQ 48(R15), F13
+	MOVW 8(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F14
+	FMOVQ 16(R15), F15
+	FMOVQ 32(R15), F16
+	FMOVQ 48(R15), F17
+	MOVW 12(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F18
+	FMOVQ 16(R15), F19
+	FMOVQ 32(R15), F20
+	FMOVQ 48(R15), F21
+	MOVW 16(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 0(R15), F22
+	FMOVQ 16(R15), F23
+	FMOVQ 32(R15), F24
+	FMOVQ 48(R15), F25
+	MOVW 0(R4), R8
+	MOVW 0(R6), R9
+	WORD $0x4e2ad4c0 // fadd v0, v6, v10
+	WORD $0x4e2ed400 // fadd v0, v0, v14
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	ADD R9<<2, R5, R15
+	FMOVQ 0(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4e2bd4e0 // fadd v0, v7, v11
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	ADD R9<<2, R5, R15
+	FMOVQ 16(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 16(R15)
+	WORD $0x4e2cd500 // fadd v0, v8, v12
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	ADD R9<<2, R5, R15
+	FMOVQ 32(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 32(R15)
+	WORD $0x4e2dd520 // fadd v0, v9, v13
+	WORD $0x4e31d400 // fadd v0, v0, v17
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	ADD R9<<2, R5, R15
+	FMOVQ 48(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 48(R15)
+	MOVW 4(R4), R8
+	MOVW 4(R6), R9
+	WORD $0x4eaed540 // fsub v0, v10, v14
+	VFMLA V18.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 0(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4eafd560 // fsub v0, v11, v15
+	VFMLA V19.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 16(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 16(R15)
+	WORD $0x4eb0d580 // fsub v0, v12, v16
+	VFMLA V20.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 32(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 32(R15)
+	WORD $0x4eb1d5a0 // fsub v0, v13, v17
+	VFMLA V21.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 48(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 48(R15)
+	MOVW 8(R4), R8
+	MOVW 8(R6), R9
+	WORD $0x4e2ed540 // fadd v0, v10, v14
+	VFMLA V18.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 0(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4e2fd560 // fadd v0, v11, v15
+	VFMLA V19.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 16(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 16(R15)
+	WORD $0x4e30d580 // fadd v0, v12, v16
+	VFMLA V20.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 32(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 32(R15)
+	WORD $0x4e31d5a0 // fadd v0, v13, v17
+	VFMLA V21.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 48(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 48(R15)
+	MOVW 12(R4), R8
+	MOVW 12(R6), R9
+	WORD $0x4e36d540 // fadd v0, v10, v22
+	WORD $0x4eaed400 // fsub v0, v0, v14
+	VFMLA V18.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 0(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 0(R15)
+	WORD $0x4e37d560 // fadd v0, v11, v23
+	WORD $0x4eafd400 // fsub v0, v0, v15
+	VFMLA V19.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 16(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 16(R15)
+	WORD $0x4e38d580 // fadd v0, v12, v24
+	WORD $0x4eb0d400 // fsub v0, v0, v16
+	VFMLA V20.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 32(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 32(R15)
+	WORD $0x4e39d5a0 // fadd v0, v13, v25
+	WORD $0x4eb1d400 // fsub v0, v0, v17
+	VFMLA V21.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 48(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 48(R15)
+	MOVW 0(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F6
+	FMOVQ 80(R15), F7
+	FMOVQ 96(R15), F8
+	FMOVQ 112(R15), F9
+	MOVW 4(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F10
+	FMOVQ 80(R15), F11
+	FMOVQ 96(R15), F12
+	FMOVQ 112(R15), F13
+	MOVW 8(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F14
+	FMOVQ 80(R15), F15
+	FMOVQ 96(R15), F16
+	FMOVQ 112(R15), F17
+	MOVW 12(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F18
+	FMOVQ 80(R15), F19
+	FMOVQ 96(R15), F20
+	FMOVQ 112(R15), F21
+	MOVW 16(R3), R8
+	ADD R8<<2, R1, R15
+	FMOVQ 64(R15), F22
+	FMOVQ 80(R15), F23
+	FMOVQ 96(R15), F24
+	FMOVQ 112(R15), F25
+	MOVW 0(R4), R8
+	MOVW 0(R6), R9
+	WORD $0x4e2ad4c0 // fadd v0, v6, v10
+	WORD $0x4e2ed400 // fadd v0, v0, v14
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	ADD R9<<2, R5, R15
+	FMOVQ 64(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4e2bd4e0 // fadd v0, v7, v11
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	ADD R9<<2, R5, R15
+	FMOVQ 80(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 80(R15)
+	WORD $0x4e2cd500 // fadd v0, v8, v12
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	ADD R9<<2, R5, R15
+	FMOVQ 96(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 96(R15)
+	WORD $0x4e2dd520 // fadd v0, v9, v13
+	WORD $0x4e31d400 // fadd v0, v0, v17
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	ADD R9<<2, R5, R15
+	FMOVQ 112(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 112(R15)
+	MOVW 4(R4), R8
+	MOVW 4(R6), R9
+	WORD $0x4eaed540 // fsub v0, v10, v14
+	VFMLA V18.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 64(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4eafd560 // fsub v0, v11, v15
+	VFMLA V19.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 80(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 80(R15)
+	WORD $0x4eb0d580 // fsub v0, v12, v16
+	VFMLA V20.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 96(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 96(R15)
+	WORD $0x4eb1d5a0 // fsub v0, v13, v17
+	VFMLA V21.S4, V3.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 112(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 112(R15)
+	MOVW 8(R4), R8
+	MOVW 8(R6), R9
+	WORD $0x4e2ed540 // fadd v0, v10, v14
+	VFMLA V18.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 64(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4e2fd560 // fadd v0, v11, v15
+	VFMLA V19.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 80(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 80(R15)
+	WORD $0x4e30d580 // fadd v0, v12, v16
+	VFMLA V20.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 96(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 96(R15)
+	WORD $0x4e31d5a0 // fadd v0, v13, v17
+	VFMLA V21.S4, V4.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 112(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 112(R15)
+	MOVW 12(R4), R8
+	MOVW 12(R6), R9
+	WORD $0x4e36d540 // fadd v0, v10, v22
+	WORD $0x4eaed400 // fsub v0, v0, v14
+	VFMLA V18.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 64(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 64(R15)
+	WORD $0x4e37d560 // fadd v0, v11, v23
+	WORD $0x4eafd400 // fsub v0, v0, v15
+	VFMLA V19.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 80(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 80(R15)
+	WORD $0x4e38d580 // fadd v0, v12, v24
+	WORD $0x4eb0d400 // fsub v0, v0, v16
+	VFMLA V20.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 96(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 96(R15)
+	WORD $0x4e39d5a0 // fadd v0, v13, v25
+	WORD $0x4eb1d400 // fsub v0, v0, v17
+	VFMLA V21.S4, V5.S4, V0.S4
+	ADD R9<<2, R5, R15
+	FMOVQ 112(R15), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e20f440 // fmax v0, v2, v0
+	ADD R8<<2, R2, R15
+	FMOVQ F0, 112(R15)
+	ADD $20, R3
+	ADD $16, R4
+	ADD $16, R6
+	ADD $-4, R7
+	CBNZ R7, line7
+chosen1:
+	RET
+
+TEXT ·neonMark32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD 0(R0), R1
 	MOVD 24(R0), R2
 	MOVD 48(R0), R3
-	MOVD 56(R0), R4
-	MOVD 72(R0), R6
-	CMP $0, R6
-	BEQ case2
-	CMP $1, R6
-	BEQ case3
-tile4:
-	MOVW 0(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 0(R2)
-	FMOVQ F1, 16(R2)
-	FMOVQ F2, 32(R2)
-	FMOVQ F3, 48(R2)
-	FMOVQ F4, 64(R2)
-	FMOVQ F5, 80(R2)
-	FMOVQ F6, 96(R2)
-	FMOVQ F7, 112(R2)
-	MOVW 4(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 0(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ F0, 128(R2)
-	FMOVQ F1, 144(R2)
-	FMOVQ F2, 160(R2)
-	FMOVQ F3, 176(R2)
-	FMOVQ F4, 192(R2)
-	FMOVQ F5, 208(R2)
-	FMOVQ F6, 224(R2)
-	FMOVQ F7, 240(R2)
-	MOVW 4(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 256(R2)
-	FMOVQ F1, 272(R2)
-	FMOVQ F2, 288(R2)
-	FMOVQ F3, 304(R2)
-	FMOVQ F4, 320(R2)
-	FMOVQ F5, 336(R2)
-	FMOVQ F6, 352(R2)
-	FMOVQ F7, 368(R2)
-	MOVW 8(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 0(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ F0, 384(R2)
-	FMOVQ F1, 400(R2)
-	FMOVQ F2, 416(R2)
-	FMOVQ F3, 432(R2)
-	FMOVQ F4, 448(R2)
-	FMOVQ F5, 464(R2)
-	FMOVQ F6, 480(R2)
-	FMOVQ F7, 496(R2)
-	MOVW 12(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 8(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 4(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 0(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ F0, 512(R2)
-	FMOVQ F1, 528(R2)
-	FMOVQ F2, 544(R2)
-	FMOVQ F3, 560(R2)
-	FMOVQ F4, 576(R2)
-	FMOVQ F5, 592(R2)
-	FMOVQ F6, 608(R2)
-	FMOVQ F7, 624(R2)
-	MOVW 12(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 4(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ F0, 640(R2)
-	FMOVQ F1, 656(R2)
-	FMOVQ F2, 672(R2)
-	FMOVQ F3, 688(R2)
-	FMOVQ F4, 704(R2)
-	FMOVQ F5, 720(R2)
-	FMOVQ F6, 736(R2)
-	FMOVQ F7, 752(R2)
-	MOVW 8(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 768(R2)
-	FMOVQ F1, 784(R2)
-	FMOVQ F2, 800(R2)
-	FMOVQ F3, 816(R2)
-	FMOVQ F4, 832(R2)
-	FMOVQ F5, 848(R2)
-	FMOVQ F6, 864(R2)
-	FMOVQ F7, 880(R2)
-	MOVW 12(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 8(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ F0, 896(R2)
-	FMOVQ F1, 912(R2)
-	FMOVQ F2, 928(R2)
-	FMOVQ F3, 944(R2)
-	FMOVQ F4, 960(R2)
-	FMOVQ F5, 976(R2)
-	FMOVQ F6, 992(R2)
-	FMOVQ F7, 1008(R2)
-	MOVW 12(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 1024(R2)
-	FMOVQ F1, 1040(R2)
-	FMOVQ F2, 1056(R2)
-	FMOVQ F3, 1072(R2)
-	FMOVQ F4, 1088(R2)
-	FMOVQ F5, 1104(R2)
-	FMOVQ F6, 1120(R2)
-	FMOVQ F7, 1136(R2)
-	ADD $1152, R2
-	ADD $16, R3
-	ADD $-4, R4
-	CBNZ R4, tile4
-	B chosen1
-case2:
-tile5:
-	MOVW 48(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 0(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 8(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	MOVW 40(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 0(R2)
-	FMOVQ F1, 16(R2)
-	FMOVQ F2, 32(R2)
-	FMOVQ F3, 48(R2)
-	FMOVQ F4, 64(R2)
-	FMOVQ F5, 80(R2)
-	FMOVQ F6, 96(R2)
-	FMOVQ F7, 112(R2)
-	MOVW 4(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 44(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 128(R2)
-	FMOVQ F1, 144(R2)
-	FMOVQ F2, 160(R2)
-	FMOVQ F3, 176(R2)
-	FMOVQ F4, 192(R2)
-	FMOVQ F5, 208(R2)
-	FMOVQ F6, 224(R2)
-	FMOVQ F7, 240(R2)
-	MOVW 8(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 48(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 256(R2)
-	FMOVQ F1, 272(R2)
-	FMOVQ F2, 288(R2)
-	FMOVQ F3, 304(R2)
-	FMOVQ F4, 320(R2)
-	FMOVQ F5, 336(R2)
-	FMOVQ F6, 352(R2)
-	FMOVQ F7, 368(R2)
-	MOVW 12(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 52(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 384(R2)
-	FMOVQ F1, 400(R2)
-	FMOVQ F2, 416(R2)
-	FMOVQ F3, 432(R2)
-	FMOVQ F4, 448(R2)
-	FMOVQ F5, 464(R2)
-	FMOVQ F6, 480(R2)
-	FMOVQ F7, 496(R2)
-	MOVW 48(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 16(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 8(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	MOVW 56(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 512(R2)
-	FMOVQ F1, 528(R2)
-	FMOVQ F2, 544(R2)
-	FMOVQ F3, 560(R2)
-	FMOVQ F4, 576(R2)
-	FMOVQ F5, 592(R2)
-	FMOVQ F6, 608(R2)
-	FMOVQ F7, 624(R2)
-	MOVW 20(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 28(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 640(R2)
-	FMOVQ F1, 656(R2)
-	FMOVQ F2, 672(R2)
-	FMOVQ F3, 688(R2)
-	FMOVQ F4, 704(R2)
-	FMOVQ F5, 720(R2)
-	FMOVQ F6, 736(R2)
-	FMOVQ F7, 752(R2)
-	MOVW 24(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 768(R2)
-	FMOVQ F1, 784(R2)
-	FMOVQ F2, 800(R2)
-	FMOVQ F3, 816(R2)
-	FMOVQ F4, 832(R2)
-	FMOVQ F5, 848(R2)
-	FMOVQ F6, 864(R2)
-	FMOVQ F7, 880(R2)
-	MOVW 28(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 896(R2)
-	FMOVQ F1, 912(R2)
-	FMOVQ F2, 928(R2)
-	FMOVQ F3, 944(R2)
-	FMOVQ F4, 960(R2)
-	FMOVQ F5, 976(R2)
-	FMOVQ F6, 992(R2)
-	FMOVQ F7, 1008(R2)
-	MOVW 32(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 1024(R2)
-	FMOVQ F1, 1040(R2)
-	FMOVQ F2, 1056(R2)
-	FMOVQ F3, 1072(R2)
-	FMOVQ F4, 1088(R2)
-	FMOVQ F5, 1104(R2)
-	FMOVQ F6, 1120(R2)
-	FMOVQ F7, 1136(R2)
-	MOVW 36(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 28(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 1152(R2)
-	FMOVQ F1, 1168(R2)
-	FMOVQ F2, 1184(R2)
-	FMOVQ F3, 1200(R2)
-	FMOVQ F4, 1216(R2)
-	FMOVQ F5, 1232(R2)
-	FMOVQ F6, 1248(R2)
-	FMOVQ F7, 1264(R2)
-	MOVW 40(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 48(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 1280(R2)
-	FMOVQ F1, 1296(R2)
-	FMOVQ F2, 1312(R2)
-	FMOVQ F3, 1328(R2)
-	FMOVQ F4, 1344(R2)
-	FMOVQ F5, 1360(R2)
-	FMOVQ F6, 1376(R2)
-	FMOVQ F7, 1392(R2)
-	MOVW 44(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 1408(R2)
-	FMOVQ F1, 1424(R2)
-	FMOVQ F2, 1440(R2)
-	FMOVQ F3, 1456(R2)
-	FMOVQ F4, 1472(R2)
-	FMOVQ F5, 1488(R2)
-	FMOVQ F6, 1504(R2)
-	FMOVQ F7, 1520(R2)
-	MOVW 48(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 1536(R2)
-	FMOVQ F1, 1552(R2)
-	FMOVQ F2, 1568(R2)
-	FMOVQ F3, 1584(R2)
-	FMOVQ F4, 1600(R2)
-	FMOVQ F5, 1616(R2)
-	FMOVQ F6, 1632(R2)
-	FMOVQ F7, 1648(R2)
-	MOVW 52(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 1664(R2)
-	FMOVQ F1, 1680(R2)
-	FMOVQ F2, 1696(R2)
-	FMOVQ F3, 1712(R2)
-	FMOVQ F4, 1728(R2)
-	FMOVQ F5, 1744(R2)
-	FMOVQ F6, 1760(R2)
-	FMOVQ F7, 1776(R2)
-	MOVW 56(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 48(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 1792(R2)
-	FMOVQ F1, 1808(R2)
-	FMOVQ F2, 1824(R2)
-	FMOVQ F3, 1840(R2)
-	FMOVQ F4, 1856(R2)
-	FMOVQ F5, 1872(R2)
-	FMOVQ F6, 1888(R2)
-	FMOVQ F7, 1904(R2)
-	MOVW 60(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 68(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 1920(R2)
-	FMOVQ F1, 1936(R2)
-	FMOVQ F2, 1952(R2)
-	FMOVQ F3, 1968(R2)
-	FMOVQ F4, 1984(R2)
-	FMOVQ F5, 2000(R2)
-	FMOVQ F6, 2016(R2)
-	FMOVQ F7, 2032(R2)
-	MOVW 64(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 2048(R2)
-	FMOVQ F1, 2064(R2)
-	FMOVQ F2, 2080(R2)
-	FMOVQ F3, 2096(R2)
-	FMOVQ F4, 2112(R2)
-	FMOVQ F5, 2128(R2)
-	FMOVQ F6, 2144(R2)
-	FMOVQ F7, 2160(R2)
-	MOVW 68(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 2176(R2)
-	FMOVQ F1, 2192(R2)
-	FMOVQ F2, 2208(R2)
-	FMOVQ F3, 2224(R2)
-	FMOVQ F4, 2240(R2)
-	FMOVQ F5, 2256(R2)
-	FMOVQ F6, 2272(R2)
-	FMOVQ F7, 2288(R2)
-	MOVW 72(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 2304(R2)
-	FMOVQ F1, 2320(R2)
-	FMOVQ F2, 2336(R2)
-	FMOVQ F3, 2352(R2)
-	FMOVQ F4, 2368(R2)
-	FMOVQ F5, 2384(R2)
-	FMOVQ F6, 2400(R2)
-	FMOVQ F7, 2416(R2)
-	MOVW 76(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 68(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 2432(R2)
-	FMOVQ F1, 2448(R2)
-	FMOVQ F2, 2464(R2)
-	FMOVQ F3, 2480(R2)
-	FMOVQ F4, 2496(R2)
-	FMOVQ F5, 2512(R2)
-	FMOVQ F6, 2528(R2)
-	FMOVQ F7, 2544(R2)
-	MOVW 80(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 48(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 40(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	MOVW 88(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 2560(R2)
-	FMOVQ F1, 2576(R2)
-	FMOVQ F2, 2592(R2)
-	FMOVQ F3, 2608(R2)
-	FMOVQ F4, 2624(R2)
-	FMOVQ F5, 2640(R2)
-	FMOVQ F6, 2656(R2)
-	FMOVQ F7, 2672(R2)
-	MOVW 84(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 44(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 2688(R2)
-	FMOVQ F1, 2704(R2)
-	FMOVQ F2, 2720(R2)
-	FMOVQ F3, 2736(R2)
-	FMOVQ F4, 2752(R2)
-	FMOVQ F5, 2768(R2)
-	FMOVQ F6, 2784(R2)
-	FMOVQ F7, 2800(R2)
-	MOVW 88(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 48(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 2816(R2)
-	FMOVQ F1, 2832(R2)
-	FMOVQ F2, 2848(R2)
-	FMOVQ F3, 2864(R2)
-	FMOVQ F4, 2880(R2)
-	FMOVQ F5, 2896(R2)
-	FMOVQ F6, 2912(R2)
-	FMOVQ F7, 2928(R2)
-	MOVW 92(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 52(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 2944(R2)
-	FMOVQ F1, 2960(R2)
-	FMOVQ F2, 2976(R2)
-	FMOVQ F3, 2992(R2)
-	FMOVQ F4, 3008(R2)
-	FMOVQ F5, 3024(R2)
-	FMOVQ F6, 3040(R2)
-	FMOVQ F7, 3056(R2)
-	MOVW 96(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 48(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 56(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	MOVW 88(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 3072(R2)
-	FMOVQ F1, 3088(R2)
-	FMOVQ F2, 3104(R2)
-	FMOVQ F3, 3120(R2)
-	FMOVQ F4, 3136(R2)
-	FMOVQ F5, 3152(R2)
-	FMOVQ F6, 3168(R2)
-	FMOVQ F7, 3184(R2)
-	ADD $3200, R2
-	ADD $100, R3
-	ADD $-25, R4
-	CBNZ R4, tile5
-	B chosen1
-case3:
-tile6:
-	MOVW 0(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 0(R2)
-	FMOVQ F1, 16(R2)
-	FMOVQ F2, 32(R2)
-	FMOVQ F3, 48(R2)
-	FMOVQ F4, 64(R2)
-	FMOVQ F5, 80(R2)
-	FMOVQ F6, 96(R2)
-	FMOVQ F7, 112(R2)
-	MOVW 4(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 128(R2)
-	FMOVQ F1, 144(R2)
-	FMOVQ F2, 160(R2)
-	FMOVQ F3, 176(R2)
-	FMOVQ F4, 192(R2)
-	FMOVQ F5, 208(R2)
-	FMOVQ F6, 224(R2)
-	FMOVQ F7, 240(R2)
-	MOVW 0(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 4(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 256(R2)
-	FMOVQ F1, 272(R2)
-	FMOVQ F2, 288(R2)
-	FMOVQ F3, 304(R2)
-	FMOVQ F4, 320(R2)
-	FMOVQ F5, 336(R2)
-	FMOVQ F6, 352(R2)
-	FMOVQ F7, 368(R2)
-	MOVW 8(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 4(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 384(R2)
-	FMOVQ F1, 400(R2)
-	FMOVQ F2, 416(R2)
-	FMOVQ F3, 432(R2)
-	FMOVQ F4, 448(R2)
-	FMOVQ F5, 464(R2)
-	FMOVQ F6, 480(R2)
-	FMOVQ F7, 496(R2)
-	MOVW 12(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 512(R2)
-	FMOVQ F1, 528(R2)
-	FMOVQ F2, 544(R2)
-	FMOVQ F3, 560(R2)
-	FMOVQ F4, 576(R2)
-	FMOVQ F5, 592(R2)
-	FMOVQ F6, 608(R2)
-	FMOVQ F7, 624(R2)
-	MOVW 16(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	FMOVQ F0, 640(R2)
-	FMOVQ F1, 656(R2)
-	FMOVQ F2, 672(R2)
-	FMOVQ F3, 688(R2)
-	FMOVQ F4, 704(R2)
-	FMOVQ F5, 720(R2)
-	FMOVQ F6, 736(R2)
-	FMOVQ F7, 752(R2)
-	MOVW 12(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 16(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 768(R2)
-	FMOVQ F1, 784(R2)
-	FMOVQ F2, 800(R2)
-	FMOVQ F3, 816(R2)
-	FMOVQ F4, 832(R2)
-	FMOVQ F5, 848(R2)
-	FMOVQ F6, 864(R2)
-	FMOVQ F7, 880(R2)
-	MOVW 20(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 16(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 896(R2)
-	FMOVQ F1, 912(R2)
-	FMOVQ F2, 928(R2)
-	FMOVQ F3, 944(R2)
-	FMOVQ F4, 960(R2)
-	FMOVQ F5, 976(R2)
-	FMOVQ F6, 992(R2)
-	FMOVQ F7, 1008(R2)
-	MOVW 0(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 12(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 1024(R2)
-	FMOVQ F1, 1040(R2)
-	FMOVQ F2, 1056(R2)
-	FMOVQ F3, 1072(R2)
-	FMOVQ F4, 1088(R2)
-	FMOVQ F5, 1104(R2)
-	FMOVQ F6, 1120(R2)
-	FMOVQ F7, 1136(R2)
-	MOVW 4(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 16(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 1152(R2)
-	FMOVQ F1, 1168(R2)
-	FMOVQ F2, 1184(R2)
-	FMOVQ F3, 1200(R2)
-	FMOVQ F4, 1216(R2)
-	FMOVQ F5, 1232(R2)
-	FMOVQ F6, 1248(R2)
-	FMOVQ F7, 1264(R2)
-	MOVW 16(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 0(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 4(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	MOVW 12(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 1280(R2)
-	FMOVQ F1, 1296(R2)
-	FMOVQ F2, 1312(R2)
-	FMOVQ F3, 1328(R2)
-	FMOVQ F4, 1344(R2)
-	FMOVQ F5, 1360(R2)
-	FMOVQ F6, 1376(R2)
-	FMOVQ F7, 1392(R2)
-	MOVW 16(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 8(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 4(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	MOVW 20(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 1408(R2)
-	FMOVQ F1, 1424(R2)
-	FMOVQ F2, 1440(R2)
-	FMOVQ F3, 1456(R2)
-	FMOVQ F4, 1472(R2)
-	FMOVQ F5, 1488(R2)
-	FMOVQ F6, 1504(R2)
-	FMOVQ F7, 1520(R2)
-	MOVW 24(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 12(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 1536(R2)
-	FMOVQ F1, 1552(R2)
-	FMOVQ F2, 1568(R2)
-	FMOVQ F3, 1584(R2)
-	FMOVQ F4, 1600(R2)
-	FMOVQ F5, 1616(R2)
-	FMOVQ F6, 1632(R2)
-	FMOVQ F7, 1648(R2)
-	MOVW 28(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 16(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 1664(R2)
-	FMOVQ F1, 1680(R2)
-	FMOVQ F2, 1696(R2)
-	FMOVQ F3, 1712(R2)
-	FMOVQ F4, 1728(R2)
-	FMOVQ F5, 1744(R2)
-	FMOVQ F6, 1760(R2)
-	FMOVQ F7, 1776(R2)
-	MOVW 24(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 16(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 12(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	MOVW 28(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 1792(R2)
-	FMOVQ F1, 1808(R2)
-	FMOVQ F2, 1824(R2)
-	FMOVQ F3, 1840(R2)
-	FMOVQ F4, 1856(R2)
-	FMOVQ F5, 1872(R2)
-	FMOVQ F6, 1888(R2)
-	FMOVQ F7, 1904(R2)
-	MOVW 32(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	FMOVQ 64(R15), F4
-	FMOVQ 80(R15), F5
-	FMOVQ 96(R15), F6
-	FMOVQ 112(R15), F7
-	MOVW 16(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 20(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	MOVW 28(R3), R5
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x4eb0d400 // fsub v0, v0, v16
-	FMOVQ 16(R15), F16
-	WORD $0x4eb0d421 // fsub v1, v1, v16
-	FMOVQ 32(R15), F16
-	WORD $0x4eb0d442 // fsub v2, v2, v16
-	FMOVQ 48(R15), F16
-	WORD $0x4eb0d463 // fsub v3, v3, v16
-	FMOVQ 64(R15), F16
-	WORD $0x4eb0d484 // fsub v4, v4, v16
-	FMOVQ 80(R15), F16
-	WORD $0x4eb0d4a5 // fsub v5, v5, v16
-	FMOVQ 96(R15), F16
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 112(R15), F16
-	WORD $0x4eb0d4e7 // fsub v7, v7, v16
-	FMOVQ F0, 1920(R2)
-	FMOVQ F1, 1936(R2)
-	FMOVQ F2, 1952(R2)
-	FMOVQ F3, 1968(R2)
-	FMOVQ F4, 1984(R2)
-	FMOVQ F5, 2000(R2)
-	FMOVQ F6, 2016(R2)
-	FMOVQ F7, 2032(R2)
-	ADD $2176, R2
-	ADD $36, R3
-	ADD $-9, R4
-	CBNZ R4, tile6
-chosen1:
+	MOVD 72(R0), R4
+	MOVD 96(R0), R5
+	MOVD 80(R0), R6
+	VMOVI $0, V0.B16
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	FMOVQ 64(R3), F8
+	FMOVQ 80(R3), F9
+	FMOVQ 96(R3), F10
+	FMOVQ 112(R3), F11
+	FMOVQ 128(R3), F12
+	FMOVQ 144(R3), F13
+	FMOVQ 160(R3), F14
+	FMOVQ 176(R3), F15
+	FMOVQ 192(R3), F16
+	FMOVQ 208(R3), F17
+	FMOVQ 224(R3), F18
+	FMOVQ 240(R3), F19
+panel1:
+	MOVD $0(R2), R19
+	VLD1R (R19), [V1.S4]
+	MOVD $0, R7
+	FMOVQ 0(R1), F2
+	VFMLA V2.S4, V1.S4, V4.S4
+	WORD $0x6ea0e443 // fcmgt v3, v2, v0
+	WORD $0x0e612863 // xtn v3, v3
+	FMOVD F3, R8
+	AND $281479271743489, R8
+	MOVD $281483566907400, R19
+	MUL R19, R8
+	LSR $48, R8
+	ADD R8, R7
+	MOVD $0(R2), R19
+	VLD1R (R19), [V3.S4]
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4e23d58c // fadd v12, v12, v3
+	FMOVQ 16(R1), F2
+	VFMLA V2.S4, V1.S4, V5.S4
+	WORD $0x6ea0e443 // fcmgt v3, v2, v0
+	WORD $0x0e612863 // xtn v3, v3
+	FMOVD F3, R8
+	AND $281479271743489, R8
+	MOVD $281483566907400, R19
+	MUL R19, R8
+	LSR $48, R8
+	LSL $4, R8
+	ADD R8, R7
+	MOVD $0(R2), R19
+	VLD1R (R19), [V3.S4]
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4e23d5ad // fadd v13, v13, v3
+	FMOVQ 32(R1), F2
+	VFMLA V2.S4, V1.S4, V6.S4
+	WORD $0x6ea0e443 // fcmgt v3, v2, v0
+	WORD $0x0e612863 // xtn v3, v3
+	FMOVD F3, R8
+	AND $281479271743489, R8
+	MOVD $281483566907400, R19
+	MUL R19, R8
+	LSR $48, R8
+	LSL $8, R8
+	ADD R8, R7
+	MOVD $0(R2), R19
+	VLD1R (R19), [V3.S4]
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4e23d5ce // fadd v14, v14, v3
+	FMOVQ 48(R1), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x6ea0e443 // fcmgt v3, v2, v0
+	WORD $0x0e612863 // xtn v3, v3
+	FMOVD F3, R8
+	AND $281479271743489, R8
+	MOVD $281483566907400, R19
+	MUL R19, R8
+	LSR $48, R8
+	LSL $12, R8
+	ADD R8, R7
+	MOVD $0(R2), R19
+	VLD1R (R19), [V3.S4]
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4e23d5ef // fadd v15, v15, v3
+	FMOVQ 64(R1), F2
+	VFMLA V2.S4, V1.S4, V8.S4
+	WORD $0x6ea0e443 // fcmgt v3, v2, v0
+	WORD $0x0e612863 // xtn v3, v3
+	FMOVD F3, R8
+	AND $281479271743489, R8
+	MOVD $281483566907400, R19
+	MUL R19, R8
+	LSR $48, R8
+	LSL $16, R8
+	ADD R8, R7
+	MOVD $0(R2), R19
+	VLD1R (R19), [V3.S4]
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4e23d610 // fadd v16, v16, v3
+	FMOVQ 80(R1), F2
+	VFMLA V2.S4, V1.S4, V9.S4
+	WORD $0x6ea0e443 // fcmgt v3, v2, v0
+	WORD $0x0e612863 // xtn v3, v3
+	FMOVD F3, R8
+	AND $281479271743489, R8
+	MOVD $281483566907400, R19
+	MUL R19, R8
+	LSR $48, R8
+	LSL $20, R8
+	ADD R8, R7
+	MOVD $0(R2), R19
+	VLD1R (R19), [V3.S4]
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4e23d631 // fadd v17, v17, v3
+	FMOVQ 96(R1), F2
+	VFMLA V2.S4, V1.S4, V10.S4
+	WORD $0x6ea0e443 // fcmgt v3, v2, v0
+	WORD $0x0e612863 // xtn v3, v3
+	FMOVD F3, R8
+	AND $281479271743489, R8
+	MOVD $281483566907400, R19
+	MUL R19, R8
+	LSR $48, R8
+	LSL $24, R8
+	ADD R8, R7
+	MOVD $0(R2), R19
+	VLD1R (R19), [V3.S4]
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4e23d652 // fadd v18, v18, v3
+	FMOVQ 112(R1), F2
+	VFMLA V2.S4, V1.S4, V11.S4
+	WORD $0x6ea0e443 // fcmgt v3, v2, v0
+	WORD $0x0e612863 // xtn v3, v3
+	FMOVD F3, R8
+	AND $281479271743489, R8
+	MOVD $281483566907400, R19
+	MUL R19, R8
+	LSR $48, R8
+	LSL $28, R8
+	ADD R8, R7
+	MOVD $0(R2), R19
+	VLD1R (R19), [V3.S4]
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4e23d673 // fadd v19, v19, v3
+	MOVW R7, 0(R4)
+	FMOVS F1, 4(R4)
+	ADD $8, R4
+	ADD $128, R1
+	ADD R5<<2, R2, R2
+	ADD $-2, R6
+	CBNZ R6, panel1
+	FMOVQ F4, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F7, 48(R3)
+	FMOVQ F8, 64(R3)
+	FMOVQ F9, 80(R3)
+	FMOVQ F10, 96(R3)
+	FMOVQ F11, 112(R3)
+	FMOVQ F12, 128(R3)
+	FMOVQ F13, 144(R3)
+	FMOVQ F14, 160(R3)
+	FMOVQ F15, 176(R3)
+	FMOVQ F16, 192(R3)
+	FMOVQ F17, 208(R3)
+	FMOVQ F18, 224(R3)
+	FMOVQ F19, 240(R3)
 	RET
 
-TEXT ·neonCollect32(SB), NOSPLIT, $32-8
+TEXT ·neonLookup32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD 0(R0), R1
 	MOVD 24(R0), R2
-	MOVD 72(R0), R3
-	MOVD 80(R0), R4
-	MOVD 96(R0), R6
-	VMOVI $0, V17.B16
-	MOVD 48(R0), R5
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
-	FMOVQ 64(R5), F12
-	FMOVQ 80(R5), F13
-	FMOVQ 96(R5), F14
-	FMOVQ 112(R5), F15
-	ADD $-3, R6
-	CMP $0, R6
+	MOVD 48(R0), R3
+	MOVD 72(R0), R4
+	MOVD 96(R0), R5
+	MOVD 120(R0), R6
+	MOVD 144(R0), R7
+	MOVD 152(R0), R8
+	VMOVI $0, V0.B16
+	MOVD $0, R11
+	MOVD 168(R0), R9
+	CMP $0, R9
 	BEQ case2
-	MOVD 104(R0), R6
-	CMP $0, R6
-	BEQ case4
-	CMP $1, R6
-	BEQ case5
-	CMP $2, R6
-	BEQ case6
-tile7:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	FMOVQ 64(R2), F4
-	FMOVQ 80(R2), F5
-	FMOVQ 96(R2), F6
-	FMOVQ 112(R2), F7
-	MOVW 0(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
+row3:
+	MOVW 0(R7), R10
+	ADD R10<<2, R6, R15
+	MOVD $4(R15), R19
+	VLD1R (R19), [V1.S4]
+	MOVW 0(R15), R9
+	ADD R11<<2, R1, R15
+	FMOVQ 0(R15), F11
+	WORD $0x6e21dd6b // fmul v11, v11, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 0(R15), F3
+	ADD R11<<2, R1, R15
+	FMOVQ 16(R15), F12
+	WORD $0x6e21dd8c // fmul v12, v12, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 16(R15), F4
+	ADD R11<<2, R1, R15
+	FMOVQ 32(R15), F13
+	WORD $0x6e21ddad // fmul v13, v13, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 32(R15), F5
+	ADD R11<<2, R1, R15
+	FMOVQ 48(R15), F14
+	WORD $0x6e21ddce // fmul v14, v14, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 48(R15), F6
+	ADD R11<<2, R1, R15
+	FMOVQ 64(R15), F15
+	WORD $0x6e21ddef // fmul v15, v15, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 64(R15), F7
+	ADD R11<<2, R1, R15
 	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 384(R2), F0
-	FMOVQ 400(R2), F1
-	FMOVQ 416(R2), F2
-	FMOVQ 432(R2), F3
-	FMOVQ 448(R2), F4
-	FMOVQ 464(R2), F5
-	FMOVQ 480(R2), F6
-	FMOVQ 496(R2), F7
-	FMOVQ 256(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 272(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 288(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 304(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 320(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 336(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 352(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 368(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 4(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
+	WORD $0x6e21de10 // fmul v16, v16, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 80(R15), F8
+	ADD R11<<2, R1, R15
+	FMOVQ 96(R15), F17
+	WORD $0x6e21de31 // fmul v17, v17, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 96(R15), F9
+	ADD R11<<2, R1, R15
+	FMOVQ 112(R15), F18
+	WORD $0x6e21de52 // fmul v18, v18, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 112(R15), F10
+	ADD $0, R9, R10
+	LSL $5, R10
+	AND $8160, R10
+	ADD $0, R10
+	ADD R10<<2, R4, R15
+	FMOVQ 0(R15), F2
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 16(R15), F2
+	VFMLA V2.S4, V1.S4, V4.S4
+	FMOVQ 32(R15), F2
+	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 48(R15), F2
+	VFMLA V2.S4, V1.S4, V6.S4
+	FMOVQ 64(R15), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	FMOVQ 80(R15), F2
+	VFMLA V2.S4, V1.S4, V8.S4
+	FMOVQ 96(R15), F2
+	VFMLA V2.S4, V1.S4, V9.S4
+	FMOVQ 112(R15), F2
+	VFMLA V2.S4, V1.S4, V10.S4
+	ADD R10<<2, R5, R15
+	FMOVQ 0(R15), F2
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	FMOVQ F2, 0(R15)
+	FMOVQ 16(R15), F2
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	FMOVQ F2, 16(R15)
+	FMOVQ 32(R15), F2
+	WORD $0x4e2dd442 // fadd v2, v2, v13
 	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 128(R2), F0
-	FMOVQ 144(R2), F1
-	FMOVQ 160(R2), F2
-	FMOVQ 176(R2), F3
-	FMOVQ 192(R2), F4
-	FMOVQ 208(R2), F5
-	FMOVQ 224(R2), F6
-	FMOVQ 240(R2), F7
-	MOVW 8(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
+	FMOVQ 48(R15), F2
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	FMOVQ F2, 48(R15)
+	FMOVQ 64(R15), F2
+	WORD $0x4e2fd442 // fadd v2, v2, v15
+	FMOVQ F2, 64(R15)
+	FMOVQ 80(R15), F2
+	WORD $0x4e30d442 // fadd v2, v2, v16
+	FMOVQ F2, 80(R15)
+	FMOVQ 96(R15), F2
+	WORD $0x4e31d442 // fadd v2, v2, v17
+	FMOVQ F2, 96(R15)
+	FMOVQ 112(R15), F2
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	FMOVQ F2, 112(R15)
+	ADD $0, R9, R10
+	LSR $3, R10
+	AND $8160, R10
+	ADD $8192, R10
+	ADD R10<<2, R4, R15
+	FMOVQ 0(R15), F2
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 16(R15), F2
+	VFMLA V2.S4, V1.S4, V4.S4
+	FMOVQ 32(R15), F2
+	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 48(R15), F2
+	VFMLA V2.S4, V1.S4, V6.S4
+	FMOVQ 64(R15), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	FMOVQ 80(R15), F2
+	VFMLA V2.S4, V1.S4, V8.S4
+	FMOVQ 96(R15), F2
+	VFMLA V2.S4, V1.S4, V9.S4
+	FMOVQ 112(R15), F2
+	VFMLA V2.S4, V1.S4, V10.S4
+	ADD R10<<2, R5, R15
+	FMOVQ 0(R15), F2
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	FMOVQ F2, 0(R15)
+	FMOVQ 16(R15), F2
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	FMOVQ F2, 16(R15)
+	FMOVQ 32(R15), F2
+	WORD $0x4e2dd442 // fadd v2, v2, v13
 	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 512(R2), F0
-	FMOVQ 528(R2), F1
-	FMOVQ 544(R2), F2
-	FMOVQ 560(R2), F3
-	FMOVQ 576(R2), F4
-	FMOVQ 592(R2), F5
-	FMOVQ 608(R2), F6
-	FMOVQ 624(R2), F7
-	FMOVQ 384(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 400(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 416(R2), F16
+	FMOVQ 48(R15), F2
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	FMOVQ F2, 48(R15)
+	FMOVQ 64(R15), F2
+	WORD $0x4e2fd442 // fadd v2, v2, v15
+	FMOVQ F2, 64(R15)
+	FMOVQ 80(R15), F2
 	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 432(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 448(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 464(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 480(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 496(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 12(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
+	FMOVQ F2, 80(R15)
+	FMOVQ 96(R15), F2
+	WORD $0x4e31d442 // fadd v2, v2, v17
+	FMOVQ F2, 96(R15)
+	FMOVQ 112(R15), F2
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	FMOVQ F2, 112(R15)
+	ADD $0, R9, R10
+	LSR $11, R10
+	AND $8160, R10
+	ADD $16384, R10
+	ADD R10<<2, R4, R15
+	FMOVQ 0(R15), F2
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 16(R15), F2
+	VFMLA V2.S4, V1.S4, V4.S4
+	FMOVQ 32(R15), F2
+	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 48(R15), F2
+	VFMLA V2.S4, V1.S4, V6.S4
+	FMOVQ 64(R15), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	FMOVQ 80(R15), F2
+	VFMLA V2.S4, V1.S4, V8.S4
+	FMOVQ 96(R15), F2
+	VFMLA V2.S4, V1.S4, V9.S4
+	FMOVQ 112(R15), F2
+	VFMLA V2.S4, V1.S4, V10.S4
+	ADD R10<<2, R5, R15
+	FMOVQ 0(R15), F2
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	FMOVQ F2, 0(R15)
+	FMOVQ 16(R15), F2
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	FMOVQ F2, 16(R15)
+	FMOVQ 32(R15), F2
+	WORD $0x4e2dd442 // fadd v2, v2, v13
 	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 1920(R2), F0
-	FMOVQ 1936(R2), F1
-	FMOVQ 1952(R2), F2
-	FMOVQ 1968(R2), F3
-	FMOVQ 1984(R2), F4
-	FMOVQ 2000(R2), F5
-	FMOVQ 2016(R2), F6
-	FMOVQ 2032(R2), F7
-	FMOVQ 1280(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1296(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1312(R2), F16
+	FMOVQ 48(R15), F2
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	FMOVQ F2, 48(R15)
+	FMOVQ 64(R15), F2
+	WORD $0x4e2fd442 // fadd v2, v2, v15
+	FMOVQ F2, 64(R15)
+	FMOVQ 80(R15), F2
 	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1328(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1344(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1360(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1376(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1392(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 16(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
+	FMOVQ F2, 80(R15)
+	FMOVQ 96(R15), F2
+	WORD $0x4e31d442 // fadd v2, v2, v17
+	FMOVQ F2, 96(R15)
+	FMOVQ 112(R15), F2
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	FMOVQ F2, 112(R15)
+	ADD $0, R9, R10
+	LSR $19, R10
+	AND $8160, R10
+	ADD $24576, R10
+	ADD R10<<2, R4, R15
+	FMOVQ 0(R15), F2
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 16(R15), F2
+	VFMLA V2.S4, V1.S4, V4.S4
+	FMOVQ 32(R15), F2
+	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 48(R15), F2
+	VFMLA V2.S4, V1.S4, V6.S4
+	FMOVQ 64(R15), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	FMOVQ 80(R15), F2
+	VFMLA V2.S4, V1.S4, V8.S4
+	FMOVQ 96(R15), F2
+	VFMLA V2.S4, V1.S4, V9.S4
+	FMOVQ 112(R15), F2
+	VFMLA V2.S4, V1.S4, V10.S4
+	ADD R10<<2, R5, R15
+	FMOVQ 0(R15), F2
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	FMOVQ F2, 0(R15)
+	FMOVQ 16(R15), F2
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	FMOVQ F2, 16(R15)
+	FMOVQ 32(R15), F2
+	WORD $0x4e2dd442 // fadd v2, v2, v13
 	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 2304(R2), F0
-	FMOVQ 2320(R2), F1
-	FMOVQ 2336(R2), F2
-	FMOVQ 2352(R2), F3
-	FMOVQ 2368(R2), F4
-	FMOVQ 2384(R2), F5
-	FMOVQ 2400(R2), F6
-	FMOVQ 2416(R2), F7
-	FMOVQ 2176(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2192(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2208(R2), F16
+	FMOVQ 48(R15), F2
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	FMOVQ F2, 48(R15)
+	FMOVQ 64(R15), F2
+	WORD $0x4e2fd442 // fadd v2, v2, v15
+	FMOVQ F2, 64(R15)
+	FMOVQ 80(R15), F2
 	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2224(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2240(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2256(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2272(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2288(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 1664(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1680(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1696(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1712(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1728(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1744(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1760(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1776(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 1536(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1552(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1568(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1584(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1600(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1616(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1632(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1648(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 20(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 2048(R2), F0
-	FMOVQ 2064(R2), F1
-	FMOVQ 2080(R2), F2
-	FMOVQ 2096(R2), F3
-	FMOVQ 2112(R2), F4
-	FMOVQ 2128(R2), F5
-	FMOVQ 2144(R2), F6
-	FMOVQ 2160(R2), F7
-	FMOVQ 1408(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1424(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1440(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1456(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1472(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1488(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1504(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1520(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 24(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 2432(R2), F0
-	FMOVQ 2448(R2), F1
-	FMOVQ 2464(R2), F2
-	FMOVQ 2480(R2), F3
-	FMOVQ 2496(R2), F4
-	FMOVQ 2512(R2), F5
-	FMOVQ 2528(R2), F6
-	FMOVQ 2544(R2), F7
-	FMOVQ 2304(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2320(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2336(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2352(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2368(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2384(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2400(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2416(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 1792(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1808(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1824(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1840(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1856(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1872(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1888(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1904(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 1664(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1680(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1696(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1712(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1728(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1744(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1760(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1776(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 28(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 640(R2), F0
-	FMOVQ 656(R2), F1
-	FMOVQ 672(R2), F2
-	FMOVQ 688(R2), F3
-	FMOVQ 704(R2), F4
-	FMOVQ 720(R2), F5
-	FMOVQ 736(R2), F6
-	FMOVQ 752(R2), F7
-	MOVW 32(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 1024(R2), F0
-	FMOVQ 1040(R2), F1
-	FMOVQ 1056(R2), F2
-	FMOVQ 1072(R2), F3
-	FMOVQ 1088(R2), F4
-	FMOVQ 1104(R2), F5
-	FMOVQ 1120(R2), F6
-	FMOVQ 1136(R2), F7
-	FMOVQ 896(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 912(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 928(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 944(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 960(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 976(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 992(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1008(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 36(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 768(R2), F0
-	FMOVQ 784(R2), F1
-	FMOVQ 800(R2), F2
-	FMOVQ 816(R2), F3
-	FMOVQ 832(R2), F4
-	FMOVQ 848(R2), F5
-	FMOVQ 864(R2), F6
-	FMOVQ 880(R2), F7
-	MOVW 40(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 1152(R2), F0
-	FMOVQ 1168(R2), F1
-	FMOVQ 1184(R2), F2
-	FMOVQ 1200(R2), F3
-	FMOVQ 1216(R2), F4
-	FMOVQ 1232(R2), F5
-	FMOVQ 1248(R2), F6
-	FMOVQ 1264(R2), F7
-	FMOVQ 1024(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1040(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1056(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1072(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1088(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1104(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1120(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1136(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 44(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 2560(R2), F0
-	FMOVQ 2576(R2), F1
-	FMOVQ 2592(R2), F2
-	FMOVQ 2608(R2), F3
-	FMOVQ 2624(R2), F4
-	FMOVQ 2640(R2), F5
-	FMOVQ 2656(R2), F6
-	FMOVQ 2672(R2), F7
-	FMOVQ 1920(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1936(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1952(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1968(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1984(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2000(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2016(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2032(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 48(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 2944(R2), F0
-	FMOVQ 2960(R2), F1
-	FMOVQ 2976(R2), F2
-	FMOVQ 2992(R2), F3
-	FMOVQ 3008(R2), F4
-	FMOVQ 3024(R2), F5
-	FMOVQ 3040(R2), F6
-	FMOVQ 3056(R2), F7
-	FMOVQ 2816(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2832(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2848(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2864(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2880(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2896(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2912(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2928(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 2304(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2320(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2336(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2352(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2368(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2384(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2400(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2416(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 2176(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2192(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2208(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2224(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2240(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2256(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2272(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2288(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 52(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 2688(R2), F0
-	FMOVQ 2704(R2), F1
-	FMOVQ 2720(R2), F2
-	FMOVQ 2736(R2), F3
-	FMOVQ 2752(R2), F4
-	FMOVQ 2768(R2), F5
-	FMOVQ 2784(R2), F6
-	FMOVQ 2800(R2), F7
-	FMOVQ 2048(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2064(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2080(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2096(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2112(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2128(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2144(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2160(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 56(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 3072(R2), F0
-	FMOVQ 3088(R2), F1
-	FMOVQ 3104(R2), F2
-	FMOVQ 3120(R2), F3
-	FMOVQ 3136(R2), F4
-	FMOVQ 3152(R2), F5
-	FMOVQ 3168(R2), F6
-	FMOVQ 3184(R2), F7
-	FMOVQ 2944(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2960(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2976(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2992(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 3008(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 3024(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 3040(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 3056(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 2432(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2448(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2464(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2480(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2496(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2512(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2528(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2544(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 2304(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2320(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2336(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2352(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2368(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2384(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2400(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2416(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 60(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	ADD $3200, R2
-	ADD $64, R3
-	ADD $-16, R4
-	CBNZ R4, tile7
-	B chosen3
-case4:
-tile8:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	FMOVQ 64(R2), F4
-	FMOVQ 80(R2), F5
-	FMOVQ 96(R2), F6
-	FMOVQ 112(R2), F7
-	MOVW 0(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 384(R2), F0
-	FMOVQ 400(R2), F1
-	FMOVQ 416(R2), F2
-	FMOVQ 432(R2), F3
-	FMOVQ 448(R2), F4
-	FMOVQ 464(R2), F5
-	FMOVQ 480(R2), F6
-	FMOVQ 496(R2), F7
-	FMOVQ 256(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 272(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 288(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 304(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 320(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 336(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 352(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 368(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 4(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 128(R2), F0
-	FMOVQ 144(R2), F1
-	FMOVQ 160(R2), F2
-	FMOVQ 176(R2), F3
-	FMOVQ 192(R2), F4
-	FMOVQ 208(R2), F5
-	FMOVQ 224(R2), F6
-	FMOVQ 240(R2), F7
-	MOVW 8(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 512(R2), F0
-	FMOVQ 528(R2), F1
-	FMOVQ 544(R2), F2
-	FMOVQ 560(R2), F3
-	FMOVQ 576(R2), F4
-	FMOVQ 592(R2), F5
-	FMOVQ 608(R2), F6
-	FMOVQ 624(R2), F7
-	FMOVQ 384(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 400(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 416(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 432(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 448(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 464(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 480(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 496(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 12(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 1920(R2), F0
-	FMOVQ 1936(R2), F1
-	FMOVQ 1952(R2), F2
-	FMOVQ 1968(R2), F3
-	FMOVQ 1984(R2), F4
-	FMOVQ 2000(R2), F5
-	FMOVQ 2016(R2), F6
-	FMOVQ 2032(R2), F7
-	FMOVQ 1280(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1296(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1312(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1328(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1344(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1360(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1376(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1392(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 16(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 2304(R2), F0
-	FMOVQ 2320(R2), F1
-	FMOVQ 2336(R2), F2
-	FMOVQ 2352(R2), F3
-	FMOVQ 2368(R2), F4
-	FMOVQ 2384(R2), F5
-	FMOVQ 2400(R2), F6
-	FMOVQ 2416(R2), F7
-	FMOVQ 2176(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2192(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2208(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2224(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2240(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2256(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2272(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2288(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 1664(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1680(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1696(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1712(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1728(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1744(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1760(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1776(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 1536(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1552(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1568(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1584(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1600(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1616(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1632(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1648(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 20(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 2048(R2), F0
-	FMOVQ 2064(R2), F1
-	FMOVQ 2080(R2), F2
-	FMOVQ 2096(R2), F3
-	FMOVQ 2112(R2), F4
-	FMOVQ 2128(R2), F5
-	FMOVQ 2144(R2), F6
-	FMOVQ 2160(R2), F7
-	FMOVQ 1408(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1424(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1440(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1456(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1472(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1488(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1504(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1520(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 24(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 2432(R2), F0
-	FMOVQ 2448(R2), F1
-	FMOVQ 2464(R2), F2
-	FMOVQ 2480(R2), F3
-	FMOVQ 2496(R2), F4
-	FMOVQ 2512(R2), F5
-	FMOVQ 2528(R2), F6
-	FMOVQ 2544(R2), F7
-	FMOVQ 2304(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2320(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2336(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2352(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2368(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2384(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2400(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2416(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 1792(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1808(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1824(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1840(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1856(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1872(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1888(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1904(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 1664(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1680(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1696(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1712(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1728(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1744(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1760(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1776(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 28(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 640(R2), F0
-	FMOVQ 656(R2), F1
-	FMOVQ 672(R2), F2
-	FMOVQ 688(R2), F3
-	FMOVQ 704(R2), F4
-	FMOVQ 720(R2), F5
-	FMOVQ 736(R2), F6
-	FMOVQ 752(R2), F7
-	MOVW 32(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 1024(R2), F0
-	FMOVQ 1040(R2), F1
-	FMOVQ 1056(R2), F2
-	FMOVQ 1072(R2), F3
-	FMOVQ 1088(R2), F4
-	FMOVQ 1104(R2), F5
-	FMOVQ 1120(R2), F6
-	FMOVQ 1136(R2), F7
-	FMOVQ 896(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 912(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 928(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 944(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 960(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 976(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 992(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1008(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 36(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 768(R2), F0
-	FMOVQ 784(R2), F1
-	FMOVQ 800(R2), F2
-	FMOVQ 816(R2), F3
-	FMOVQ 832(R2), F4
-	FMOVQ 848(R2), F5
-	FMOVQ 864(R2), F6
-	FMOVQ 880(R2), F7
-	MOVW 40(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 1152(R2), F0
-	FMOVQ 1168(R2), F1
-	FMOVQ 1184(R2), F2
-	FMOVQ 1200(R2), F3
-	FMOVQ 1216(R2), F4
-	FMOVQ 1232(R2), F5
-	FMOVQ 1248(R2), F6
-	FMOVQ 1264(R2), F7
-	FMOVQ 1024(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1040(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1056(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1072(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1088(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1104(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1120(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1136(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 44(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 2560(R2), F0
-	FMOVQ 2576(R2), F1
-	FMOVQ 2592(R2), F2
-	FMOVQ 2608(R2), F3
-	FMOVQ 2624(R2), F4
-	FMOVQ 2640(R2), F5
-	FMOVQ 2656(R2), F6
-	FMOVQ 2672(R2), F7
-	FMOVQ 1920(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1936(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1952(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1968(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1984(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2000(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2016(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2032(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 48(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 2944(R2), F0
-	FMOVQ 2960(R2), F1
-	FMOVQ 2976(R2), F2
-	FMOVQ 2992(R2), F3
-	FMOVQ 3008(R2), F4
-	FMOVQ 3024(R2), F5
-	FMOVQ 3040(R2), F6
-	FMOVQ 3056(R2), F7
-	FMOVQ 2816(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2832(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2848(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2864(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2880(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2896(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2912(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2928(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 2304(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2320(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2336(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2352(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2368(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2384(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2400(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2416(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 2176(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2192(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2208(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2224(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2240(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2256(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2272(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2288(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 52(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 2688(R2), F0
-	FMOVQ 2704(R2), F1
-	FMOVQ 2720(R2), F2
-	FMOVQ 2736(R2), F3
-	FMOVQ 2752(R2), F4
-	FMOVQ 2768(R2), F5
-	FMOVQ 2784(R2), F6
-	FMOVQ 2800(R2), F7
-	FMOVQ 2048(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2064(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2080(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2096(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2112(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2128(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2144(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2160(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 56(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 3072(R2), F0
-	FMOVQ 3088(R2), F1
-	FMOVQ 3104(R2), F2
-	FMOVQ 3120(R2), F3
-	FMOVQ 3136(R2), F4
-	FMOVQ 3152(R2), F5
-	FMOVQ 3168(R2), F6
-	FMOVQ 3184(R2), F7
-	FMOVQ 2944(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2960(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2976(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2992(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 3008(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 3024(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 3040(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 3056(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 2432(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2448(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2464(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2480(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2496(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2512(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2528(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2544(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 2304(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2320(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2336(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2352(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2368(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2384(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2400(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2416(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 60(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	ADD $3200, R2
-	ADD $64, R3
-	ADD $-16, R4
-	CBNZ R4, tile8
-	B chosen3
-case5:
-	B chosen3
-case6:
-tile9:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	FMOVQ 64(R2), F4
-	FMOVQ 80(R2), F5
-	FMOVQ 96(R2), F6
-	FMOVQ 112(R2), F7
-	MOVW 0(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 384(R2), F0
-	FMOVQ 400(R2), F1
-	FMOVQ 416(R2), F2
-	FMOVQ 432(R2), F3
-	FMOVQ 448(R2), F4
-	FMOVQ 464(R2), F5
-	FMOVQ 480(R2), F6
-	FMOVQ 496(R2), F7
-	FMOVQ 256(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 272(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 288(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 304(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 320(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 336(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 352(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 368(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 4(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 128(R2), F0
-	FMOVQ 144(R2), F1
-	FMOVQ 160(R2), F2
-	FMOVQ 176(R2), F3
-	FMOVQ 192(R2), F4
-	FMOVQ 208(R2), F5
-	FMOVQ 224(R2), F6
-	FMOVQ 240(R2), F7
-	MOVW 8(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 512(R2), F0
-	FMOVQ 528(R2), F1
-	FMOVQ 544(R2), F2
-	FMOVQ 560(R2), F3
-	FMOVQ 576(R2), F4
-	FMOVQ 592(R2), F5
-	FMOVQ 608(R2), F6
-	FMOVQ 624(R2), F7
-	FMOVQ 384(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 400(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 416(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 432(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 448(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 464(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 480(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 496(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 12(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 1920(R2), F0
-	FMOVQ 1936(R2), F1
-	FMOVQ 1952(R2), F2
-	FMOVQ 1968(R2), F3
-	FMOVQ 1984(R2), F4
-	FMOVQ 2000(R2), F5
-	FMOVQ 2016(R2), F6
-	FMOVQ 2032(R2), F7
-	FMOVQ 1280(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1296(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1312(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1328(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1344(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1360(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1376(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1392(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 16(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 2304(R2), F0
-	FMOVQ 2320(R2), F1
-	FMOVQ 2336(R2), F2
-	FMOVQ 2352(R2), F3
-	FMOVQ 2368(R2), F4
-	FMOVQ 2384(R2), F5
-	FMOVQ 2400(R2), F6
-	FMOVQ 2416(R2), F7
-	FMOVQ 2176(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2192(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2208(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2224(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2240(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2256(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2272(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2288(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 1664(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1680(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1696(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1712(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1728(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1744(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1760(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1776(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 1536(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1552(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1568(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1584(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1600(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1616(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1632(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1648(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 20(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 2048(R2), F0
-	FMOVQ 2064(R2), F1
-	FMOVQ 2080(R2), F2
-	FMOVQ 2096(R2), F3
-	FMOVQ 2112(R2), F4
-	FMOVQ 2128(R2), F5
-	FMOVQ 2144(R2), F6
-	FMOVQ 2160(R2), F7
-	FMOVQ 1408(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1424(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1440(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1456(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1472(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1488(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1504(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1520(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 24(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 2432(R2), F0
-	FMOVQ 2448(R2), F1
-	FMOVQ 2464(R2), F2
-	FMOVQ 2480(R2), F3
-	FMOVQ 2496(R2), F4
-	FMOVQ 2512(R2), F5
-	FMOVQ 2528(R2), F6
-	FMOVQ 2544(R2), F7
-	FMOVQ 2304(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2320(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2336(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2352(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2368(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2384(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2400(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2416(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 1792(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1808(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1824(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1840(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1856(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1872(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1888(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1904(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 1664(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1680(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1696(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1712(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1728(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1744(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1760(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1776(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 28(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 640(R2), F0
-	FMOVQ 656(R2), F1
-	FMOVQ 672(R2), F2
-	FMOVQ 688(R2), F3
-	FMOVQ 704(R2), F4
-	FMOVQ 720(R2), F5
-	FMOVQ 736(R2), F6
-	FMOVQ 752(R2), F7
-	MOVW 32(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 1024(R2), F0
-	FMOVQ 1040(R2), F1
-	FMOVQ 1056(R2), F2
-	FMOVQ 1072(R2), F3
-	FMOVQ 1088(R2), F4
-	FMOVQ 1104(R2), F5
-	FMOVQ 1120(R2), F6
-	FMOVQ 1136(R2), F7
-	FMOVQ 896(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 912(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 928(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 944(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 960(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 976(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 992(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1008(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 36(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 768(R2), F0
-	FMOVQ 784(R2), F1
-	FMOVQ 800(R2), F2
-	FMOVQ 816(R2), F3
-	FMOVQ 832(R2), F4
-	FMOVQ 848(R2), F5
-	FMOVQ 864(R2), F6
-	FMOVQ 880(R2), F7
-	MOVW 40(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 1152(R2), F0
-	FMOVQ 1168(R2), F1
-	FMOVQ 1184(R2), F2
-	FMOVQ 1200(R2), F3
-	FMOVQ 1216(R2), F4
-	FMOVQ 1232(R2), F5
-	FMOVQ 1248(R2), F6
-	FMOVQ 1264(R2), F7
-	FMOVQ 1024(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1040(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1056(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1072(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1088(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 1104(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 1120(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1136(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 44(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 2560(R2), F0
-	FMOVQ 2576(R2), F1
-	FMOVQ 2592(R2), F2
-	FMOVQ 2608(R2), F3
-	FMOVQ 2624(R2), F4
-	FMOVQ 2640(R2), F5
-	FMOVQ 2656(R2), F6
-	FMOVQ 2672(R2), F7
-	FMOVQ 1920(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 1936(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 1952(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 1968(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 1984(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2000(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2016(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2032(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 48(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 2944(R2), F0
-	FMOVQ 2960(R2), F1
-	FMOVQ 2976(R2), F2
-	FMOVQ 2992(R2), F3
-	FMOVQ 3008(R2), F4
-	FMOVQ 3024(R2), F5
-	FMOVQ 3040(R2), F6
-	FMOVQ 3056(R2), F7
-	FMOVQ 2816(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2832(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2848(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2864(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2880(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2896(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2912(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2928(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 2304(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2320(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2336(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2352(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2368(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2384(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2400(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2416(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 2176(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2192(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2208(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2224(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2240(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2256(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2272(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2288(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 52(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 2688(R2), F0
-	FMOVQ 2704(R2), F1
-	FMOVQ 2720(R2), F2
-	FMOVQ 2736(R2), F3
-	FMOVQ 2752(R2), F4
-	FMOVQ 2768(R2), F5
-	FMOVQ 2784(R2), F6
-	FMOVQ 2800(R2), F7
-	FMOVQ 2048(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2064(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2080(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2096(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2112(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2128(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2144(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2160(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 56(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 3072(R2), F0
-	FMOVQ 3088(R2), F1
-	FMOVQ 3104(R2), F2
-	FMOVQ 3120(R2), F3
-	FMOVQ 3136(R2), F4
-	FMOVQ 3152(R2), F5
-	FMOVQ 3168(R2), F6
-	FMOVQ 3184(R2), F7
-	FMOVQ 2944(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2960(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2976(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2992(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 3008(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 3024(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 3040(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 3056(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 2432(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2448(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2464(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2480(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2496(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2512(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2528(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2544(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 2304(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 2320(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 2336(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 2352(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 2368(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 2384(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 2400(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 2416(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 60(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	ADD $3200, R2
-	ADD $64, R3
-	ADD $-16, R4
-	CBNZ R4, tile9
-chosen3:
+	FMOVQ F2, 80(R15)
+	FMOVQ 96(R15), F2
+	WORD $0x4e31d442 // fadd v2, v2, v17
+	FMOVQ F2, 96(R15)
+	FMOVQ 112(R15), F2
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	FMOVQ F2, 112(R15)
+	ADD R11<<2, R3, R15
+	FMOVQ 0(R15), F2
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V3.B16, V3.B16
+	FMOVQ F3, 0(R15)
+	FMOVQ 16(R15), F2
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V4.B16, V4.B16
+	FMOVQ F4, 16(R15)
+	FMOVQ 32(R15), F2
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V5.B16, V5.B16
+	FMOVQ F5, 32(R15)
+	FMOVQ 48(R15), F2
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V6.B16, V6.B16
+	FMOVQ F6, 48(R15)
+	FMOVQ 64(R15), F2
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V7.B16, V7.B16
+	FMOVQ F7, 64(R15)
+	FMOVQ 80(R15), F2
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V8.B16, V8.B16
+	FMOVQ F8, 80(R15)
+	FMOVQ 96(R15), F2
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V9.B16, V9.B16
+	FMOVQ F9, 96(R15)
+	FMOVQ 112(R15), F2
+	WORD $0x6ea0e442 // fcmgt v2, v2, v0
+	VAND V2.B16, V10.B16, V10.B16
+	FMOVQ F10, 112(R15)
+	ADD $4, R7
+	ADD $32, R11
+	ADD $-1, R8
+	CBNZ R8, row3
 	B chosen1
 case2:
-	MOVD 104(R0), R6
-	CMP $0, R6
-	BEQ case11
-	CMP $1, R6
-	BEQ case12
-	CMP $2, R6
-	BEQ case13
-tile14:
-	FMOVQ 512(R2), F0
-	FMOVQ 528(R2), F1
-	FMOVQ 544(R2), F2
-	FMOVQ 560(R2), F3
-	FMOVQ 576(R2), F4
-	FMOVQ 592(R2), F5
-	FMOVQ 608(R2), F6
-	FMOVQ 624(R2), F7
-	FMOVQ 384(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 400(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 416(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 432(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 448(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 464(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 480(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 496(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 128(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 144(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 160(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 176(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 192(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 208(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 224(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 240(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 0(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 0(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
+row4:
+	MOVW 0(R7), R10
+	ADD R10<<2, R6, R15
+	MOVD $4(R15), R19
+	VLD1R (R19), [V1.S4]
+	MOVW 0(R15), R9
+	ADD R11<<2, R1, R15
+	FMOVQ 0(R15), F11
+	WORD $0x6e21dd6b // fmul v11, v11, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 0(R15), F3
+	ADD R11<<2, R1, R15
+	FMOVQ 16(R15), F12
+	WORD $0x6e21dd8c // fmul v12, v12, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 16(R15), F4
+	ADD R11<<2, R1, R15
+	FMOVQ 32(R15), F13
+	WORD $0x6e21ddad // fmul v13, v13, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 32(R15), F5
+	ADD R11<<2, R1, R15
+	FMOVQ 48(R15), F14
+	WORD $0x6e21ddce // fmul v14, v14, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 48(R15), F6
+	ADD R11<<2, R1, R15
+	FMOVQ 64(R15), F15
+	WORD $0x6e21ddef // fmul v15, v15, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 64(R15), F7
+	ADD R11<<2, R1, R15
 	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 640(R2), F0
-	FMOVQ 656(R2), F1
-	FMOVQ 672(R2), F2
-	FMOVQ 688(R2), F3
-	FMOVQ 704(R2), F4
-	FMOVQ 720(R2), F5
-	FMOVQ 736(R2), F6
-	FMOVQ 752(R2), F7
-	FMOVQ 512(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 528(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 544(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 560(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 576(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 592(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 608(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 624(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 256(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 272(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 288(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 304(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 320(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 336(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 352(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 368(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 128(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 144(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 160(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 176(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 192(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 208(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 224(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 240(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 4(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
+	WORD $0x6e21de10 // fmul v16, v16, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 80(R15), F8
+	ADD R11<<2, R1, R15
+	FMOVQ 96(R15), F17
+	WORD $0x6e21de31 // fmul v17, v17, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 96(R15), F9
+	ADD R11<<2, R1, R15
+	FMOVQ 112(R15), F18
+	WORD $0x6e21de52 // fmul v18, v18, v1
+	ADD R11<<2, R2, R15
+	FMOVQ 112(R15), F10
+	ADD $0, R9, R10
+	LSL $5, R10
+	AND $8160, R10
+	ADD $0, R10
+	ADD R10<<2, R4, R15
+	FMOVQ 0(R15), F2
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 16(R15), F2
+	VFMLA V2.S4, V1.S4, V4.S4
+	FMOVQ 32(R15), F2
+	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 48(R15), F2
+	VFMLA V2.S4, V1.S4, V6.S4
+	FMOVQ 64(R15), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	FMOVQ 80(R15), F2
+	VFMLA V2.S4, V1.S4, V8.S4
+	FMOVQ 96(R15), F2
+	VFMLA V2.S4, V1.S4, V9.S4
+	FMOVQ 112(R15), F2
+	VFMLA V2.S4, V1.S4, V10.S4
+	ADD R10<<2, R5, R15
+	FMOVQ 0(R15), F2
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	FMOVQ F2, 0(R15)
+	FMOVQ 16(R15), F2
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	FMOVQ F2, 16(R15)
+	FMOVQ 32(R15), F2
+	WORD $0x4e2dd442 // fadd v2, v2, v13
 	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 896(R2), F0
-	FMOVQ 912(R2), F1
-	FMOVQ 928(R2), F2
-	FMOVQ 944(R2), F3
-	FMOVQ 960(R2), F4
-	FMOVQ 976(R2), F5
-	FMOVQ 992(R2), F6
-	FMOVQ 1008(R2), F7
-	FMOVQ 768(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 784(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 800(R2), F16
+	FMOVQ 48(R15), F2
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	FMOVQ F2, 48(R15)
+	FMOVQ 64(R15), F2
+	WORD $0x4e2fd442 // fadd v2, v2, v15
+	FMOVQ F2, 64(R15)
+	FMOVQ 80(R15), F2
 	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 816(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 832(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 848(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 864(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 880(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 512(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 528(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 544(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 560(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 576(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 592(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 608(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 624(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 384(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 400(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 416(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 432(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 448(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 464(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 480(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 496(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 8(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
+	FMOVQ F2, 80(R15)
+	FMOVQ 96(R15), F2
+	WORD $0x4e31d442 // fadd v2, v2, v17
+	FMOVQ F2, 96(R15)
+	FMOVQ 112(R15), F2
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	FMOVQ F2, 112(R15)
+	ADD $0, R9, R10
+	LSR $3, R10
+	AND $8160, R10
+	ADD $8192, R10
+	ADD R10<<2, R4, R15
+	FMOVQ 0(R15), F2
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 16(R15), F2
+	VFMLA V2.S4, V1.S4, V4.S4
+	FMOVQ 32(R15), F2
+	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 48(R15), F2
+	VFMLA V2.S4, V1.S4, V6.S4
+	FMOVQ 64(R15), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	FMOVQ 80(R15), F2
+	VFMLA V2.S4, V1.S4, V8.S4
+	FMOVQ 96(R15), F2
+	VFMLA V2.S4, V1.S4, V9.S4
+	FMOVQ 112(R15), F2
+	VFMLA V2.S4, V1.S4, V10.S4
+	ADD R10<<2, R5, R15
+	FMOVQ 0(R15), F2
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	FMOVQ F2, 0(R15)
+	FMOVQ 16(R15), F2
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	FMOVQ F2, 16(R15)
+	FMOVQ 32(R15), F2
+	WORD $0x4e2dd442 // fadd v2, v2, v13
 	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	FMOVQ 1024(R2), F0
-	FMOVQ 1040(R2), F1
-	FMOVQ 1056(R2), F2
-	FMOVQ 1072(R2), F3
-	FMOVQ 1088(R2), F4
-	FMOVQ 1104(R2), F5
-	FMOVQ 1120(R2), F6
-	FMOVQ 1136(R2), F7
-	FMOVQ 896(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 912(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 928(R2), F16
+	FMOVQ 48(R15), F2
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	FMOVQ F2, 48(R15)
+	FMOVQ 64(R15), F2
+	WORD $0x4e2fd442 // fadd v2, v2, v15
+	FMOVQ F2, 64(R15)
+	FMOVQ 80(R15), F2
 	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 944(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 960(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 976(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 992(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1008(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 640(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 656(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 672(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 688(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 704(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 720(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 736(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 752(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 512(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 528(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 544(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 560(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 576(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 592(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 608(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 624(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 12(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ 0(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ 16(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V1.B16, V1.B16
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ 32(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V2.B16, V2.B16
+	FMOVQ F2, 80(R15)
+	FMOVQ 96(R15), F2
+	WORD $0x4e31d442 // fadd v2, v2, v17
+	FMOVQ F2, 96(R15)
+	FMOVQ 112(R15), F2
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	FMOVQ F2, 112(R15)
+	ADD $0, R9, R10
+	LSR $11, R10
+	AND $8160, R10
+	ADD $16384, R10
+	ADD R10<<2, R4, R15
+	FMOVQ 0(R15), F2
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 16(R15), F2
+	VFMLA V2.S4, V1.S4, V4.S4
+	FMOVQ 32(R15), F2
+	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 48(R15), F2
+	VFMLA V2.S4, V1.S4, V6.S4
+	FMOVQ 64(R15), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	FMOVQ 80(R15), F2
+	VFMLA V2.S4, V1.S4, V8.S4
+	FMOVQ 96(R15), F2
+	VFMLA V2.S4, V1.S4, V9.S4
+	FMOVQ 112(R15), F2
+	VFMLA V2.S4, V1.S4, V10.S4
+	ADD R10<<2, R5, R15
+	FMOVQ 0(R15), F2
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	FMOVQ F2, 0(R15)
+	FMOVQ 16(R15), F2
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	FMOVQ F2, 16(R15)
+	FMOVQ 32(R15), F2
+	WORD $0x4e2dd442 // fadd v2, v2, v13
 	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ 48(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V3.B16, V3.B16
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ 64(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V4.B16, V4.B16
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ 80(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V5.B16, V5.B16
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ 96(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V6.B16, V6.B16
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ 112(R15), F16
-	WORD $0x6eb1e610 // fcmgt v16, v16, v17
-	VAND V16.B16, V7.B16, V7.B16
-	FMOVQ F7, 112(R15)
-	ADD $1152, R2
-	ADD $16, R3
-	ADD $-4, R4
-	CBNZ R4, tile14
-	B chosen10
-case11:
-tile15:
-	FMOVQ 512(R2), F0
-	FMOVQ 528(R2), F1
-	FMOVQ 544(R2), F2
-	FMOVQ 560(R2), F3
-	FMOVQ 576(R2), F4
-	FMOVQ 592(R2), F5
-	FMOVQ 608(R2), F6
-	FMOVQ 624(R2), F7
-	FMOVQ 384(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 400(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 416(R2), F16
+	FMOVQ 48(R15), F2
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	FMOVQ F2, 48(R15)
+	FMOVQ 64(R15), F2
+	WORD $0x4e2fd442 // fadd v2, v2, v15
+	FMOVQ F2, 64(R15)
+	FMOVQ 80(R15), F2
 	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 432(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 448(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 464(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 480(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 496(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 128(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 144(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 160(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 176(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 192(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 208(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 224(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 240(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 0(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 0(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
+	FMOVQ F2, 80(R15)
+	FMOVQ 96(R15), F2
+	WORD $0x4e31d442 // fadd v2, v2, v17
+	FMOVQ F2, 96(R15)
+	FMOVQ 112(R15), F2
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	FMOVQ F2, 112(R15)
+	ADD $0, R9, R10
+	LSR $19, R10
+	AND $8160, R10
+	ADD $24576, R10
+	ADD R10<<2, R4, R15
+	FMOVQ 0(R15), F2
+	VFMLA V2.S4, V1.S4, V3.S4
+	FMOVQ 16(R15), F2
+	VFMLA V2.S4, V1.S4, V4.S4
+	FMOVQ 32(R15), F2
+	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 48(R15), F2
+	VFMLA V2.S4, V1.S4, V6.S4
+	FMOVQ 64(R15), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	FMOVQ 80(R15), F2
+	VFMLA V2.S4, V1.S4, V8.S4
+	FMOVQ 96(R15), F2
+	VFMLA V2.S4, V1.S4, V9.S4
+	FMOVQ 112(R15), F2
+	VFMLA V2.S4, V1.S4, V10.S4
+	ADD R10<<2, R5, R15
+	FMOVQ 0(R15), F2
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	FMOVQ F2, 0(R15)
+	FMOVQ 16(R15), F2
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	FMOVQ F2, 16(R15)
+	FMOVQ 32(R15), F2
+	WORD $0x4e2dd442 // fadd v2, v2, v13
 	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 640(R2), F0
-	FMOVQ 656(R2), F1
-	FMOVQ 672(R2), F2
-	FMOVQ 688(R2), F3
-	FMOVQ 704(R2), F4
-	FMOVQ 720(R2), F5
-	FMOVQ 736(R2), F6
-	FMOVQ 752(R2), F7
-	FMOVQ 512(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 528(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 544(R2), F16
+	FMOVQ 48(R15), F2
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	FMOVQ F2, 48(R15)
+	FMOVQ 64(R15), F2
+	WORD $0x4e2fd442 // fadd v2, v2, v15
+	FMOVQ F2, 64(R15)
+	FMOVQ 80(R15), F2
 	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 560(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 576(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 592(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 608(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 624(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 256(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 272(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 288(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 304(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 320(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 336(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 352(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 368(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 128(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 144(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 160(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 176(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 192(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 208(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 224(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 240(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 4(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 896(R2), F0
-	FMOVQ 912(R2), F1
-	FMOVQ 928(R2), F2
-	FMOVQ 944(R2), F3
-	FMOVQ 960(R2), F4
-	FMOVQ 976(R2), F5
-	FMOVQ 992(R2), F6
-	FMOVQ 1008(R2), F7
-	FMOVQ 768(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 784(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 800(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 816(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 832(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 848(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 864(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 880(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 512(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 528(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 544(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 560(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 576(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 592(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 608(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 624(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 384(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 400(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 416(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 432(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 448(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 464(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 480(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 496(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 8(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	FMOVQ 1024(R2), F0
-	FMOVQ 1040(R2), F1
-	FMOVQ 1056(R2), F2
-	FMOVQ 1072(R2), F3
-	FMOVQ 1088(R2), F4
-	FMOVQ 1104(R2), F5
-	FMOVQ 1120(R2), F6
-	FMOVQ 1136(R2), F7
-	FMOVQ 896(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 912(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 928(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 944(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 960(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 976(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 992(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1008(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 640(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 656(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 672(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 688(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 704(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 720(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 736(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 752(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 512(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 528(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 544(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 560(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 576(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 592(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 608(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 624(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 12(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVQ F7, 112(R15)
-	ADD $1152, R2
-	ADD $16, R3
-	ADD $-4, R4
-	CBNZ R4, tile15
-	B chosen10
-case12:
-	B chosen10
-case13:
-tile16:
-	FMOVQ 512(R2), F0
-	FMOVQ 528(R2), F1
-	FMOVQ 544(R2), F2
-	FMOVQ 560(R2), F3
-	FMOVQ 576(R2), F4
-	FMOVQ 592(R2), F5
-	FMOVQ 608(R2), F6
-	FMOVQ 624(R2), F7
-	FMOVQ 384(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 400(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 416(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 432(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 448(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 464(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 480(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 496(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 128(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 144(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 160(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 176(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 192(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 208(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 224(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 240(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 0(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 16(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 32(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 48(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 64(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 80(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 96(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 112(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 0(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 640(R2), F0
-	FMOVQ 656(R2), F1
-	FMOVQ 672(R2), F2
-	FMOVQ 688(R2), F3
-	FMOVQ 704(R2), F4
-	FMOVQ 720(R2), F5
-	FMOVQ 736(R2), F6
-	FMOVQ 752(R2), F7
-	FMOVQ 512(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 528(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 544(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 560(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 576(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 592(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 608(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 624(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 256(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 272(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 288(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 304(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 320(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 336(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 352(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 368(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 128(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 144(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 160(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 176(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 192(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 208(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 224(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 240(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 4(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 896(R2), F0
-	FMOVQ 912(R2), F1
-	FMOVQ 928(R2), F2
-	FMOVQ 944(R2), F3
-	FMOVQ 960(R2), F4
-	FMOVQ 976(R2), F5
-	FMOVQ 992(R2), F6
-	FMOVQ 1008(R2), F7
-	FMOVQ 768(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 784(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 800(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 816(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 832(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 848(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 864(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 880(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 512(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 528(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 544(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 560(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 576(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 592(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 608(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 624(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 384(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 400(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 416(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 432(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 448(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 464(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 480(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 496(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 8(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	FMOVQ 1024(R2), F0
-	FMOVQ 1040(R2), F1
-	FMOVQ 1056(R2), F2
-	FMOVQ 1072(R2), F3
-	FMOVQ 1088(R2), F4
-	FMOVQ 1104(R2), F5
-	FMOVQ 1120(R2), F6
-	FMOVQ 1136(R2), F7
-	FMOVQ 896(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 912(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 928(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 944(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 960(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 976(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 992(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 1008(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 640(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 656(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 672(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 688(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 704(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 720(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 736(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 752(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	FMOVQ 512(R2), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	FMOVQ 528(R2), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	FMOVQ 544(R2), F16
-	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVQ 560(R2), F16
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	FMOVQ 576(R2), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 592(R2), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 608(R2), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVQ 624(R2), F16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	MOVW 12(R3), R5
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e20f620 // fmax v0, v17, v0
-	ADD R5<<2, R1, R15
-	FMOVQ F0, 0(R15)
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e21f621 // fmax v1, v17, v1
-	FMOVQ F1, 16(R15)
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e22f622 // fmax v2, v17, v2
-	FMOVQ F2, 32(R15)
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e23f623 // fmax v3, v17, v3
-	FMOVQ F3, 48(R15)
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e24f624 // fmax v4, v17, v4
-	FMOVQ F4, 64(R15)
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e25f625 // fmax v5, v17, v5
-	FMOVQ F5, 80(R15)
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e26f626 // fmax v6, v17, v6
-	FMOVQ F6, 96(R15)
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e27f627 // fmax v7, v17, v7
-	FMOVQ F7, 112(R15)
-	ADD $1152, R2
-	ADD $16, R3
-	ADD $-4, R4
-	CBNZ R4, tile16
-chosen10:
+	FMOVQ F2, 80(R15)
+	FMOVQ 96(R15), F2
+	WORD $0x4e31d442 // fadd v2, v2, v17
+	FMOVQ F2, 96(R15)
+	FMOVQ 112(R15), F2
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	FMOVQ F2, 112(R15)
+	ADD R11<<2, R3, R15
+	FMOVQ F3, 0(R15)
+	FMOVQ F4, 16(R15)
+	FMOVQ F5, 32(R15)
+	FMOVQ F6, 48(R15)
+	FMOVQ F7, 64(R15)
+	FMOVQ F8, 80(R15)
+	FMOVQ F9, 96(R15)
+	FMOVQ F10, 112(R15)
+	ADD $4, R7
+	ADD $32, R11
+	ADD $-1, R8
+	CBNZ R8, row4
 chosen1:
 	RET
 
-TEXT ·neonWiden32(SB), NOSPLIT, $32-8
+TEXT ·neonWiden32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD $0, R1
@@ -14040,7 +10685,7 @@ vector1:
 	VUXTL V0.H4, V0.S4
 	WORD $0x6e21d800 // ucvtf v0, v0
 	ADD $4, R3
-	ADD $0, R20, R19
+	ADD $20, R20, R19
 	VLD1R (R19), [V1.S4]
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 	ADD R1<<2, R6, R15
@@ -14056,7 +10701,7 @@ vector1:
 	CBNZ R2, vector1
 	RET
 
-TEXT ·neonBernoulli32(SB), NOSPLIT, $32-8
+TEXT ·neonBernoulli32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD $0, R1
@@ -14064,7 +10709,7 @@ TEXT ·neonBernoulli32(SB), NOSPLIT, $32-8
 	MOVD 24(R0), R5
 	VMOVI $0, V5.B16
 	VMOVI $0, V7.B16
-	ADD $4, R20, R19
+	ADD $24, R20, R19
 	VLD1R (R19), [V6.S4]
 	MOVD 48(R0), R3
 	MOVD 8(R0), R2
@@ -14074,7 +10719,7 @@ vector1:
 	VUXTL V0.H4, V0.S4
 	WORD $0x6e21d800 // ucvtf v0, v0
 	ADD $4, R3
-	ADD $0, R20, R19
+	ADD $20, R20, R19
 	VLD1R (R19), [V8.S4]
 	WORD $0x6e28dc00 // fmul v0, v0, v8
 	ADD R1<<2, R4, R15
@@ -14084,65 +10729,65 @@ vector1:
 	WORD $0x4ea1d4a8 // fsub v8, v5, v1
 	WORD $0x4e21f508 // fmax v8, v8, v1
 	WORD $0x4ea8d4a2 // fsub v2, v5, v8
-	ADD $8, R20, R19
+	ADD $28, R20, R19
 	VLD1R (R19), [V8.S4]
 	WORD $0x4e28f442 // fmax v2, v2, v8
-	ADD $12, R20, R19
+	ADD $32, R20, R19
 	VLD1R (R19), [V8.S4]
-	ADD $16, R20, R19
+	ADD $36, R20, R19
 	VLD1R (R19), [V9.S4]
 	VFMLA V9.S4, V2.S4, V8.S4
-	ADD $12, R20, R19
+	ADD $32, R20, R19
 	VLD1R (R19), [V10.S4]
 	WORD $0x4eaad509 // fsub v9, v8, v10
-	ADD $20, R20, R19
+	ADD $40, R20, R19
 	VLD1R (R19), [V10.S4]
 	VFMLA V10.S4, V9.S4, V2.S4
 	VSHL $23, V8.S4, V8.S4
+	ADD $44, R20, R19
+	VLD1R (R19), [V9.S4]
+	ADD $48, R20, R19
+	VLD1R (R19), [V10.S4]
+	VFMLA V2.S4, V9.S4, V10.S4
+	ADD $52, R20, R19
+	VLD1R (R19), [V9.S4]
+	VFMLA V2.S4, V10.S4, V9.S4
+	ADD $56, R20, R19
+	VLD1R (R19), [V10.S4]
+	VFMLA V2.S4, V9.S4, V10.S4
+	ADD $60, R20, R19
+	VLD1R (R19), [V9.S4]
+	VFMLA V2.S4, V10.S4, V9.S4
 	ADD $24, R20, R19
-	VLD1R (R19), [V9.S4]
-	ADD $28, R20, R19
 	VLD1R (R19), [V10.S4]
 	VFMLA V2.S4, V9.S4, V10.S4
-	ADD $32, R20, R19
-	VLD1R (R19), [V9.S4]
-	VFMLA V2.S4, V10.S4, V9.S4
-	ADD $36, R20, R19
-	VLD1R (R19), [V10.S4]
-	VFMLA V2.S4, V9.S4, V10.S4
-	ADD $40, R20, R19
-	VLD1R (R19), [V9.S4]
-	VFMLA V2.S4, V10.S4, V9.S4
-	ADD $4, R20, R19
-	VLD1R (R19), [V10.S4]
-	VFMLA V2.S4, V9.S4, V10.S4
-	ADD $4, R20, R19
+	ADD $24, R20, R19
 	VLD1R (R19), [V9.S4]
 	VFMLA V2.S4, V10.S4, V9.S4
 	WORD $0x6e29dd02 // fmul v2, v8, v9
-	ADD $44, R20, R19
+	ADD $0, R20, R19
 	VLD1R (R19), [V10.S4]
 	WORD $0x4e2ad449 // fadd v9, v2, v10
 	WORD $0x6e29fc43 // fdiv v3, v2, v9
 	WORD $0x6e23dc68 // fmul v8, v3, v3
-	ADD $48, R20, R19
-	VLD1R (R19), [V9.S4]
-	ADD $52, R20, R19
-	VLD1R (R19), [V10.S4]
-	VFMLA V8.S4, V9.S4, V10.S4
-	ADD $56, R20, R19
-	VLD1R (R19), [V9.S4]
-	VFMLA V8.S4, V10.S4, V9.S4
-	ADD $60, R20, R19
-	VLD1R (R19), [V10.S4]
-	VFMLA V8.S4, V9.S4, V10.S4
 	ADD $64, R20, R19
 	VLD1R (R19), [V9.S4]
-	VFMLA V8.S4, V10.S4, V9.S4
 	ADD $68, R20, R19
 	VLD1R (R19), [V10.S4]
 	VFMLA V8.S4, V9.S4, V10.S4
-	ADD $44, R20, R19
+	ADD $72, R20, R19
+	VLD1R (R19), [V9.S4]
+	VFMLA V8.S4, V10.S4, V9.S4
+	ADD $76, R20, R19
+	VLD1R (R19), [V10.S4]
+	VFMLA V8.S4, V9.S4, V10.S4
+	ADD $80, R20, R19
+	VLD1R (R19), [V9.S4]
+	VFMLA V8.S4, V10.S4, V9.S4
+	ADD $84, R20, R19
+	VLD1R (R19), [V10.S4]
+	VFMLA V8.S4, V9.S4, V10.S4
+	ADD $0, R20, R19
 	VLD1R (R19), [V9.S4]
 	VFMLA V8.S4, V10.S4, V9.S4
 	WORD $0x6e29dc63 // fmul v3, v3, v9
@@ -14170,7 +10815,7 @@ vector1:
 	FMOVS F7, 72(R0)
 	RET
 
-TEXT ·neonGaussian32(SB), NOSPLIT, $32-8
+TEXT ·neonGaussian32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD $0, R1
@@ -14190,7 +10835,7 @@ vector1:
 	VUXTL V0.H4, V0.S4
 	WORD $0x6e21d800 // ucvtf v0, v0
 	ADD $4, R3
-	ADD $0, R20, R19
+	ADD $20, R20, R19
 	VLD1R (R19), [V1.S4]
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 	ADD R1<<2, R6, R15
@@ -14215,7 +10860,7 @@ vector1:
 	FMOVS F4, 104(R0)
 	RET
 
-TEXT ·neonAdam32(SB), NOSPLIT, $32-8
+TEXT ·neonAdam32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
 	MOVD $0, R1
@@ -14224,7 +10869,7 @@ TEXT ·neonAdam32(SB), NOSPLIT, $32-8
 	MOVD 48(R0), R6
 	MOVD 72(R0), R7
 	VMOVI $0, V6.B16
-	ADD $72, R20, R19
+	ADD $88, R20, R19
 	VLD1R (R19), [V7.S4]
 	MOVD $96(R0), R19
 	VLD1R (R19), [V8.S4]
@@ -14239,19 +10884,19 @@ vector1:
 	WORD $0x6e28dc00 // fmul v0, v0, v8
 	ADD R1<<2, R6, R15
 	FMOVQ 0(R15), F1
-	ADD $76, R20, R19
+	ADD $92, R20, R19
 	VLD1R (R19), [V4.S4]
 	WORD $0x6e24dc21 // fmul v1, v1, v4
-	ADD $80, R20, R19
+	ADD $96, R20, R19
 	VLD1R (R19), [V4.S4]
 	VFMLA V0.S4, V4.S4, V1.S4
 	WORD $0x6e20dc00 // fmul v0, v0, v0
 	ADD R1<<2, R7, R15
 	FMOVQ 0(R15), F2
-	ADD $84, R20, R19
+	ADD $100, R20, R19
 	VLD1R (R19), [V4.S4]
 	WORD $0x6e24dc42 // fmul v2, v2, v4
-	ADD $88, R20, R19
+	ADD $104, R20, R19
 	VLD1R (R19), [V4.S4]
 	VFMLA V0.S4, V4.S4, V2.S4
 	WORD $0x4e22f4e2 // fmax v2, v7, v2
@@ -14275,27 +10920,31 @@ vector1:
 	CBNZ R2, vector1
 	RET
 
-DATA data<>+0(SB)/4, $0x3b808081
-DATA data<>+4(SB)/4, $0x3f800000
-DATA data<>+8(SB)/4, $0xc1f00000
-DATA data<>+12(SB)/4, $0x4b40007f
-DATA data<>+16(SB)/4, $0x3fb8aa3b
-DATA data<>+20(SB)/4, $0xbf317218
-DATA data<>+24(SB)/4, $0x3ab60b61
-DATA data<>+28(SB)/4, $0x3c088889
-DATA data<>+32(SB)/4, $0x3d2aaaab
-DATA data<>+36(SB)/4, $0x3e2aaaab
-DATA data<>+40(SB)/4, $0x3f000000
-DATA data<>+44(SB)/4, $0x40000000
-DATA data<>+48(SB)/4, $0x3e1d89d9
-DATA data<>+52(SB)/4, $0x3e3a2e8c
-DATA data<>+56(SB)/4, $0x3e638e39
-DATA data<>+60(SB)/4, $0x3e924925
-DATA data<>+64(SB)/4, $0x3ecccccd
-DATA data<>+68(SB)/4, $0x3f2aaaab
-DATA data<>+72(SB)/4, $0x0da24260
-DATA data<>+76(SB)/4, $0x3f666666
-DATA data<>+80(SB)/4, $0x3dcccccd
-DATA data<>+84(SB)/4, $0x3f7fbe77
-DATA data<>+88(SB)/4, $0x3a83126f
-GLOBL data<>(SB), RODATA|NOPTR, $92
+DATA data<>+0(SB)/4, $0x40000000
+DATA data<>+4(SB)/4, $0x40800000
+DATA data<>+8(SB)/4, $0x41000000
+DATA data<>+12(SB)/4, $0xc0000000
+DATA data<>+16(SB)/4, $0xc0400000
+DATA data<>+20(SB)/4, $0x3b808081
+DATA data<>+24(SB)/4, $0x3f800000
+DATA data<>+28(SB)/4, $0xc1f00000
+DATA data<>+32(SB)/4, $0x4b40007f
+DATA data<>+36(SB)/4, $0x3fb8aa3b
+DATA data<>+40(SB)/4, $0xbf317218
+DATA data<>+44(SB)/4, $0x3ab60b61
+DATA data<>+48(SB)/4, $0x3c088889
+DATA data<>+52(SB)/4, $0x3d2aaaab
+DATA data<>+56(SB)/4, $0x3e2aaaab
+DATA data<>+60(SB)/4, $0x3f000000
+DATA data<>+64(SB)/4, $0x3e1d89d9
+DATA data<>+68(SB)/4, $0x3e3a2e8c
+DATA data<>+72(SB)/4, $0x3e638e39
+DATA data<>+76(SB)/4, $0x3e924925
+DATA data<>+80(SB)/4, $0x3ecccccd
+DATA data<>+84(SB)/4, $0x3f2aaaab
+DATA data<>+88(SB)/4, $0x0da24260
+DATA data<>+92(SB)/4, $0x3f666666
+DATA data<>+96(SB)/4, $0x3dcccccd
+DATA data<>+100(SB)/4, $0x3f7fbe77
+DATA data<>+104(SB)/4, $0x3a83126f
+GLOBL data<>(SB), RODATA|NOPTR, $108

@@ -61,6 +61,9 @@ type Product struct {
 	RowsA, RowsC   Offsets
 	StepsA, StepsB Offsets
 	Finish         Finish
+	// Again repeats the product so many more times, with A, B and C moving on by their pitches.
+	Again                  int
+	PitchA, PitchB, PitchC int
 }
 
 // Run computes the product. It needs at least one step.
@@ -68,11 +71,16 @@ func (p *Product) Run() {
 	if p.RowsA.Len() == 0 {
 		return
 	}
-	_, _, _ = p.A[p.RowsA.largest+p.StepsA.largest], p.B[p.StepsB.largest+Panel-1], p.C[p.RowsC.largest+Panel-1]
+	if p.Again|p.PitchA|p.PitchB|p.PitchC < 0 {
+		panic("kernel: negative pitch")
+	}
+	_ = p.A[p.Again*p.PitchA+p.RowsA.largest+p.StepsA.largest]
+	_, _ = p.B[p.Again*p.PitchB+p.StepsB.largest+Panel-1], p.C[p.Again*p.PitchC+p.RowsC.largest+Panel-1]
 	_, _ = p.RowsC.table[p.RowsA.Len()-1], p.StepsB.table[p.StepsA.Len()-1]
 	var call twin.Product
 	call.A, call.B, call.C, call.Finish = p.A, p.B, p.C, p.Finish
 	call.RowsA, call.RowsC, call.StepsA, call.StepsB = p.RowsA.table, p.RowsC.table, p.StepsA.table, p.StepsB.table
+	call.Again, call.PitchA, call.PitchB, call.PitchC = p.Again, p.PitchA, p.PitchB, p.PitchC
 	if p.Bias != nil {
 		call.Bias = prefix(p.Bias, Panel)
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,17 +40,38 @@ var routines = []routine{
 		p := drawProduct(r)
 		return &twin.RowDots{A: normals[float32](r, 40+Panel), B: p.B[:Panel], C: p.C, RowsA: p.RowsA, RowsC: p.RowsC, Bias: r.Float32()}
 	}),
-	describe("Spread32", 1e-6, runSpread, func(r *rand.Rand) *twin.Spread {
-		pattern := Pattern(r.IntN(3))
-		in, out := pattern.Sides()
-		image, slots, pixels := drawTiles(r, pattern, in, out)
-		return &twin.Spread{Image: image, Slots: slots, Pixels: pixels, Pattern: pattern}
+	describe("Spread32", 4e-6, runSpread, func(r *rand.Rand) *twin.Spread {
+		s, lines := &twin.Spread{Pattern: Pattern(r.IntN(2))}, 1+r.IntN(3)
+		s.Src, s.From = drawPanels(r, lines*len(s.Pattern.Matrix()[0]))
+		s.Dst, s.To = drawPanels(r, lines*Slots)
+		return s
 	}),
-	describe("Collect32", 1e-6, runCollect, func(r *rand.Rand) *twin.Collect {
-		pattern, finish := CollectSmall+Pattern(r.IntN(2)), []Finish{Store, Rectify, Gate}[r.IntN(3)]
-		in, out := pattern.Sides()
-		image, slots, pixels := drawTiles(r, pattern, out, in)
-		return &twin.Collect{Image: image, Slots: slots, Bias: normals[float32](r, Panel), Pixels: pixels, Pattern: pattern, Finish: finish}
+	describe("Collect32", 4e-6, runCollect, func(r *rand.Rand) *twin.Collect {
+		c, lines := &twin.Collect{Finish: []Finish{Store, Rectify, Gate}[r.IntN(3)]}, 1+r.IntN(3)
+		c.Src, c.From = drawPanels(r, lines*Slots)
+		c.Add, c.Plus = drawPanels(r, lines*Line)
+		c.Dst, c.To = drawPanels(r, lines*Line)
+		return c
+	}),
+	describe("Mark32", 1e-5, runMark, func(r *rand.Rand) *twin.Mark {
+		count, stride := 1+r.IntN(9), 1+r.IntN(3)
+		m := &twin.Mark{
+			Values: normals[float32](r, count*Panel), Scales: normals[float32](r, (count-1)*stride+1), Stride: stride,
+			Sums: normals[float32](r, 2*Panel), Marks: make([]uint32, count*MarkWords),
+		}
+		m.Values[r.IntN(Panel)] = 0
+		return m
+	}),
+	describe("Lookup32", 1e-5, runLookup, func(r *rand.Rand) *twin.Lookup {
+		const marks = 3 // few, so that entries are picked again
+		at := NewOffsets(1+r.IntN(9), func(int) int { return r.IntN(marks) * MarkWords })
+		l := &twin.Lookup{At: at.table, Finish: []Finish{Store, Gate}[r.IntN(2)], Table: normals[float32](r, TableFloats), Tally: make([]float32, TableFloats)}
+		l.X, l.Sums = normals[float32](r, at.Len()*Panel), normals[float32](r, at.Len()*Panel)
+		l.Out = [][]float32{l.X, l.Sums, normals[float32](r, at.Len()*Panel)}[r.IntN(3)]
+		for range marks {
+			l.Marks = append(l.Marks, r.Uint32(), math.Float32bits(float32(r.NormFloat64())))
+		}
+		return l
 	}),
 	describe("Widen32", 1e-6, runWiden, func(r *rand.Rand) *twin.Widen {
 		g := drawGaussian(r)
@@ -114,18 +136,18 @@ func drawProduct(r *rand.Rand) *twin.Product {
 	order := r.Perm(m)
 	rowsA, stepsA, stepsB := NewOffsets(m, anywhere), NewOffsets(k, anywhere), NewOffsets(k, anywhere)
 	rowsC := NewOffsets(m, func(i int) int { return order[i] * (Panel + 3) })
+	again, pitchA, pitchB, pitchC := r.IntN(3), r.IntN(50), r.IntN(50), rowsC.largest+Panel+r.IntN(3)
 	return &twin.Product{
-		A: normals[float32](r, rowsA.largest+stepsA.largest+1), B: normals[float32](r, stepsB.largest+Panel),
-		C: normals[float32](r, rowsC.largest+Panel), Bias: normals[float32](r, Panel*r.IntN(2)),
+		A: normals[float32](r, again*pitchA+rowsA.largest+stepsA.largest+1), B: normals[float32](r, again*pitchB+stepsB.largest+Panel),
+		C: normals[float32](r, again*pitchC+rowsC.largest+Panel), Bias: normals[float32](r, Panel*r.IntN(2)),
+		Again: again, PitchA: pitchA, PitchB: pitchB, PitchC: pitchC,
 		RowsA: rowsA.table, RowsC: rowsC.table, StepsA: stepsA.table, StepsB: stepsB.table, Finish: Finish(r.IntN(4)),
 	}
 }
 
-func drawTiles(r *rand.Rand, pattern Pattern, pixelSide, slotSide int) (image, slots []float32, pixels []int32) {
-	tiles := 1 + r.IntN(3)
-	order := r.Perm(tiles * pixelSide * pixelSide)
-	table := NewOffsets(len(order), func(i int) int { return order[i] * Panel })
-	return normals[float32](r, table.largest+Panel), normals[float32](r, (tiles-1)*pattern.Stride()+slotSide*slotSide*Panel), table.table
+func drawPanels(r *rand.Rand, count int) (values []float32, offsets []int32) {
+	order := r.Perm(count)
+	return normals[float32](r, count*Panel), NewOffsets(count, func(i int) int { return order[i] * Panel }).table
 }
 
 func drawGaussian(r *rand.Rand) *twin.Gaussian {
@@ -148,7 +170,11 @@ func (r routine) compare(t *testing.T, calls int, tolerance float64, tested, tru
 		tested(got)
 		trusted(want)
 		for field, value := range reflect.ValueOf(got).Elem().Fields() {
-			expected := floats(reflect.ValueOf(want).Elem().FieldByIndex(field.Index))
+			trustedValue := reflect.ValueOf(want).Elem().FieldByIndex(field.Index)
+			if words, ok := value.Interface().([]uint32); ok && !slices.Equal(words, trustedValue.Interface().([]uint32)) {
+				t.Fatalf("%s, seed %d: %s is %x, want %x", r.name, seed, field.Name, words, trustedValue)
+			}
+			expected := floats(trustedValue)
 			for i, v := range floats(value) {
 				if !(math.Abs(v-expected[i]) <= tolerance*(1+math.Abs(expected[i]))) {
 					t.Fatalf("%s, seed %d: %s[%d] is %v, want %v", r.name, seed, field.Name, i, v, expected[i])

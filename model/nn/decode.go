@@ -26,7 +26,7 @@ func (n *Network) Reconstruct(ctx context.Context, x []float64, frames [][]uint8
 			n.score(l, n.picture(l, f))
 		}
 		if dx != nil {
-			l.decoder.goBack()
+			l.decoder.goBack(s)
 			n.export(dx, s, in, len(in)/n.plan.tile, 1)
 		}
 	})

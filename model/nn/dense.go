@@ -88,6 +88,8 @@ func newDense(in, out view, finish kernel.Finish) *dense {
 	return d
 }
 
+func (d *dense) parts() []weighted { return []weighted{d} }
+
 func (d *dense) weight(i int) int {
 	from, to := i%d.fanIn, i/d.fanIn
 	return to/panel*d.panelSize() + from*panel + to%panel
@@ -107,8 +109,8 @@ func (d *dense) build(frames int) {
 }
 
 func (d *dense) prepare(from, to int) {
-	for at := from; at < min(to, len(d.flipped)); at += block {
-		transposeBlock(d.flipped[at:], d.weights[at:])
+	if to = min(to, len(d.flipped)); from < to {
+		transposeBlocks(d.flipped[from:], d.weights[from:to])
 	}
 }
 
@@ -148,8 +150,9 @@ func newNarrow(in, out view) *narrow {
 	}}
 }
 
-func (n *narrow) weight(i int) int { return i }
-func (n *narrow) prepare(_, _ int) {}
+func (n *narrow) parts() []weighted { return []weighted{n} }
+func (n *narrow) weight(i int) int  { return i }
+func (n *narrow) prepare(_, _ int)  {}
 
 func (n *narrow) forward(t *tile, weights, in, out []float32) {
 	n.dots(t, weights, weights[n.matrix:], out, in)
@@ -158,12 +161,15 @@ func (n *narrow) forward(t *tile, weights, in, out []float32) {
 func (n *narrow) backward(t *tile, weights, gradient, in, dOut []float32) {
 	n.outer(t, gradient, dOut, in)
 	n.gather(t, weights, nil, dOut, in, n.finishBack)
+	if t.fresh {
+		clear(gradient[n.matrix:])
+	}
+	n.sumBiases(t, gradient, dOut)
+}
 
+func (n *narrow) sumBiases(t *tile, gradient, dOut []float32) {
 	// The output is a whole number of spans, and zero where it has no item.
 	biases, span := gradient[n.matrix:], kernel.Chunk*n.outputs
-	if t.fresh {
-		clear(biases)
-	}
 	kernel.Gemm(kernel.Set, 1, span, t.frames*n.out/span, one, 0, 0, dOut, span, t.scratch, span)
 	for i, sum := range t.scratch[:span] {
 		biases[i%n.outputs] += sum

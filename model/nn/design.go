@@ -40,13 +40,24 @@ func (v view) rows(frames int) kernel.Offsets {
 // A chain is layers that feed one another.
 type chain []layer
 
+func (c chain) parts() (all []weighted) {
+	for _, l := range c {
+		all = append(all, l.parts()...)
+	}
+	return all
+}
+
+// total adds up a size over the layers.
+func (c chain) total(size func(*layerInfo) int) (sum int) {
+	for _, l := range c {
+		sum += size(l.info())
+	}
+	return sum
+}
+
 // floats is the size of one frame's buffers.
 func (c chain) floats() int {
-	total := c[0].info().in
-	for _, l := range c {
-		total += l.info().out
-	}
-	return total
+	return c[0].info().in + c.total(func(l *layerInfo) int { return l.out + l.hidden })
 }
 
 // A design is a network's shape. It holds nothing large, so it is cheap to make.
@@ -92,10 +103,10 @@ func (s Spec) cnn() *design {
 	d.encoder = append(d.encoder, newDense(last.whole(), panels(1, 2*s.Latent), kernel.Store))
 
 	d.decoder = chain{newDense(panels(1, s.Latent), last.whole(), kernel.Store)}
-	for _, large := range slices.Backward(sizes[:len(sizes)-1]) {
+	for _, large := range slices.Backward(sizes[1 : len(sizes)-1]) {
 		d.decoder = append(d.decoder, newGrow(large))
 	}
-	d.decoder = append(d.decoder, newNarrow(full.byPixel(), output))
+	d.decoder = append(d.decoder, newHead(full, output))
 	return d
 }
 
@@ -134,20 +145,10 @@ func (s Spec) aligned() *design {
 
 func (d *design) layers() chain { return slices.Concat(d.encoder, d.decoder) }
 
-func (d *design) weights() (total int) {
-	for _, l := range d.layers() {
-		total += l.info().size()
-	}
-	return total
-}
+func (d *design) weights() int { return d.layers().total((*layerInfo).size) }
 
 // multiplications counts those of one frame's way forward.
 func (d *design) multiplications() (encode, decode int) {
-	for _, l := range d.encoder {
-		encode += l.info().multiplications
-	}
-	for _, l := range d.decoder {
-		decode += l.info().multiplications
-	}
-	return encode, decode
+	count := func(l *layerInfo) int { return l.multiplications }
+	return d.encoder.total(count), d.decoder.total(count)
 }

@@ -32,7 +32,7 @@ func (n *Network) BackEncode(ctx context.Context, dMean, dLogVariance []float64)
 			l.encoder.begin(slot, s.to-s.from)
 		}
 		n.statistics(l, s, dMean, dLogVariance, n.fill)
-		l.encoder.goBack()
+		l.encoder.goBack(s)
 	})
 }
 

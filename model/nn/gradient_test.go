@@ -171,7 +171,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 				}
 			}
 			compare("latents", decoding, e.x, e.dx)
-			for i, l := range e.design.layers() {
+			for i, l := range e.design.layers().parts() {
 				info, objective := l.info(), encoding
 				if i >= len(e.design.encoder) {
 					objective = decoding

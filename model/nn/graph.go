@@ -59,6 +59,9 @@ func newGraph(layers chain, frames int, scratch []float32) *graph {
 	var weights gorgonia.Nodes
 	for i, l := range layers {
 		info := l.info()
+		if info.hidden > 0 {
+			g.hidden, g.marks = make([]float32, frames*info.hidden), make([]uint32, info.marks)
+		}
 		name := fmt.Sprint(info.name, i)
 		weights = append(weights, leaf(name+" weights", info.size(), gorgonia.WithValue(vector(info.weights))))
 		output = must(gorgonia.ApplyOp(&layerOp{op: op{name, 2, frames * info.out}, layer: l, graph: g}, output, weights[i]))
@@ -132,8 +135,8 @@ func (g *graph) goForward() { g.run(g.forward) }
 func (g *graph) result() []float32 { return floats(g.slots[g.slot][g.output]) }
 
 // goBack runs the way back, once the caller has replaced the result with its gradient.
-func (g *graph) goBack() {
-	g.latest = g.slots[g.slot]
+func (g *graph) goBack(s span) {
+	g.first, g.last, g.latest = s.index == 0, s.last, g.slots[g.slot]
 	g.latest[g.seed] = g.latest[g.output]
 	g.run(g.backward)
 	g.fresh = false

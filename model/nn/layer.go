@@ -15,16 +15,23 @@ import (
 // rectifiers no passes over memory.
 type layer interface {
 	info() *layerInfo
+	// parts are the maps that it is made of, in the order of their weights.
+	parts() []weighted
 	// build makes the tables for tiles of up to so many frames.
 	build(frames int)
-	// weight says where the weight between two features lies, for all the pairs in turn.
-	weight(i int) int
 	// prepare derives what the kernels read from the weights in a range, after they change.
 	prepare(from, to int)
 	forward(t *tile, weights, in, out []float32)
 	// backward adds to the gradient of the weights and, unless the layer is the
 	// first, replaces in with its gradient.
 	backward(t *tile, weights, gradient, in, dOut []float32)
+}
+
+// weighted is one matrix and its biases.
+type weighted interface {
+	info() *layerInfo
+	// weight says where the weight between two features lies, for all the pairs in turn.
+	weight(i int) int
 }
 
 // layerInfo is what all layers have.
@@ -40,16 +47,40 @@ type layerInfo struct {
 	first           bool
 	offset          int // of the weights among the network's
 	weights         []float32
+
+	// What else it needs: floats derived from the weights, floats after the gradient
+	// that gather what is not yet part of it, and a tile's hidden floats a frame and words of marks.
+	derived, unsettled, hidden, marks int
 }
 
 func (l *layerInfo) info() *layerInfo { return l }
 func (l *layerInfo) size() int        { return l.matrix + l.biases }
 
+func (l *layerInfo) gradientSize() int { return l.size() + l.unsettled }
+
+// begin readies a gradient to be added to, and returns its unsettled floats.
+func (l *layerInfo) begin(t *tile, gradient []float32) (unsettled []float32) {
+	if t.fresh {
+		clear(gradient[:l.size()])
+	}
+	if unsettled = gradient[l.size():]; t.first {
+		clear(unsettled)
+	}
+	return unsettled
+}
+
 // part cuts the layer's share from a slice laid out like the network's weights.
 func (l *layerInfo) part(all []float32) []float32 { return all[l.offset:][:l.size()] }
 
+// lodge places the weights among the network's, and returns where they end.
+func (l *layerInfo) lodge(all []float32, offset int) int {
+	l.offset = offset
+	l.weights = l.part(all)
+	return offset + l.size()
+}
+
 // initialise draws the weights uniformly within 1/√fan-in. Padding stays zero, and gets no gradient.
-func initialise(l layer, r *rand.Rand) {
+func initialise(l weighted, r *rand.Rand) {
 	info := l.info()
 	draw := func() float32 { return float32((2*r.Float64() - 1) / math.Sqrt(float64(info.fanIn))) }
 	for i := range info.pairs {
@@ -64,8 +95,12 @@ func initialise(l layer, r *rand.Rand) {
 type tile struct {
 	frames int
 	// fresh says that the gradient holds nothing yet, and is to be overwritten.
-	fresh   bool
-	scratch []float32
+	fresh bool
+	// first and last say where the tile is among its lane's in this call.
+	first, last bool
+	// hidden lasts from the way forward to the way back, and the other two for one layer.
+	hidden, scratch []float32
+	marks           []uint32
 }
 
 // onto is how the first product of a backward pass meets the gradient.
@@ -96,4 +131,8 @@ func sumRows(dst []float32, onto kernel.Finish, src []float32, rows kernel.Offse
 	}
 }
 
-func transposeBlock(dst, src []float32) { kernel.Transpose(panel, panel, src, panel, dst, panel) }
+func transposeBlocks(dst, src []float32) {
+	for at := 0; at < len(src); at += block {
+		kernel.Transpose(panel, panel, src[at:], panel, dst[at:], panel)
+	}
+}

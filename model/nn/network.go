@@ -51,7 +51,9 @@ func New(spec Spec) (*Network, error) {
 	r := rand.New(rand.NewPCG(spec.Seed, 0))
 	for _, l := range d.layers() {
 		l.build(n.plan.tile)
-		initialise(l, r)
+		for _, part := range l.parts() {
+			initialise(part, r)
+		}
 	}
 	last := d.encoder[len(d.encoder)-1].info()
 	logVariances := last.weights[last.matrix+d.logVariance : last.matrix+last.outputs]
@@ -81,7 +83,10 @@ func (n *Network) newLane() *lane {
 }
 
 // A span is the frames of one tile, and the tile's place among its lane's.
-type span struct{ from, to, index int }
+type span struct {
+	from, to, index int
+	last            bool
+}
 
 // deal splits frames evenly over the lanes, and each lane's evenly into tiles.
 func (n *Network) deal(ctx context.Context, frames int, work func(*lane, span)) error {
@@ -96,7 +101,7 @@ func (n *Network) deal(ctx context.Context, frames int, work func(*lane, span)) 
 			if t > 0 {
 				cores.Yield()
 			}
-			work(n.lanes[i], span{first + t*count/tiles, first + (t+1)*count/tiles, t})
+			work(n.lanes[i], span{first + t*count/tiles, first + (t+1)*count/tiles, t, t == tiles-1})
 		}
 	})
 	return ctx.Err()

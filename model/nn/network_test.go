@@ -43,7 +43,7 @@ func TestGorgoniasMachineFindsTheSameGradient(t *testing.T) {
 	// The machine cannot stop between the two ways, so it is given the output's gradient up front.
 	seed := vector(slices.Clone(g.result()))
 	in := g.begin(passingSlot, 2)
-	e.fill(e.x, span{0, 2, 0}, in, len(in)/e.plan.tile, 1)
+	e.fill(e.x, span{to: 2}, in, len(in)/e.plan.tile, 1)
 	e.dropGradient()
 	clear(g.gradient(0))
 	check(t, gorgonia.Let(g.nodes[g.input], vector(in)))

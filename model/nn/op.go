@@ -79,7 +79,7 @@ func (o *layerOp) SymDiff(inputs gorgonia.Nodes, _, grad *gorgonia.Node) (gorgon
 	if err != nil {
 		return nil, err
 	}
-	dWeights, err := gorgonia.ApplyOp(&gradientOp{op{o.name + " gradient", 1, o.layer.info().size()}, back}, dInput)
+	dWeights, err := gorgonia.ApplyOp(&gradientOp{op{o.name + " gradient", 1, o.layer.info().gradientSize()}, back}, dInput)
 	return gorgonia.Nodes{dInput, dWeights}, err
 }
 
@@ -94,7 +94,7 @@ type backOp struct {
 
 func (o *backOp) Do(inputs ...gorgonia.Value) (gorgonia.Value, error) {
 	if o.gradient == nil {
-		o.gradient = vector(make([]float32, o.layer.info().size()))
+		o.gradient = vector(make([]float32, o.layer.info().gradientSize()))
 	}
 	o.layer.backward(o.tile, floats(inputs[1]), floats(o.gradient), floats(inputs[0]), floats(inputs[2]))
 	return inputs[0], nil

@@ -39,9 +39,10 @@ func newOptimiser(d *design) optimiser {
 	for side, layers := range []chain{d.encoder, d.decoder} {
 		for i, l := range layers {
 			info := l.info()
-			info.offset = offset
-			info.weights = info.part(o.weights)
-			offset += info.size()
+			info.lodge(o.weights, offset)
+			for _, part := range l.parts() {
+				offset = part.info().lodge(o.weights, offset)
+			}
 			for from := 0; from < info.size(); from += pieceSize {
 				o.pieces = append(o.pieces, piece{layer: l, decoder: side == 1, index: i, from: from, to: min(from+pieceSize, info.size())})
 			}

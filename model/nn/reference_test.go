@@ -24,7 +24,7 @@ func newReference(n *Network) *reference {
 
 // take returns the next layer's i'th weight and bias, as functions.
 func (r *reference) take() (weight, bias func(i int) float64) {
-	l := r.network.design.layers()[r.next]
+	l := r.network.design.layers().parts()[r.next]
 	r.next++
 	own := r.weights[l.info().offset:]
 	return func(i int) float64 { return own[l.weight(i)] }, func(i int) float64 { return own[l.info().matrix+i] }

@@ -18,7 +18,7 @@ const (
 	frame gp = 14 // the base of a few words of stack
 )
 
-const frameWords = 4
+const frameWords = 8
 
 // address is base + index·(size of a number) + offset bytes.
 type address struct {
@@ -77,10 +77,13 @@ type machine interface {
 	addConstant(dst gp, value int)
 	add(dst, src gp)
 	subtract(dst, src gp)
+	shift(dst gp, left int) // to the right where that is negative
+	keep(dst gp, bits int)
 	point(dst gp, to address)
 	loadWord(dst gp, from address)
 	loadOffset(dst gp, from address) // an int32
 	storeWord(to address, src gp)
+	storeOffset(to address, src gp)
 
 	// beginPart makes loadPart and storePart cover the first count numbers of a
 	// vector, or just the first where it returns false. It may destroy count and
@@ -101,6 +104,8 @@ type machine interface {
 	root(dst, src vec)
 	// gate zeroes the lanes of value where test is not above threshold. It destroys test.
 	gate(value, test, threshold vec)
+	// above sets a bit of dst for each float32 of test that is above threshold.
+	above(dst gp, test, threshold, scratch vec)
 	// toExponent shifts each float32's low bits into its exponent.
 	toExponent(v vec)
 	// total leaves the sum of v's lanes in the first.
@@ -125,6 +130,13 @@ func (c *coder) field(name string) address {
 }
 
 func (c *coder) length(name string) address { return c.field(name).plus(8) }
+
+// arguments loads some numbers, or slices' pointers, into the registers from first on.
+func (c *coder) arguments(first gp, names ...string) {
+	for i, name := range names {
+		c.loadWord(first+gp(i), c.field(name))
+	}
+}
 
 func (c *coder) newLabel(hint string) string {
 	c.labels++

@@ -39,6 +39,8 @@ var routines = []routine{
 	{name: "RowDots", write: rowDots, calls: []any{twin.RowDots{}}},
 	{name: "Spread", write: spread, calls: []any{twin.Spread{}}},
 	{name: "Collect", write: collect, calls: []any{twin.Collect{}}},
+	{name: "Mark", write: mark, calls: []any{twin.Mark{}}},
+	{name: "Lookup", write: lookup, calls: []any{twin.Lookup{}}},
 	{name: "Widen", write: widen, calls: []any{twin.Widen{}}},
 	{name: "Bernoulli", write: bernoulli, calls: []any{twin.Bernoulli{}}},
 	{name: "Gaussian", write: gaussian, calls: []any{twin.Gaussian{}}},

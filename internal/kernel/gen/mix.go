@@ -1,100 +1,117 @@
 package main
 
-import "github.com/fieldtwin/fieldtwin/internal/kernel/twin"
+import (
+	"cmp"
+	"slices"
 
-// mixer writes the loops of Spread and Collect, with every term spelled out.
+	"github.com/fieldtwin/fieldtwin/internal/kernel/twin"
+)
+
+// The general registers of Spread and Collect.
+const mixSrc, mixDst, mixFrom, mixTo, mixAdd, mixPlus, mixLeft, mixOffset, mixAdded gp = 1, 2, 3, 4, 5, 6, 7, 8, 9
+
+// Their vector registers. The inputs follow the weights that are not ±1.
+const mixSum, mixScratch, mixZeros, mixWeights, mixInputs vec = 0, 1, 2, 3, 6
+
+// mixer writes the loop of one matrix, with every term spelled out.
 type mixer struct {
 	*coder
-	width int // vectors in a panel: as many registers hold the sums, and the next as many the bias
+	matrix  [][]float32
+	weights []float32
+	// width is how many vectors of each input are in registers at a time.
+	width int
 }
 
-const mixImage, mixSlots, mixPixels, mixLeft, mixOffset, mixCase gp = 1, 2, 3, 4, 5, 6
-
-func newMixer(c *coder) mixer {
-	c.loadWord(mixImage, c.field("Image"))
-	c.loadWord(mixSlots, c.field("Slots"))
-	c.loadWord(mixPixels, c.field("Pixels"))
-	c.loadWord(mixLeft, c.length("Pixels"))
-	c.loadWord(mixCase, c.field("Pattern"))
-	return mixer{c, twin.Panel / c.lanes()}
-}
-
-func (m mixer) bias(i int) vec { return vec(m.width + i) }
-func (m mixer) scratch() vec   { return vec(2 * m.width) }
-func (m mixer) zeros() vec     { return vec(2*m.width + 1) }
-
-func (m mixer) slot(i int) address { return at(mixSlots, i*twin.Panel*m.number) }
-
-func (m mixer) pixel(i int) address {
-	m.loadOffset(mixOffset, at(mixPixels, 4*i))
-	return address{mixImage, mixOffset, 0}
-}
-
-// tiles sums each output's terms, tile by tile, and hands the sums to store.
-func (m mixer) tiles(pattern twin.Pattern, pixels int, input, output func(int) address, store func(to address, i int)) {
-	again := m.here("tile")
-	for o, terms := range pattern.Terms() {
-		for n, term := range terms {
-			from := input(term.Input)
-			for i := range m.width {
-				switch place := from.plus(i * m.vector); {
-				case n == 0:
-					m.load(vec(i), place)
-				case term.Sign > 0:
-					m.applyLoaded(plus, vec(i), place, m.scratch())
-				default:
-					m.applyLoaded(minus, vec(i), place, m.scratch())
-				}
-			}
-		}
-		to := output(o)
-		for i := range m.width {
-			store(to.plus(i*m.vector), i)
+func newMixer(c *coder, matrix [][]float32) mixer {
+	registers, _ := c.vectors()
+	m := mixer{coder: c, matrix: matrix, width: min(registers/8, twin.Panel/c.lanes())}
+	for _, weight := range slices.Concat(matrix...) {
+		if weight*weight > 1 && !slices.Contains(m.weights, weight) {
+			c.constant(mixWeights+vec(len(m.weights)), weight)
+			m.weights = append(m.weights, weight)
 		}
 	}
-	m.addConstant(mixSlots, pattern.Stride()*m.number)
-	m.addConstant(mixPixels, 4*pixels)
-	m.loop(mixLeft, -pixels, again)
+	c.arguments(mixSrc, "Src", "Dst", "From", "To")
+	c.loadWord(mixLeft, c.length("To"))
+	return m
+}
+
+func (m mixer) input(column, i int) vec { return mixInputs + vec(column*m.width+i) }
+
+// combine returns the register that holds the i'th vector of a row's sum.
+func (m mixer) combine(row []float32, i int) vec {
+	// Every row has a weight of 1 to start from. Those of ±1 go first, because a multiply-add cannot leave its sum elsewhere.
+	rank := func(column int) int { return slices.Index([]float32{-1, 1}, row[column]) }
+	columns := slices.DeleteFunc([]int{0, 1, 2, 3, 4}[:len(row)], func(column int) bool { return row[column] == 0 })
+	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(rank(b), rank(a)) })
+	sum := m.input(columns[0], i)
+	for _, column := range columns[1:] {
+		term, weight := m.input(column, i), mixWeights+vec(slices.Index(m.weights, row[column]))
+		switch {
+		case row[column] == 1:
+			m.apply(plus, mixSum, sum, term)
+		case row[column] == -1:
+			m.apply(minus, mixSum, sum, term)
+		case sum == mixSum:
+			m.multiplyAdd(mixSum, weight, term)
+		default:
+			m.apply(times, mixSum, weight, term)
+			m.apply(plus, mixSum, mixSum, sum)
+		}
+		sum = mixSum
+	}
+	return sum
+}
+
+// lines writes the loop. It calls begin before each row's vectors, and store with each one and its place in its panel.
+func (m mixer) lines(begin func(row int), store func(sum vec, offset int), tables ...gp) {
+	again := m.here("line")
+	for start := 0; start < twin.Panel*m.number; start += m.width * m.vector {
+		for column := range m.matrix[0] {
+			m.loadOffset(mixOffset, at(mixFrom, 4*column))
+			for i := range m.width {
+				m.load(m.input(column, i), address{mixSrc, mixOffset, start + i*m.vector})
+			}
+		}
+		for r, row := range m.matrix {
+			m.loadOffset(mixOffset, at(mixTo, 4*r))
+			begin(r)
+			for i := range m.width {
+				store(m.combine(row, i), start+i*m.vector)
+			}
+		}
+	}
+	m.addConstant(mixFrom, 4*len(m.matrix[0]))
+	for _, table := range tables {
+		m.addConstant(table, 4*len(m.matrix))
+	}
+	m.loop(mixLeft, -len(m.matrix), again)
 }
 
 func spread(c *coder) {
-	m := newMixer(c)
-	var cases []func()
-	for pattern := range twin.SpreadPair + 1 {
-		side, _ := pattern.Sides()
-		cases = append(cases, func() {
-			m.tiles(pattern, side*side, m.pixel, m.slot, func(to address, i int) { m.store(to, vec(i)) })
-		})
+	byPattern := func(pattern twin.Pattern) func() {
+		return func() {
+			newMixer(c, pattern.Matrix()).lines(func(int) {}, func(sum vec, offset int) { c.store(address{mixDst, mixOffset, offset}, sum) }, mixTo)
+		}
 	}
-	m.choose(mixCase, cases...)
+	c.loadWord(mixOffset, c.field("Pattern"))
+	c.choose(mixOffset, []func(){twin.Inputs: byPattern(twin.Inputs), twin.Outputs: byPattern(twin.Outputs)}...)
 }
 
 func collect(c *coder) {
-	m := newMixer(c)
-	m.zero(m.zeros())
-	m.loadWord(mixOffset, m.field("Bias"))
-	for i := range m.width {
-		m.load(m.bias(i), at(mixOffset, i*m.vector))
-	}
-	finished := func(pattern twin.Pattern, finish twin.Finish) func() {
+	m := newMixer(c, twin.Collecting)
+	c.zero(mixZeros)
+	c.arguments(mixAdd, "Add", "Plus")
+	byFinish := func(finish twin.Finish) func() {
 		return func() {
-			m.tiles(pattern, len(pattern.Terms()), m.slot, m.pixel, func(to address, i int) {
-				m.apply(plus, vec(i), vec(i), m.bias(i))
-				m.put(finish, to, vec(i), m.scratch(), m.zeros())
-			})
+			m.lines(func(row int) { c.loadOffset(mixAdded, at(mixPlus, 4*row)) }, func(sum vec, offset int) {
+				c.applyLoaded(plus, sum, address{mixAdd, mixAdded, offset}, mixScratch)
+				c.put(finish, address{mixDst, mixOffset, offset}, sum, mixScratch, mixZeros)
+			}, mixTo, mixPlus)
 		}
 	}
-	byFinish := func(pattern twin.Pattern) func() {
-		return func() {
-			m.loadWord(mixCase, m.field("Finish"))
-			m.choose(mixCase, []func(){
-				twin.Store:      finished(pattern, twin.Store),
-				twin.Accumulate: func() {},
-				twin.Rectify:    finished(pattern, twin.Rectify),
-				twin.Gate:       finished(pattern, twin.Gate),
-			}...)
-		}
-	}
-	m.addConstant(mixCase, -int(twin.CollectSmall))
-	m.choose(mixCase, byFinish(twin.CollectSmall), byFinish(twin.CollectLarge))
+	c.loadWord(mixOffset, c.field("Finish"))
+	c.choose(mixOffset, []func(){
+		twin.Store: byFinish(twin.Store), twin.Accumulate: func() {}, twin.Rectify: byFinish(twin.Rectify), twin.Gate: byFinish(twin.Gate),
+	}...)
 }

@@ -116,6 +116,16 @@ func (m *neon) subtract(dst, src gp)            { m.scalar("SUB R%d, R%d", src, 
 func (m *neon) loadWord(dst gp, from address)   { m.scalar("MOVD %s, R%d", m.mem(from), dst) }
 func (m *neon) loadOffset(dst gp, from address) { m.scalar("MOVW %s, R%d", m.mem(from), dst) }
 func (m *neon) storeWord(to address, src gp)    { m.emit("MOVD R%d, %s", src, m.mem(to)) }
+func (m *neon) storeOffset(to address, src gp)  { m.emit("MOVW R%d, %s", src, m.mem(to)) }
+func (m *neon) keep(dst gp, bits int)           { m.scalar("AND $%d, R%d", bits, dst) }
+
+func (m *neon) shift(dst gp, left int) {
+	if left > 0 {
+		m.scalar("LSL $%d, R%d", left, dst)
+	} else if left < 0 {
+		m.scalar("LSR $%d, R%d", -left, dst)
+	}
+}
 
 func (m *neon) point(dst gp, to address) {
 	m.indexed = address{}
@@ -189,8 +199,21 @@ func (m *neon) multiplyAdd(sum, left, right vec) {
 func (m *neon) root(dst, src vec) { m.encodeUnary("fsqrt", 0x6ea1f800, dst, src) }
 func (m *neon) toExponent(v vec)  { m.emit("VSHL $23, V%d.S4, V%[1]d.S4", v) }
 
+func (m *neon) compare(dst, test, threshold vec) { m.encode("fcmgt", 0x6ea0e400, dst, test, threshold) }
+
+// above narrows the four answers to one word, whose bits 0, 16, 32 and 48 a product then brings together.
+func (m *neon) above(dst gp, test, threshold, scratch vec) {
+	m.compare(scratch, test, threshold)
+	m.encodeUnary("xtn", 0x0e612800, scratch, scratch)
+	m.scalar("FMOVD F%d, R%d", scratch, dst)
+	m.keep(dst, 1|1<<16|1<<32|1<<48)
+	m.emit("MOVD $%d, %s", 1<<48|1<<33|1<<18|1<<3, broadcastRegister)
+	m.emit("MUL %s, R%d", broadcastRegister, dst)
+	m.shift(dst, -48)
+}
+
 func (m *neon) gate(value, test, threshold vec) {
-	m.encode("fcmgt", 0x6ea0e400, test, test, threshold)
+	m.compare(test, test, threshold)
 	m.emit("VAND V%d.B16, V%d.B16, V%[2]d.B16", test, value)
 }
 

@@ -20,7 +20,10 @@ const (
 )
 
 // The words of stack that they use.
-var rowsLeft, nextA, nextC = local(0), local(1), local(2)
+var rowsLeft, nextA, nextC, repeatsLeft = local(0), local(1), local(2), local(3)
+
+// Those that hold where the operands start. A Product moves them on for each repeat.
+var starts = map[string]address{"A": local(4), "B": local(5), "C": local(6)}
 
 // tile is a block of sums held in registers.
 type tile struct {
@@ -107,6 +110,7 @@ func (c *coder) advance(pointer, stride address, rows int, visit func(row int, s
 func gemm(c *coder) {
 	c.copyWord(rowsLeft, c.field("M"))
 	c.copyWord(nextA, c.field("A"))
+	c.copyWord(starts["B"], c.field("B"))
 	c.copyWord(nextC, c.field("C"))
 	c.loadWord(stepA, c.field("ACol"))
 	c.loadWord(stepB, c.field("BRow"))
@@ -125,7 +129,7 @@ func gemm(c *coder) {
 }
 
 func (t tile) aim() {
-	t.loadWord(columnB, t.field("B"))
+	t.loadWord(columnB, starts["B"])
 	t.point(columnB, address{columnB, column, 0})
 }
 
@@ -162,14 +166,32 @@ func (t tile) strided() {
 }
 
 func product(c *coder) {
-	c.copyWord(rowsLeft, c.length("RowsA"))
-	c.copyWord(nextA, c.field("RowsA"))
-	c.copyWord(nextC, c.field("RowsC"))
+	operands := []string{"A", "B", "C"}
+	for _, name := range operands {
+		c.copyWord(starts[name], c.field(name))
+	}
+	c.copyWord(repeatsLeft, c.field("Again"))
 	c.loadWord(counter, c.length("StepsA"))
 	c.loadWord(stepA, c.field("StepsA"))
 	c.point(stepA, address{stepA, counter, 0})
 	c.loadWord(stepB, c.field("StepsB"))
 	c.point(stepB, address{stepB, counter, 0})
+	repeat := c.here("repeat")
+	productOnce(c)
+	for _, name := range operands {
+		c.advance(starts[name], c.field("Pitch"+name), 1, func(int, gp) {})
+		c.storeWord(starts[name], offsetA)
+	}
+	c.loadWord(counter, repeatsLeft)
+	c.addConstant(counter, -1)
+	c.storeWord(repeatsLeft, counter)
+	c.branch(counter, atLeast, 0, repeat)
+}
+
+func productOnce(c *coder) {
+	c.copyWord(rowsLeft, c.length("RowsA"))
+	c.copyWord(nextA, c.field("RowsA"))
+	c.copyWord(nextC, c.field("RowsC"))
 	c.byRows(func(rows int) {
 		c.lookUp(nextA, "A", rows, func(row int, start address) { c.point(firstRow+gp(row), start) })
 		width := min(c.widths(rows)[0], twin.Panel/c.lanes())
@@ -190,7 +212,7 @@ func product(c *coder) {
 // lists them. Those of C start at the tile's first column.
 func (c *coder) lookUp(table address, matrix string, rows int, visit func(row int, start address)) {
 	c.loadWord(counter, table)
-	c.loadWord(offsetB, c.field(matrix))
+	c.loadWord(offsetB, starts[matrix])
 	if matrix == "C" {
 		c.point(offsetB, address{offsetB, column, 0})
 	}

@@ -86,11 +86,7 @@ func rowDots(c *coder) {
 func transpose(c *coder) {
 	const src, dst, srcRow, dstRow, rows, cols, from, to, walker gp = 1, 2, 3, 4, 5, 6, 7, 8, 9
 	side := c.lanes()
-	c.loadWord(src, c.field("Src"))
-	c.loadWord(dst, c.field("Dst"))
-	c.loadWord(srcRow, c.field("SrcRow"))
-	c.loadWord(dstRow, c.field("DstRow"))
-	c.loadWord(rows, c.field("Rows"))
+	c.arguments(src, "Src", "Dst", "SrcRow", "DstRow", "Rows")
 	band := c.here("band")
 	c.point(from, at(src, 0))
 	c.point(to, at(dst, 0))

@@ -121,6 +121,16 @@ func (m *x86) point(dst gp, to address)        { m.LEAQ(m.mem(to), generals[dst]
 func (m *x86) loadWord(dst gp, from address)   { m.MOVQ(m.mem(from), generals[dst]) }
 func (m *x86) loadOffset(dst gp, from address) { m.MOVLQSX(m.mem(from), generals[dst]) }
 func (m *x86) storeWord(to address, src gp)    { m.MOVQ(generals[src], m.mem(to)) }
+func (m *x86) storeOffset(to address, src gp)  { m.MOVL(generals[src].As32(), m.mem(to)) }
+func (m *x86) keep(dst gp, bits int)           { m.ANDQ(operand.I32(bits), generals[dst]) }
+
+func (m *x86) shift(dst gp, left int) {
+	if left > 0 {
+		m.SHLQ(operand.U8(left), generals[dst])
+	} else if left < 0 {
+		m.SHRQ(operand.U8(-left), generals[dst])
+	}
+}
 
 func (m *x86) beginPart(count, scratch gp) bool {
 	m.NEGQ(generals[count])
@@ -192,8 +202,19 @@ func (m *x86) multiplyAdd(sum, left, right vec) {
 func (m *x86) root(dst, src vec) { m.VSQRTPS(m.v(src), m.v(dst)) }
 func (m *x86) toExponent(v vec)  { m.VPSLLD(operand.U8(23), m.v(v), m.v(v)) }
 
+const lessThan = operand.U8(1)
+
+func (m *x86) above(dst gp, test, threshold, scratch vec) {
+	if m.avx512() {
+		m.VCMPPS(lessThan, m.v(test), m.v(threshold), reg.K2)
+		m.KMOVW(reg.K2, generals[dst].As32())
+		return
+	}
+	m.VCMPPS(lessThan, m.v(test), m.v(threshold), m.v(scratch))
+	m.VMOVMSKPS(m.v(scratch), generals[dst].As32())
+}
+
 func (m *x86) gate(value, test, threshold vec) {
-	const lessThan = operand.U8(1)
 	if m.avx512() {
 		m.VCMPPS(lessThan, m.v(test), m.v(threshold), reg.K2)
 		m.VMOVUPS_Z(m.v(value), reg.K2, m.v(value))

@@ -22,25 +22,30 @@ const (
 //
 //	C[RowsC[i]+j] ← Bias[j] + Σp A[RowsA[i]+StepsA[p]] · B[StepsB[p]+j],  j < Panel
 //
-// No table is empty. Bias may be.
+// It is done Again more times, with A, B and C moving on by their pitches. No table is empty. Bias may be.
 type Product struct {
-	A, B, C, Bias  []float32
-	RowsA, RowsC   []int32
-	StepsA, StepsB []int32
-	Finish         Finish
+	A, B, C, Bias          []float32
+	RowsA, RowsC           []int32
+	StepsA, StepsB         []int32
+	Finish                 Finish
+	Again                  int
+	PitchA, PitchB, PitchC int
 }
 
 // Run does the work in plain Go.
 func (p *Product) Run() {
-	for i, row := range p.RowsA {
-		var sums [Panel]float32
-		copy(sums[:], p.Bias)
-		for k, step := range p.StepsA {
-			if a := p.A[row+step]; a != 0 {
-				axpy(a, p.B[p.StepsB[k]:][:Panel], sums[:])
+	for n := range p.Again + 1 {
+		a, b, c := p.A[n*p.PitchA:], p.B[n*p.PitchB:], p.C[n*p.PitchC:]
+		for i, row := range p.RowsA {
+			var sums [Panel]float32
+			copy(sums[:], p.Bias)
+			for k, step := range p.StepsA {
+				if factor := a[row+step]; factor != 0 {
+					axpy(factor, b[p.StepsB[k]:][:Panel], sums[:])
+				}
 			}
+			p.Finish.put(c[p.RowsC[i]:], &sums)
 		}
-		p.Finish.put(p.C[p.RowsC[i]:], &sums)
 	}
 }
 

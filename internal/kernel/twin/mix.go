@@ -1,109 +1,77 @@
 package twin
 
-// A Pattern is a small linear map, applied down and across a square of panels.
-// They are the two ends of Winograd's minimal filtering for a stride-2
-// convolution of width 3, where a tile is two small pixels and four large ones.
+// Winograd's minimal filtering finds Line outputs of a filter with two taps from
+// Slots products. It works with polynomials at the points 0, 1, −1, 2 and ∞.
+const (
+	Line  = 4
+	Slots = Line + 1
+)
+
+// A Pattern is a linear map from a line of panels to Slots panels.
 type Pattern int
 
-// The patterns that Spread takes.
+// The patterns.
 const (
-	SpreadLarge Pattern = iota // five large pixels, from the one before the tile
-	SpreadSmall                // three small pixels, up to the one after the tile
-	SpreadPair                 // the tile's two small pixels
+	Inputs  Pattern = iota // takes the five inputs of the filter
+	Outputs                // takes its four outputs
 )
 
-// The patterns that Collect takes.
-const (
-	CollectSmall Pattern = SpreadPair + 1 + iota // into the tile's two small pixels
-	CollectLarge                                 // into its four large pixels
-)
-
-// patterns holds each map along one side: a row for each output.
 var patterns = [...][][]float32{
-	SpreadLarge:  {{1, 0, -1, 0, 0}, {0, 1, 0, 0, 0}, {0, 0, 1, 0, 0}, {0, 0, 0, 1, 0}, {0, 0, -1, 0, 1}},
-	SpreadSmall:  {{1, 0, 0}, {0, 1, 0}, {1, -1, 0}, {0, -1, 1}},
-	SpreadPair:   {{1, 0}, {1, 1}, {0, 1}},
-	CollectSmall: {{1, 1, 0}, {0, 1, 1}},
-	CollectLarge: {{1, 0, 0, 0, 0}, {0, 0, 1, 1, 0}, {0, 1, 0, 0, 0}, {0, 0, 0, 1, 1}},
+	Inputs:  {{2, -1, -2, 1, 0}, {0, -2, -1, 1, 0}, {0, 2, -3, 1, 0}, {0, -1, 0, 1, 0}, {0, 2, -1, -2, 1}},
+	Outputs: {{1, 0, 0, 0}, {1, 1, 1, 1}, {1, -1, 1, -1}, {1, 2, 4, 8}, {0, 0, 0, 1}},
 }
 
-// Sides gives the sides of the squares that the pattern reads and writes.
-func (p Pattern) Sides() (in, out int) { return len(patterns[p][0]), len(patterns[p]) }
+// Matrix has a row for each slot, and a column for each panel of a line.
+func (p Pattern) Matrix() [][]float32 { return patterns[p] }
 
-// Stride is the distance between the slots of one tile and of the next. It is an
-// odd number of panels, so that one slot's rows spread over the whole cache.
-func (p Pattern) Stride() int {
-	in, out := p.Sides()
-	return (max(in, out)*max(in, out) | 1) * Panel
-}
+// Collecting is the transpose of the pattern Outputs.
+var Collecting = [][]float32{{1, 1, 1, 1, 0}, {0, 1, -1, 2, 0}, {0, 1, 1, 4, 0}, {0, 1, -1, 8, 1}}
 
-// Term is one input's share of an output.
-type Term struct {
-	Input int
-	Sign  float32
-}
-
-// Terms lists the terms of each output of the square, a positive one first.
-func (p Pattern) Terms() [][]Term { return terms[p] }
-
-var terms = func() (all [len(patterns)][][]Term) {
-	for p, rows := range patterns {
-		in, out := Pattern(p).Sides()
-		for o := range out * out {
-			var list []Term
-			for i := range in * in {
-				switch sign := rows[o/out][i/in] * rows[o%out][i%in]; sign {
-				case 1:
-					list = append([]Term{{i, sign}}, list...)
-				case -1:
-					list = append(list, Term{i, sign})
-				}
-			}
-			all[p] = append(all[p], list)
-		}
-	}
-	return all
-}()
-
-// Spread mixes squares of an image's pixels into slots. Pixels holds the offsets
-// of one square after another, and is not empty.
+// Spread maps lines of Src to slots of Dst. From and To hold the offsets of one line
+// after another, and are not empty. A line's slots may take its own place.
 type Spread struct {
-	Image, Slots []float32
-	Pixels       []int32
-	Pattern      Pattern
+	Src, Dst []float32
+	From, To []int32
+	Pattern  Pattern
 }
 
 // Run does the work in plain Go.
 func (s *Spread) Run() {
-	side, _ := s.Pattern.Sides()
-	for tile := range len(s.Pixels) / (side * side) {
-		for slot, terms := range s.Pattern.Terms() {
-			out := s.Slots[tile*s.Pattern.Stride()+slot*Panel:][:Panel]
-			clear(out)
-			for _, term := range terms {
-				axpy(term.Sign, s.Image[s.Pixels[tile*side*side+term.Input]:][:Panel], out)
-			}
+	width := len(s.Pattern.Matrix()[0])
+	for line := range len(s.To) / Slots {
+		for i, sums := range mix(s.Pattern.Matrix(), s.Src, s.From[line*width:]) {
+			copy(s.Dst[s.To[line*Slots+i]:], sums[:])
 		}
 	}
 }
 
-// Collect mixes slots into squares of an image's pixels, and adds Bias. Pixels is
-// as for Spread. Finish is not Accumulate.
+// Collect maps slots of Src back to lines of Dst, and adds the panels of Add. The tables
+// are as for Spread, and Plus has an offset for each one in To. Finish is not Accumulate.
 type Collect struct {
-	Image, Slots, Bias []float32
-	Pixels             []int32
-	Pattern            Pattern
-	Finish             Finish
+	Src, Dst, Add  []float32
+	From, To, Plus []int32
+	Finish         Finish
 }
 
 // Run does the work in plain Go.
 func (c *Collect) Run() {
-	outputs := c.Pattern.Terms()
-	for i, pixel := range c.Pixels {
-		sums, slots := [Panel]float32(c.Bias), c.Slots[i/len(outputs)*c.Pattern.Stride():]
-		for _, term := range outputs[i%len(outputs)] {
-			axpy(term.Sign, slots[term.Input*Panel:][:Panel], sums[:])
+	for line := range len(c.To) / Line {
+		sums := mix(Collecting, c.Src, c.From[line*Slots:])
+		for i := range Line {
+			axpy(1, c.Add[c.Plus[line*Line+i]:][:Panel], sums[i][:])
+			c.Finish.put(c.Dst[c.To[line*Line+i]:], &sums[i])
 		}
-		c.Finish.put(c.Image[pixel:], &sums)
 	}
+}
+
+// mix multiplies the panels at the first offsets by a matrix.
+func mix(matrix [][]float32, src []float32, from []int32) (sums [Slots][Panel]float32) {
+	for row, weights := range matrix {
+		for column, weight := range weights {
+			if weight != 0 {
+				axpy(weight, src[from[column]:][:Panel], sums[row][:])
+			}
+		}
+	}
+	return sums
 }
