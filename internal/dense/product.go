@@ -33,9 +33,11 @@ func Product(a, b Matrix) Matrix {
 
 // MulVec overwrites dst with a·x.
 func MulVec(dst []float64, a Matrix, x []float64) {
-	for i := range a.Rows {
-		dst[i] = kernel.Dot(a.Row(i), x)
+	if a.Cols == 0 {
+		clear(dst[:a.Rows])
+		return
 	}
+	kernel.Dots(dst[:a.Rows], a.Data, a.Stride, x[:a.Cols])
 }
 
 // MulVecT stores aᵀ·x in dst.

@@ -3843,147 +3843,165 @@ swept1:
 	VZEROUPPER
 	RET
 
-// func avx2Dot32(call *byte)
+// func avx2Dots32(call *byte)
 // Requires: AVX, FMA3
-TEXT ·avx2Dot32(SB), NOSPLIT, $64-8
-	MOVQ   call+0(FP), AX
+TEXT ·avx2Dots32(SB), NOSPLIT, $64-8
+	MOVQ call+0(FP), AX
+	MOVQ (AX), SI
+	MOVQ 24(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 72(AX), R9
+	MOVQ 56(AX), R10
+
+row1:
 	MOVQ   $+0, BX
-	MOVQ   (AX), SI
-	MOVQ   24(AX), DI
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   8(AX), CX
+	MOVQ   32(AX), CX
 	SUBQ   BX, CX
 	CMPQ   CX, $+32
-	JL     narrower2
+	JL     narrower3
 
-span3:
-	VMOVUPS     (SI)(BX*4), Y4
-	VMOVUPS     (DI)(BX*4), Y5
+span4:
+	VMOVUPS     (DI)(BX*4), Y4
+	VMOVUPS     (SI)(BX*4), Y5
 	VFMADD231PS Y5, Y4, Y0
-	VMOVUPS     32(SI)(BX*4), Y4
-	VMOVUPS     32(DI)(BX*4), Y5
+	VMOVUPS     32(DI)(BX*4), Y4
+	VMOVUPS     32(SI)(BX*4), Y5
 	VFMADD231PS Y5, Y4, Y1
-	VMOVUPS     64(SI)(BX*4), Y4
-	VMOVUPS     64(DI)(BX*4), Y5
+	VMOVUPS     64(DI)(BX*4), Y4
+	VMOVUPS     64(SI)(BX*4), Y5
 	VFMADD231PS Y5, Y4, Y2
-	VMOVUPS     96(SI)(BX*4), Y4
-	VMOVUPS     96(DI)(BX*4), Y5
+	VMOVUPS     96(DI)(BX*4), Y4
+	VMOVUPS     96(SI)(BX*4), Y5
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        $+32, BX
-	MOVQ        8(AX), CX
+	MOVQ        32(AX), CX
 	SUBQ        BX, CX
 	CMPQ        CX, $+32
-	JGE         span3
+	JGE         span4
 
-narrower2:
+narrower3:
 	CMPQ CX, $+8
-	JL   narrower4
+	JL   narrower5
 
-span5:
-	VMOVUPS     (SI)(BX*4), Y4
-	VMOVUPS     (DI)(BX*4), Y5
+span6:
+	VMOVUPS     (DI)(BX*4), Y4
+	VMOVUPS     (SI)(BX*4), Y5
 	VFMADD231PS Y5, Y4, Y0
 	ADDQ        $+8, BX
-	MOVQ        8(AX), CX
+	MOVQ        32(AX), CX
 	SUBQ        BX, CX
 	CMPQ        CX, $+8
-	JGE         span5
+	JGE         span6
 
-narrower4:
+narrower5:
 	CMPQ        CX, $+0
-	JE          swept1
+	JE          swept2
 	NEGQ        CX
 	LEAQ        data<>+64(SB), DX
 	VMOVUPS     (DX)(CX*4), Y15
-	VMASKMOVPS  (SI)(BX*4), Y15, Y4
-	VMASKMOVPS  (DI)(BX*4), Y15, Y5
+	VMASKMOVPS  (DI)(BX*4), Y15, Y4
+	VMASKMOVPS  (SI)(BX*4), Y15, Y5
 	VFMADD231PS Y5, Y4, Y0
 
-swept1:
+swept2:
 	VADDPS       Y3, Y2, Y2
-	VADDPS       Y2, Y1, Y1
 	VADDPS       Y1, Y0, Y0
+	VADDPS       Y2, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X4
 	VADDPS       X4, X0, X0
 	VUNPCKHPD    X0, X0, X4
 	VADDPS       X4, X0, X0
 	VMOVSHDUP    X0, X4
 	VADDPS       X4, X0, X0
-	VMOVSS       X0, 48(AX)
+	VMOVSS       X0, (R8)
+	ADDQ         $+4, R8
+	LEAQ         (SI)(R9*4), SI
+	ADDQ         $-1, R10
+	JNE          row1
 	VZEROUPPER
 	RET
 
-// func avx2Dot64(call *byte)
+// func avx2Dots64(call *byte)
 // Requires: AVX, FMA3
-TEXT ·avx2Dot64(SB), NOSPLIT, $64-8
-	MOVQ   call+0(FP), AX
+TEXT ·avx2Dots64(SB), NOSPLIT, $64-8
+	MOVQ call+0(FP), AX
+	MOVQ (AX), SI
+	MOVQ 24(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 72(AX), R9
+	MOVQ 56(AX), R10
+
+row1:
 	MOVQ   $+0, BX
-	MOVQ   (AX), SI
-	MOVQ   24(AX), DI
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   8(AX), CX
+	MOVQ   32(AX), CX
 	SUBQ   BX, CX
 	CMPQ   CX, $+16
-	JL     narrower2
+	JL     narrower3
 
-span3:
-	VMOVUPS     (SI)(BX*8), Y4
-	VMOVUPS     (DI)(BX*8), Y5
+span4:
+	VMOVUPS     (DI)(BX*8), Y4
+	VMOVUPS     (SI)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y0
-	VMOVUPS     32(SI)(BX*8), Y4
-	VMOVUPS     32(DI)(BX*8), Y5
+	VMOVUPS     32(DI)(BX*8), Y4
+	VMOVUPS     32(SI)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y1
-	VMOVUPS     64(SI)(BX*8), Y4
-	VMOVUPS     64(DI)(BX*8), Y5
+	VMOVUPS     64(DI)(BX*8), Y4
+	VMOVUPS     64(SI)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y2
-	VMOVUPS     96(SI)(BX*8), Y4
-	VMOVUPS     96(DI)(BX*8), Y5
+	VMOVUPS     96(DI)(BX*8), Y4
+	VMOVUPS     96(SI)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y3
 	ADDQ        $+16, BX
-	MOVQ        8(AX), CX
+	MOVQ        32(AX), CX
 	SUBQ        BX, CX
 	CMPQ        CX, $+16
-	JGE         span3
+	JGE         span4
 
-narrower2:
+narrower3:
 	CMPQ CX, $+4
-	JL   narrower4
+	JL   narrower5
 
-span5:
-	VMOVUPS     (SI)(BX*8), Y4
-	VMOVUPS     (DI)(BX*8), Y5
+span6:
+	VMOVUPS     (DI)(BX*8), Y4
+	VMOVUPS     (SI)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y0
 	ADDQ        $+4, BX
-	MOVQ        8(AX), CX
+	MOVQ        32(AX), CX
 	SUBQ        BX, CX
 	CMPQ        CX, $+4
-	JGE         span5
+	JGE         span6
 
-narrower4:
+narrower5:
 	CMPQ        CX, $+0
-	JE          swept1
+	JE          swept2
 	NEGQ        CX
 	LEAQ        data<>+64(SB), DX
 	VMOVUPS     (DX)(CX*8), Y15
-	VMASKMOVPD  (SI)(BX*8), Y15, Y4
-	VMASKMOVPD  (DI)(BX*8), Y15, Y5
+	VMASKMOVPD  (DI)(BX*8), Y15, Y4
+	VMASKMOVPD  (SI)(BX*8), Y15, Y5
 	VFMADD231PD Y5, Y4, Y0
 
-swept1:
+swept2:
 	VADDPD       Y3, Y2, Y2
-	VADDPD       Y2, Y1, Y1
 	VADDPD       Y1, Y0, Y0
+	VADDPD       Y2, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X4
 	VADDPD       X4, X0, X0
 	VUNPCKHPD    X0, X0, X4
 	VADDPD       X4, X0, X0
-	VMOVSD       X0, 48(AX)
+	VMOVSD       X0, (R8)
+	ADDQ         $+8, R8
+	LEAQ         (SI)(R9*8), SI
+	ADDQ         $-1, R10
+	JNE          row1
 	VZEROUPPER
 	RET
 

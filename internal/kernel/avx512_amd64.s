@@ -3857,70 +3857,75 @@ swept1:
 	VZEROUPPER
 	RET
 
-// func avx512Dot32(call *byte)
+// func avx512Dots32(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Dot32(SB), NOSPLIT, $64-8
-	MOVQ   call+0(FP), AX
+TEXT ·avx512Dots32(SB), NOSPLIT, $64-8
+	MOVQ call+0(FP), AX
+	MOVQ (AX), SI
+	MOVQ 24(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 72(AX), R9
+	MOVQ 56(AX), R10
+
+row1:
 	MOVQ   $+0, BX
-	MOVQ   (AX), SI
-	MOVQ   24(AX), DI
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   8(AX), CX
+	MOVQ   32(AX), CX
 	SUBQ   BX, CX
 	CMPQ   CX, $+64
-	JL     narrower2
+	JL     narrower3
 
-span3:
-	VMOVUPS     (SI)(BX*4), Z4
-	VMOVUPS     (DI)(BX*4), Z5
+span4:
+	VMOVUPS     (DI)(BX*4), Z4
+	VMOVUPS     (SI)(BX*4), Z5
 	VFMADD231PS Z5, Z4, Z0
-	VMOVUPS     64(SI)(BX*4), Z4
-	VMOVUPS     64(DI)(BX*4), Z5
+	VMOVUPS     64(DI)(BX*4), Z4
+	VMOVUPS     64(SI)(BX*4), Z5
 	VFMADD231PS Z5, Z4, Z1
-	VMOVUPS     128(SI)(BX*4), Z4
-	VMOVUPS     128(DI)(BX*4), Z5
+	VMOVUPS     128(DI)(BX*4), Z4
+	VMOVUPS     128(SI)(BX*4), Z5
 	VFMADD231PS Z5, Z4, Z2
-	VMOVUPS     192(SI)(BX*4), Z4
-	VMOVUPS     192(DI)(BX*4), Z5
+	VMOVUPS     192(DI)(BX*4), Z4
+	VMOVUPS     192(SI)(BX*4), Z5
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        $+64, BX
-	MOVQ        8(AX), CX
+	MOVQ        32(AX), CX
 	SUBQ        BX, CX
 	CMPQ        CX, $+64
-	JGE         span3
+	JGE         span4
 
-narrower2:
+narrower3:
 	CMPQ CX, $+16
-	JL   narrower4
+	JL   narrower5
 
-span5:
-	VMOVUPS     (SI)(BX*4), Z4
-	VMOVUPS     (DI)(BX*4), Z5
+span6:
+	VMOVUPS     (DI)(BX*4), Z4
+	VMOVUPS     (SI)(BX*4), Z5
 	VFMADD231PS Z5, Z4, Z0
 	ADDQ        $+16, BX
-	MOVQ        8(AX), CX
+	MOVQ        32(AX), CX
 	SUBQ        BX, CX
 	CMPQ        CX, $+16
-	JGE         span5
+	JGE         span6
 
-narrower4:
+narrower5:
 	CMPQ        CX, $+0
-	JE          swept1
+	JE          swept2
 	NEGQ        CX
 	LEAQ        data<>+64(SB), DX
 	VMOVUPS     (DX)(CX*4), Z15
 	VPTESTMD    Z15, Z15, K1
-	VMOVUPS.Z   (SI)(BX*4), K1, Z4
-	VMOVUPS.Z   (DI)(BX*4), K1, Z5
+	VMOVUPS.Z   (DI)(BX*4), K1, Z4
+	VMOVUPS.Z   (SI)(BX*4), K1, Z5
 	VFMADD231PS Z5, Z4, Z0
 
-swept1:
+swept2:
 	VADDPS        Z3, Z2, Z2
-	VADDPS        Z2, Z1, Z1
 	VADDPS        Z1, Z0, Z0
+	VADDPS        Z2, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X4
@@ -3929,81 +3934,94 @@ swept1:
 	VADDPS        X4, X0, X0
 	VMOVSHDUP     X0, X4
 	VADDPS        X4, X0, X0
-	VMOVSS        X0, 48(AX)
+	VMOVSS        X0, (R8)
+	ADDQ          $+4, R8
+	LEAQ          (SI)(R9*4), SI
+	ADDQ          $-1, R10
+	JNE           row1
 	VZEROUPPER
 	RET
 
-// func avx512Dot64(call *byte)
+// func avx512Dots64(call *byte)
 // Requires: AVX, AVX512F
-TEXT ·avx512Dot64(SB), NOSPLIT, $64-8
-	MOVQ   call+0(FP), AX
+TEXT ·avx512Dots64(SB), NOSPLIT, $64-8
+	MOVQ call+0(FP), AX
+	MOVQ (AX), SI
+	MOVQ 24(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 72(AX), R9
+	MOVQ 56(AX), R10
+
+row1:
 	MOVQ   $+0, BX
-	MOVQ   (AX), SI
-	MOVQ   24(AX), DI
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   8(AX), CX
+	MOVQ   32(AX), CX
 	SUBQ   BX, CX
 	CMPQ   CX, $+32
-	JL     narrower2
+	JL     narrower3
 
-span3:
-	VMOVUPS     (SI)(BX*8), Z4
-	VMOVUPS     (DI)(BX*8), Z5
+span4:
+	VMOVUPS     (DI)(BX*8), Z4
+	VMOVUPS     (SI)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z0
-	VMOVUPS     64(SI)(BX*8), Z4
-	VMOVUPS     64(DI)(BX*8), Z5
+	VMOVUPS     64(DI)(BX*8), Z4
+	VMOVUPS     64(SI)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z1
-	VMOVUPS     128(SI)(BX*8), Z4
-	VMOVUPS     128(DI)(BX*8), Z5
+	VMOVUPS     128(DI)(BX*8), Z4
+	VMOVUPS     128(SI)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z2
-	VMOVUPS     192(SI)(BX*8), Z4
-	VMOVUPS     192(DI)(BX*8), Z5
+	VMOVUPS     192(DI)(BX*8), Z4
+	VMOVUPS     192(SI)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z3
 	ADDQ        $+32, BX
-	MOVQ        8(AX), CX
+	MOVQ        32(AX), CX
 	SUBQ        BX, CX
 	CMPQ        CX, $+32
-	JGE         span3
+	JGE         span4
 
-narrower2:
+narrower3:
 	CMPQ CX, $+8
-	JL   narrower4
+	JL   narrower5
 
-span5:
-	VMOVUPS     (SI)(BX*8), Z4
-	VMOVUPS     (DI)(BX*8), Z5
+span6:
+	VMOVUPS     (DI)(BX*8), Z4
+	VMOVUPS     (SI)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z0
 	ADDQ        $+8, BX
-	MOVQ        8(AX), CX
+	MOVQ        32(AX), CX
 	SUBQ        BX, CX
 	CMPQ        CX, $+8
-	JGE         span5
+	JGE         span6
 
-narrower4:
+narrower5:
 	CMPQ        CX, $+0
-	JE          swept1
+	JE          swept2
 	NEGQ        CX
 	LEAQ        data<>+64(SB), DX
 	VMOVUPS     (DX)(CX*8), Z15
 	VPTESTMD    Z15, Z15, K1
-	VMOVUPS.Z   (SI)(BX*8), K1, Z4
-	VMOVUPS.Z   (DI)(BX*8), K1, Z5
+	VMOVUPS.Z   (DI)(BX*8), K1, Z4
+	VMOVUPS.Z   (SI)(BX*8), K1, Z5
 	VFMADD231PD Z5, Z4, Z0
 
-swept1:
+swept2:
 	VADDPD        Z3, Z2, Z2
-	VADDPD        Z2, Z1, Z1
 	VADDPD        Z1, Z0, Z0
+	VADDPD        Z2, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPD        X4, X0, X0
 	VUNPCKHPD     X0, X0, X4
 	VADDPD        X4, X0, X0
-	VMOVSD        X0, 48(AX)
+	VMOVSD        X0, (R8)
+	ADDQ          $+8, R8
+	LEAQ          (SI)(R9*8), SI
+	ADDQ          $-1, R10
+	JNE           row1
 	VZEROUPPER
 	RET
 

@@ -40,16 +40,16 @@ func runAxpy[T Float](call *twin.Axpy[T]) {
 	}
 }
 
-func runDot[T Float](call *twin.Dot[T]) {
+func runDots[T Float](call *twin.Dots[T]) {
 	switch {
 	case chosen == avx512 && size[T]() == 4:
-		avx512Dot32((*byte)(unsafe.Pointer(call)))
+		avx512Dots32((*byte)(unsafe.Pointer(call)))
 	case chosen == avx512 && size[T]() == 8:
-		avx512Dot64((*byte)(unsafe.Pointer(call)))
+		avx512Dots64((*byte)(unsafe.Pointer(call)))
 	case chosen == avx2 && size[T]() == 4:
-		avx2Dot32((*byte)(unsafe.Pointer(call)))
+		avx2Dots32((*byte)(unsafe.Pointer(call)))
 	case chosen == avx2 && size[T]() == 8:
-		avx2Dot64((*byte)(unsafe.Pointer(call)))
+		avx2Dots64((*byte)(unsafe.Pointer(call)))
 	default:
 		call.Run()
 	}
@@ -205,16 +205,16 @@ func avx2Axpy32(call *byte)
 func avx2Axpy64(call *byte)
 
 //go:noescape
-func avx512Dot32(call *byte)
+func avx512Dots32(call *byte)
 
 //go:noescape
-func avx512Dot64(call *byte)
+func avx512Dots64(call *byte)
 
 //go:noescape
-func avx2Dot32(call *byte)
+func avx2Dots32(call *byte)
 
 //go:noescape
-func avx2Dot64(call *byte)
+func avx2Dots64(call *byte)
 
 //go:noescape
 func avx512Transpose32(call *byte)

@@ -32,12 +32,12 @@ func runAxpy[T Float](call *twin.Axpy[T]) {
 	}
 }
 
-func runDot[T Float](call *twin.Dot[T]) {
+func runDots[T Float](call *twin.Dots[T]) {
 	switch {
 	case chosen == neon && size[T]() == 4:
-		neonDot32((*byte)(unsafe.Pointer(call)))
+		neonDots32((*byte)(unsafe.Pointer(call)))
 	case chosen == neon && size[T]() == 8:
-		neonDot64((*byte)(unsafe.Pointer(call)))
+		neonDots64((*byte)(unsafe.Pointer(call)))
 	default:
 		call.Run()
 	}
@@ -157,10 +157,10 @@ func neonAxpy32(call *byte)
 func neonAxpy64(call *byte)
 
 //go:noescape
-func neonDot32(call *byte)
+func neonDots32(call *byte)
 
 //go:noescape
-func neonDot64(call *byte)
+func neonDots64(call *byte)
 
 //go:noescape
 func neonTranspose32(call *byte)

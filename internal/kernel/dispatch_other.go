@@ -22,7 +22,7 @@ func runAxpy[T Float](call *twin.Axpy[T]) {
 	}
 }
 
-func runDot[T Float](call *twin.Dot[T]) {
+func runDots[T Float](call *twin.Dots[T]) {
 	switch {
 	default:
 		call.Run()

@@ -5962,157 +5962,173 @@ part6:
 swept1:
 	RET
 
-TEXT ·neonDot32(SB), NOSPLIT, $64-8
+TEXT ·neonDots32(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
-	MOVD $0, R1
 	MOVD 0(R0), R4
 	MOVD 24(R0), R5
+	MOVD 48(R0), R6
+	MOVD 72(R0), R7
+	MOVD 56(R0), R8
+row1:
+	MOVD $0, R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 8(R0), R2
+	MOVD 32(R0), R2
 	SUB R1, R2
 	CMP $16, R2
-	BLT narrower2
-span3:
-	ADD R1<<2, R4, R15
-	FMOVQ 0(R15), F4
+	BLT narrower3
+span4:
 	ADD R1<<2, R5, R15
+	FMOVQ 0(R15), F4
+	ADD R1<<2, R4, R15
 	FMOVQ 0(R15), F5
 	VFMLA V5.S4, V4.S4, V0.S4
-	ADD R1<<2, R4, R15
-	FMOVQ 16(R15), F4
 	ADD R1<<2, R5, R15
+	FMOVQ 16(R15), F4
+	ADD R1<<2, R4, R15
 	FMOVQ 16(R15), F5
 	VFMLA V5.S4, V4.S4, V1.S4
-	ADD R1<<2, R4, R15
-	FMOVQ 32(R15), F4
 	ADD R1<<2, R5, R15
+	FMOVQ 32(R15), F4
+	ADD R1<<2, R4, R15
 	FMOVQ 32(R15), F5
 	VFMLA V5.S4, V4.S4, V2.S4
-	ADD R1<<2, R4, R15
-	FMOVQ 48(R15), F4
 	ADD R1<<2, R5, R15
+	FMOVQ 48(R15), F4
+	ADD R1<<2, R4, R15
 	FMOVQ 48(R15), F5
 	VFMLA V5.S4, V4.S4, V3.S4
 	ADD $16, R1
-	MOVD 8(R0), R2
+	MOVD 32(R0), R2
 	SUB R1, R2
 	CMP $16, R2
-	BGE span3
-narrower2:
+	BGE span4
+narrower3:
 	CMP $4, R2
-	BLT narrower4
-span5:
-	ADD R1<<2, R4, R15
-	FMOVQ 0(R15), F4
+	BLT narrower5
+span6:
 	ADD R1<<2, R5, R15
+	FMOVQ 0(R15), F4
+	ADD R1<<2, R4, R15
 	FMOVQ 0(R15), F5
 	VFMLA V5.S4, V4.S4, V0.S4
 	ADD $4, R1
-	MOVD 8(R0), R2
+	MOVD 32(R0), R2
 	SUB R1, R2
 	CMP $4, R2
-	BGE span5
-narrower4:
+	BGE span6
+narrower5:
 	CMP $0, R2
-	BEQ swept1
-part6:
-	ADD R1<<2, R4, R15
-	FMOVS 0(R15), F4
+	BEQ swept2
+part7:
 	ADD R1<<2, R5, R15
+	FMOVS 0(R15), F4
+	ADD R1<<2, R4, R15
 	FMOVS 0(R15), F5
 	VFMLA V5.S4, V4.S4, V0.S4
 	ADD $1, R1
-	MOVD 8(R0), R2
+	MOVD 32(R0), R2
 	SUB R1, R2
 	CMP $1, R2
-	BGE part6
-swept1:
+	BGE part7
+swept2:
 	WORD $0x4e23d442 // fadd v2, v2, v3
-	WORD $0x4e22d421 // fadd v1, v1, v2
 	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x6e20d400 // faddp v0, v0, v0
 	WORD $0x6e20d400 // faddp v0, v0, v0
-	FMOVS F0, 48(R0)
+	FMOVS F0, 0(R6)
+	ADD $4, R6
+	ADD R7<<2, R4, R4
+	ADD $-1, R8
+	CBNZ R8, row1
 	RET
 
-TEXT ·neonDot64(SB), NOSPLIT, $64-8
+TEXT ·neonDots64(SB), NOSPLIT, $64-8
 	MOVD call+0(FP), R0
 	MOVD $data<>(SB), R20
-	MOVD $0, R1
 	MOVD 0(R0), R4
 	MOVD 24(R0), R5
+	MOVD 48(R0), R6
+	MOVD 72(R0), R7
+	MOVD 56(R0), R8
+row1:
+	MOVD $0, R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 8(R0), R2
+	MOVD 32(R0), R2
 	SUB R1, R2
 	CMP $8, R2
-	BLT narrower2
-span3:
-	ADD R1<<3, R4, R15
-	FMOVQ 0(R15), F4
+	BLT narrower3
+span4:
 	ADD R1<<3, R5, R15
+	FMOVQ 0(R15), F4
+	ADD R1<<3, R4, R15
 	FMOVQ 0(R15), F5
 	VFMLA V5.D2, V4.D2, V0.D2
-	ADD R1<<3, R4, R15
-	FMOVQ 16(R15), F4
 	ADD R1<<3, R5, R15
+	FMOVQ 16(R15), F4
+	ADD R1<<3, R4, R15
 	FMOVQ 16(R15), F5
 	VFMLA V5.D2, V4.D2, V1.D2
-	ADD R1<<3, R4, R15
-	FMOVQ 32(R15), F4
 	ADD R1<<3, R5, R15
+	FMOVQ 32(R15), F4
+	ADD R1<<3, R4, R15
 	FMOVQ 32(R15), F5
 	VFMLA V5.D2, V4.D2, V2.D2
-	ADD R1<<3, R4, R15
-	FMOVQ 48(R15), F4
 	ADD R1<<3, R5, R15
+	FMOVQ 48(R15), F4
+	ADD R1<<3, R4, R15
 	FMOVQ 48(R15), F5
 	VFMLA V5.D2, V4.D2, V3.D2
 	ADD $8, R1
-	MOVD 8(R0), R2
+	MOVD 32(R0), R2
 	SUB R1, R2
 	CMP $8, R2
-	BGE span3
-narrower2:
+	BGE span4
+narrower3:
 	CMP $2, R2
-	BLT narrower4
-span5:
-	ADD R1<<3, R4, R15
-	FMOVQ 0(R15), F4
+	BLT narrower5
+span6:
 	ADD R1<<3, R5, R15
+	FMOVQ 0(R15), F4
+	ADD R1<<3, R4, R15
 	FMOVQ 0(R15), F5
 	VFMLA V5.D2, V4.D2, V0.D2
 	ADD $2, R1
-	MOVD 8(R0), R2
+	MOVD 32(R0), R2
 	SUB R1, R2
 	CMP $2, R2
-	BGE span5
-narrower4:
+	BGE span6
+narrower5:
 	CMP $0, R2
-	BEQ swept1
-part6:
-	ADD R1<<3, R4, R15
-	FMOVD 0(R15), F4
+	BEQ swept2
+part7:
 	ADD R1<<3, R5, R15
+	FMOVD 0(R15), F4
+	ADD R1<<3, R4, R15
 	FMOVD 0(R15), F5
 	VFMLA V5.D2, V4.D2, V0.D2
 	ADD $1, R1
-	MOVD 8(R0), R2
+	MOVD 32(R0), R2
 	SUB R1, R2
 	CMP $1, R2
-	BGE part6
-swept1:
+	BGE part7
+swept2:
 	WORD $0x4e63d442 // fadd v2, v2, v3
-	WORD $0x4e62d421 // fadd v1, v1, v2
 	WORD $0x4e61d400 // fadd v0, v0, v1
+	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x6e60d400 // faddp v0, v0, v0
-	FMOVD F0, 48(R0)
+	FMOVD F0, 0(R6)
+	ADD $8, R6
+	ADD R7<<3, R4, R4
+	ADD $-1, R8
+	CBNZ R8, row1
 	RET
 
 TEXT ·neonTranspose32(SB), NOSPLIT, $64-8

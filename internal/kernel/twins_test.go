@@ -31,8 +31,8 @@ var routines = []routine{
 	describe("Gemm64", 1e-13, runGemm[float64], drawGemm[float64]),
 	describe("Axpy32", 1e-6, runAxpy[float32], drawAxpy[float32]),
 	describe("Axpy64", 1e-15, runAxpy[float64], drawAxpy[float64]),
-	describe("Dot32", 2e-5, runDot[float32], drawDot[float32]),
-	describe("Dot64", 1e-13, runDot[float64], drawDot[float64]),
+	describe("Dots32", 2e-5, runDots[float32], drawDots[float32]),
+	describe("Dots64", 1e-13, runDots[float64], drawDots[float64]),
 	describe("Transpose32", 0, runTranspose[float32], drawTranspose[float32]),
 	describe("Transpose64", 0, runTranspose[float64], drawTranspose[float64]),
 	describe("Product32", 1e-5, runProduct, drawProduct),
@@ -117,9 +117,9 @@ func drawAxpy[T Float](r *rand.Rand) *twin.Axpy[T] {
 	return &twin.Axpy[T]{X: normals[T](r, n), Y: normals[T](r, n), Alpha: T(r.NormFloat64())}
 }
 
-func drawDot[T Float](r *rand.Rand) *twin.Dot[T] {
-	a := drawAxpy[T](r)
-	return &twin.Dot[T]{X: a.X, Y: a.Y}
+func drawDots[T Float](r *rand.Rand) *twin.Dots[T] {
+	rows, n, stride := 1+r.IntN(4), r.IntN(150), r.IntN(200)
+	return &twin.Dots[T]{A: normals[T](r, (rows-1)*stride+n), X: normals[T](r, n), Y: normals[T](r, rows), Stride: stride}
 }
 
 func drawTranspose[T Float](r *rand.Rand) *twin.Transpose[T] {

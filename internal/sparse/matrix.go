@@ -52,7 +52,9 @@ func (m *Matrix) At(i, j int) float64 {
 // Mul stores m·src in dst. Both are row-major with width columns, and must not overlap.
 func (m *Matrix) Mul(dst, src []float64, width int) {
 	if width == 1 {
-		m.mulVector(dst, src)
+		for i := range m.Rows {
+			dst[i] = m.RowDot(i, src)
+		}
 		return
 	}
 	for i := range m.Rows {
@@ -73,15 +75,13 @@ func (m *Matrix) Mul(dst, src []float64, width int) {
 	}
 }
 
-func (m *Matrix) mulVector(dst, src []float64) {
-	for i := range m.Rows {
-		columns, values := m.Row(i)
-		sum := 0.0
-		for k, j := range columns {
-			sum += values[k] * src[j]
-		}
-		dst[i] = sum
+// RowDot is the inner product of row i and x.
+func (m *Matrix) RowDot(i int, x []float64) (sum float64) {
+	columns, values := m.Row(i)
+	for k, j := range columns {
+		sum += values[k] * x[j]
 	}
+	return sum
 }
 
 // Transposed returns the transpose of m.

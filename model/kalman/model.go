@@ -66,13 +66,9 @@ type Readout struct {
 
 // Mean overwrites dst with the values at a state's mean.
 func (r Readout) Mean(dst, mean []float64) {
-	if r.Tail == nil {
-		dense.MulVec(dst, r.C, mean)
-	} else {
-		r.Tail.Mul(dst[:r.C.Rows], mean[r.C.Cols:], 1)
-		for i := range r.C.Rows {
-			dst[i] += kernel.Dot(r.C.Row(i), mean)
-		}
+	dense.MulVec(dst, r.C, mean)
+	for i := 0; r.Tail != nil && i < r.C.Rows; i++ {
+		dst[i] += r.Tail.RowDot(i, mean[r.C.Cols:])
 	}
 	kernel.Axpy(1, r.Shift, dst)
 }

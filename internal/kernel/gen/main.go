@@ -33,7 +33,7 @@ type routine struct {
 var routines = []routine{
 	{name: "Gemm", write: gemm, calls: []any{twin.Gemm[float32]{}, twin.Gemm[float64]{}}},
 	{name: "Axpy", write: axpy, calls: []any{twin.Axpy[float32]{}, twin.Axpy[float64]{}}},
-	{name: "Dot", write: dot, calls: []any{twin.Dot[float32]{}, twin.Dot[float64]{}}},
+	{name: "Dots", write: dots, calls: []any{twin.Dots[float32]{}, twin.Dots[float64]{}}},
 	{name: "Transpose", write: transpose, calls: []any{twin.Transpose[float32]{}, twin.Transpose[float64]{}}, vector: twin.TransposeBlock},
 	{name: "Product", write: product, calls: []any{twin.Product{}}},
 	{name: "RowDots", write: rowDots, calls: []any{twin.RowDots{}}},

@@ -35,24 +35,31 @@ func axpy(c *coder) {
 	})
 }
 
-func dot(c *coder) {
-	const sums, x, y = 4, 4, 5
-	places := c.slices("X", "Y")
+func dots(c *coder) {
+	const sums, x, a = 4, 4, 5
+	const row, vector, out, stride, left = firstSlice, firstSlice + 1, firstSlice + 2, firstSlice + 3, firstSlice + 4
+	c.arguments(row, "A", "X", "Y", "Stride")
+	c.loadWord(left, c.length("Y"))
+	again := c.here("row")
+	c.set(position, 0)
 	for i := range vec(sums) {
 		c.zero(i)
 	}
 	c.sweep(position, c.length("X"), [2]gp{scratch0, scratch1}, []int{sums, 1}, func(s span) {
 		for i := range s.count {
-			s.read(x, places[0], i)
-			s.read(y, places[1], i)
-			c.multiplyAdd(vec(i), x, y)
+			s.read(x, address{vector, position, 0}, i)
+			s.read(a, address{row, position, 0}, i)
+			c.multiplyAdd(vec(i), x, a)
 		}
 	})
 	c.apply(plus, 2, 2, 3)
-	c.apply(plus, 1, 1, 2)
 	c.apply(plus, 0, 0, 1)
+	c.apply(plus, 0, 0, 2)
 	c.total(0, x)
-	c.storeFirst(c.field("Sum"), 0)
+	c.storeFirst(at(out, 0), 0)
+	c.addConstant(out, c.number)
+	c.point(row, address{row, stride, 0})
+	c.loop(left, -1, again)
 }
 
 func rowDots(c *coder) {

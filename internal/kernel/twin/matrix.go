@@ -69,14 +69,18 @@ func axpy[T Float](alpha T, x, y []T) {
 	}
 }
 
-// Dot computes Sum = X·Y.
-type Dot[T Float] struct {
-	X, Y []T
-	Sum  T
+// Dots computes Y[i] = X·A[i·Stride:], for a Y that is not empty.
+type Dots[T Float] struct {
+	A, X, Y []T
+	Stride  int
 }
 
 // Run does the work in plain Go.
-func (d *Dot[T]) Run() { d.Sum = dot(d.X, d.Y) }
+func (d *Dots[T]) Run() {
+	for i := range d.Y {
+		d.Y[i] = dot(d.X, d.A[i*d.Stride:])
+	}
+}
 
 func dot[T Float](x, y []T) (sum T) {
 	y = y[:len(x)]
