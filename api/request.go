@@ -5,7 +5,6 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
-	"strconv"
 
 	"github.com/gin-gonic/gin"
 
@@ -92,10 +91,4 @@ func (h *handlers) receivePart(part *multipart.Part, f *form) (err error) {
 	default:
 		return fault.Invalid("", "unknown form field %.60q; the fields are file and meta", name)
 	}
-}
-
-// pageQuery returns a list's `after` and `limit`. The service checks them; a limit that is no number becomes 0.
-func pageQuery(c *gin.Context) (after string, limit int) {
-	limit, _ = strconv.Atoi(c.DefaultQuery("limit", "50"))
-	return c.Query("after"), limit
 }

@@ -2,16 +2,10 @@ package api
 
 import (
 	"cmp"
-	"math"
 	"net/http"
-	"net/url"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/jobs"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -68,11 +62,7 @@ func (t twinHandlers) create(c *gin.Context) {
 //	@Success	200	{object}	jobs.Page[jobs.Twin]
 //	@Failure	default	{object}	Problem
 //	@Router	/v1/twins [get]
-func (t twinHandlers) list(c *gin.Context) {
-	after, limit := pageQuery(c)
-	page, err := t.twins.List(c.Request.Context(), after, limit)
-	respond(c, http.StatusOK, page, err)
-}
+func (t twinHandlers) list(c *gin.Context) { respondPage(c, t.twins.List) }
 
 // get shows one twin.
 //
@@ -170,50 +160,4 @@ func (t twinHandlers) state(c *gin.Context) {
 	}
 	state, err := t.twins.State(c.Request.Context(), c.Param("id"), wanted)
 	respond(c, http.StatusOK, state, err)
-}
-
-// numberQuery reads numbers from a request's query, and keeps a refusal.
-type numberQuery struct {
-	c   *gin.Context
-	err error
-}
-
-// list takes numbers between commas, in one parameter or several.
-func (q *numberQuery) list(name string) (numbers []float64) {
-	for _, part := range q.c.QueryArray(name) {
-		for text := range strings.SplitSeq(part, ",") {
-			// The plus of an exponent arrives as a space unless it was escaped.
-			number, err := strconv.ParseFloat(strings.ReplaceAll(strings.TrimSpace(text), " ", "+"), 64)
-			if err != nil || !(math.Abs(number) < 1e100) {
-				q.err = fault.Invalid(name, "%.40q is not a number below 1e100 in size", text)
-				return nil
-			}
-			numbers = append(numbers, number)
-		}
-	}
-	return numbers
-}
-
-func (q *numberQuery) one(name string) *float64 {
-	numbers := q.list(name)
-	if len(numbers) > 1 {
-		q.err = fault.Invalid(name, "takes one number")
-	}
-	if len(numbers) != 1 {
-		return nil
-	}
-	return &numbers[0]
-}
-
-// only refuses other parameters, as a misspelt one would quietly give the wrong state.
-func (q *numberQuery) only(known ...string) {
-	given, err := url.ParseQuery(q.c.Request.URL.RawQuery)
-	if err != nil {
-		q.err = fault.Invalid("", "the query cannot be read: %v", err)
-	}
-	for name := range given {
-		if !slices.Contains(known, name) {
-			q.err = fault.Invalid("", "unknown query parameter %.40q; this request takes %q", name, known)
-		}
-	}
 }

@@ -2,12 +2,10 @@ package cmd
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -86,12 +84,4 @@ func (o *demoOutcome) draw(ctx context.Context, folder string) error {
 			return render.SpaceTime(w, over("field", o.mean), over("field minus truth", miss), over("sd", o.sd))
 		}),
 	)
-}
-
-func createFile(path string, write func(io.Writer) error) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(write(file), file.Close())
 }

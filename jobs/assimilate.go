@@ -6,12 +6,12 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/model"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -62,12 +62,11 @@ func (s *AssimilateSpec) resolve(ctx context.Context, p *plan) error {
 	switch _, known := offsetChoices[s.Offsets]; {
 	case !known:
 		return fault.Invalid("offsets", "must be auto, always or never, not %.40q", s.Offsets)
-	case s.Steps < 0 || s.Steps > MaxSteps:
-		return fault.Invalid("steps", "must be from 0 to %d, not %d", MaxSteps, s.Steps)
 	case s.Steps > 0 && s.DT == 0:
 		return fault.Invalid("dt", "is needed for a forecast, as the table has only one time")
-	case s.DT != 0 && !usableDT(s.DT):
-		return refuseDT(s.DT)
+	}
+	if err := checkRows(s.Steps, 0, cmp.Or(s.DT, 1)); err != nil {
+		return err
 	}
 	sensors, err := s.place(d, table.Sensors)
 	if err != nil {
@@ -96,33 +95,21 @@ func (s *AssimilateSpec) estimate(p *plan, d *statfem.Domain, table *dataset.Tab
 	p.seconds = passes * float64(rows) * d.RowSeconds(true)
 }
 
-// place turns a table's columns into the sensors of a domain.
+// place turns a table's columns into the sensors of a domain, with their gains.
 func (s *AssimilateSpec) place(d *statfem.Domain, columns []dataset.Sensor) ([]statfem.Sensor, error) {
-	equation := d.Problem.Equation
-	sensors := make([]statfem.Sensor, len(columns))
-	for i, c := range columns {
-		probe := statfem.Probe{At: c.Point(), Quantity: statfem.Quantity(c.Quantity), Variable: c.Variable, Gain: s.Gains[c.Name]}
-		if d.Mesh == nil && probe.Variable == "" && slices.Contains(equation.Variables, c.Name) {
-			probe.Variable = c.Name
-		}
-		switch {
-		case d.Mesh == nil && probe.Variable == "" && len(equation.Variables) > 1:
-			return nil, fault.Invalid("dataset", "column %q is not one of %s; upload the file again with meta.sensors giving each column its variable",
-				c.Name, strings.Join(equation.Variables, ", "))
-		case d.Mesh != nil && len(c.Position) == 0:
-			return nil, fault.Invalid("dataset", "column %q has no position; upload the file again with meta.sensors, such as {%q: 0.5}", c.Name, c.Name)
-		case d.Mesh != nil && len(c.Position) != d.Mesh.Dim:
-			return nil, fault.Invalid("dataset", "sensor %q is placed in %dD, and the mesh is %dD", c.Name, len(c.Position), d.Mesh.Dim)
-		}
-		sensors[i] = statfem.Sensor{Name: c.Name, Probe: probe}
+	sensors, err := model.PlaceSensors(d, columns)
+	if err != nil {
+		return nil, fault.Within("dataset", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Gains)) {
-		if !slices.ContainsFunc(columns, func(c dataset.Sensor) bool { return c.Name == name }) {
+		i := slices.IndexFunc(columns, func(c dataset.Sensor) bool { return c.Name == name })
+		if i < 0 {
 			return nil, fault.Invalid("gains", "there is no sensor %.80q", name)
 		}
 		if gain := math.Abs(s.Gains[name]); gain < 1e-50 || gain > 1e50 {
 			return nil, fault.Invalid("gains", "that of %q must be from 1e-50 to 1e50 in size, not %g", name, s.Gains[name])
 		}
+		sensors[i].Gain = s.Gains[name]
 	}
 	return sensors, nil
 }

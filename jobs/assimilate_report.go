@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
@@ -32,7 +31,7 @@ type sensorReport struct {
 
 func (r sensorReport) save(ctx context.Context, a *attempt) error {
 	f := field{domain: r.System.Domain, times: r.Times, observed: len(r.record.Times), clips: []statfem.Band{r.Field}}
-	tasks := []func() error{
+	err := cores.All(
 		func() error {
 			return a.artifact(ctx, "sensors.csv", func(w io.Writer) error { return r.writeTable(ctx, w) })
 		},
@@ -41,13 +40,11 @@ func (r sensorReport) save(ctx context.Context, a *attempt) error {
 		func() error { return r.plotSensors(ctx, a) },
 		func() error { return a.artifact(ctx, fitStateName, r.writeState) },
 		func() error { return a.movie(ctx, "field", thinMovie(f)) },
-	}
-	failures := make([]error, len(tasks))
-	cores.Do(len(tasks), func(i int) { failures[i] = tasks[i]() })
+	)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	slices.SortFunc(a.artifacts, func(p, q Artifact) int { return strings.Compare(p.Name, q.Name) })
-	return cmp.Or(failures...)
+	return err
 }
 
 func thinMovie(f field) render.Movie {

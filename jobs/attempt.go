@@ -10,7 +10,6 @@ import (
 	"math"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/store"
@@ -74,19 +73,25 @@ func thinLosses(all []LossPoint) []LossPoint {
 
 // artifact stores what write produces as a file of the job. The name's extension gives its media type.
 func (a *attempt) artifact(ctx context.Context, name string, write func(io.Writer) error) error {
-	var counted countingWriter
-	err := a.service.store.Replace(ctx, artifactKey(a.job.ID, a.claim.Attempt, name), func(w io.Writer) error {
-		counted.w = w
-		return write(&counted)
-	})
+	size, err := a.put(ctx, artifactKey(a.job.ID, a.claim.Attempt, name), write)
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", name, err)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.artifacts = slices.DeleteFunc(a.artifacts, func(old Artifact) bool { return old.Name == name })
-	a.artifacts = append(a.artifacts, Artifact{Name: name, Bytes: counted.bytes, MediaType: mediaType(name)})
+	a.artifacts = append(a.artifacts, Artifact{Name: name, Bytes: size, MediaType: mediaType(name)})
 	return nil
+}
+
+// put stores what write produces, and returns its size.
+func (a *attempt) put(ctx context.Context, key string, write func(io.Writer) error) (int64, error) {
+	var counted countingWriter
+	err := a.service.store.Replace(ctx, key, func(w io.Writer) error {
+		counted.w = w
+		return write(&counted)
+	})
+	return counted.bytes, err
 }
 
 // countingWriter also stops a file that outgrows its estimate and the limit.
@@ -97,7 +102,7 @@ type countingWriter struct {
 
 func (c *countingWriter) Write(p []byte) (int, error) {
 	if c.bytes += int64(len(p)); c.bytes > MaxOutput {
-		return 0, fault.Limit("", "the output is past the limit of %s", byteText(MaxOutput))
+		return 0, fault.Limit("", "the output is past the limit of %s", fault.Bytes(MaxOutput))
 	}
 	return c.w.Write(p)
 }
@@ -105,17 +110,12 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 // saveModel stores the job's model and returns its id. The record shows the
 // job's resolved spec and info; what write produces is for loadModel. Meshes
 // that the job loaded cannot be deleted while the model exists.
-func (a *attempt) saveModel(ctx context.Context, info any, write func(io.Writer) error) (string, error) {
-	described, err := encodeFinite("model", info)
-	if err != nil {
+func (a *attempt) saveModel(ctx context.Context, info ModelInfo, write func(io.Writer) error) (string, error) {
+	if _, err := encodeFinite("model", info); err != nil {
 		return "", err
 	}
 	id := a.claim.Attempt
-	var counted countingWriter
-	err = a.service.store.Replace(ctx, dataKey(id), func(w io.Writer) error {
-		counted.w = w
-		return write(&counted)
-	})
+	size, err := a.put(ctx, dataKey(id), write)
 	if err == nil {
 		err = a.service.hold(ctx, a.service.models.Noun, id, a.meshes)
 	}
@@ -124,51 +124,8 @@ func (a *attempt) saveModel(ctx context.Context, info any, write func(io.Writer)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.model = &Model{ID: id, Created: store.IDTime(id), Job: a.job.ID, Bytes: counted.bytes, Spec: a.job.Spec, Info: described}
+	a.model = &Model{ID: id, Created: store.IDTime(id), Job: a.job.ID, Bytes: size, Spec: a.job.Spec, Info: info}
 	return id, nil
-}
-
-// saveCheckpoint replaces the job's checkpoint. It still works when ctx has
-// just ended for a shutdown. A failure is only logged: it costs nothing unless
-// the worker dies too.
-func (a *attempt) saveCheckpoint(ctx context.Context, write func(io.Writer) error) {
-	if errors.Is(context.Cause(ctx), errOvertaken) {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-	defer cancel()
-	files, folder, own := a.service.store, checkpointFolder(a.job.ID), entryName(a.claim.number)
-	// Each attempt has its own file, so a worker that wakes up late cannot replace its successor's.
-	if err := files.Replace(ctx, folder+"/"+own, write); err != nil {
-		a.log.Warn("could not save a checkpoint", "error", err)
-		return
-	}
-	a.mu.Lock()
-	first := !a.checkpointed
-	a.checkpointed = true
-	a.mu.Unlock()
-	if !first {
-		return
-	}
-	names, err := files.List(ctx, folder, "", 0)
-	for _, name := range names {
-		if name < own {
-			err = errors.Join(err, files.Delete(ctx, folder+"/"+name))
-		}
-	}
-	if err != nil {
-		a.log.Warn("could not remove older checkpoints", "error", err)
-	}
-}
-
-// loadCheckpoint passes read the latest checkpoint of an earlier attempt. It does not call read if there is none.
-func (a *attempt) loadCheckpoint(ctx context.Context, read func(io.Reader) error) error {
-	folder := checkpointFolder(a.job.ID)
-	names, err := a.service.store.List(ctx, folder, "", 0)
-	if err != nil || len(names) == 0 {
-		return err
-	}
-	return a.service.readFile(ctx, folder+"/"+slices.Max(names), read)
 }
 
 // encodeFinite is json.Marshal, with an error that a user can make sense of when there is a NaN.

@@ -83,7 +83,13 @@ func (s *Service) readUpload(ctx context.Context, upload Upload, meta dataset.Me
 		return nil, err
 	}
 	defer s.readers.Release(1)
-	return dataset.Read(ctx, upload.Path, upload.Name, meta)
+	content, err := dataset.Read(ctx, upload.Path, upload.Name, meta)
+	if err == nil && content.Mesh != nil {
+		// A mesh that no job could use is refused now.
+		_, err = buildMesh(content.Mesh)
+		err = fault.Within("file", err)
+	}
+	return content, err
 }
 
 // storeDataset writes the record last, so that a dataset is whole or absent.

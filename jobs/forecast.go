@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
@@ -55,31 +54,8 @@ type ForecastResult struct {
 	Notes []string          `json:"notes,omitempty"`
 }
 
-// trainedInfo returns the spec that made a model, and what its record says.
-func (in *inputs) trainedInfo(ctx context.Context, field, id string) (*TrainSpec, ModelInfo, error) {
-	var info ModelInfo
-	record, err := in.modelInfo(ctx, field, id)
-	if err != nil {
-		return nil, info, err
-	}
-	spec, err := record.decode(&info)
-	return spec.Train, info, err
-}
-
-// trainedModel loads a model, with the spec that made it.
-func (in *inputs) trainedModel(ctx context.Context, field, id string) (trained *model.Model, spec *TrainSpec, err error) {
-	if spec, _, err = in.trainedInfo(ctx, field, id); err != nil {
-		return nil, nil, err
-	}
-	err = in.loadModel(ctx, field, id, func(r io.Reader) (err error) {
-		trained, err = model.Load(r)
-		return err
-	})
-	return trained, spec, err
-}
-
 func (s *ForecastSpec) resolve(ctx context.Context, p *plan) error {
-	train, info, err := p.trainedInfo(ctx, "model", s.Model)
+	trained, train, err := p.modelInfo(ctx, "model", s.Model)
 	if err != nil {
 		return err
 	}
@@ -87,6 +63,7 @@ func (s *ForecastSpec) resolve(ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
+	info := trained.Info
 	seen := &dataset.VideoSummary{Clips: 1, LongestClip: 1, Time: dataset.Timing{Step: info.DT}}
 	if s.Dataset != "" {
 		record, err := p.datasetInfo(ctx, "dataset", s.Dataset, dataset.KindVideo)
@@ -113,24 +90,23 @@ func (s *ForecastSpec) resolve(ctx context.Context, p *plan) error {
 }
 
 func (s *ForecastSpec) check(d *statfem.Domain, clips int) error {
-	switch {
-	case s.Dataset == "" && s.Initial == nil:
-		return fault.Invalid("dataset", "a forecast needs a dataset of the frames seen so far, an initial state, or both")
-	case s.InitialRate != nil && s.Initial == nil:
-		return fault.Invalid("initial_rate", "needs initial as well")
-	case s.Steps < 0 || s.Steps > MaxSteps:
-		return fault.Invalid("steps", "must be from 0 to %d, not %d", MaxSteps, s.Steps)
-	case !usableDT(s.DT):
-		return refuseDT(s.DT)
-	case s.Clip < 0 || s.Clip >= clips:
-		return fault.Invalid("clip", "must be from 0 to %d, not %d", clips-1, s.Clip)
-	case *s.Samples < 0 || *s.Samples > maxSamples:
+	if s.Dataset == "" {
+		clips = 0
+	}
+	if *s.Samples < 0 || *s.Samples > maxSamples {
 		return fault.Invalid("samples", "must be from 0 to %d, not %d", maxSamples, *s.Samples)
 	}
-	if _, _, err := firstState(d, s.Initial, s.InitialRate); err != nil {
+	query, err := s.query(d)
+	if err = cmp.Or(err, query.Check(clips), checkRows(s.Steps, 0, s.DT)); err != nil {
 		return err
 	}
 	return fault.Within("dt", d.CheckStep(s.DT))
+}
+
+func (s *ForecastSpec) query(d *statfem.Domain) (q model.Query, err error) {
+	q = model.Query{Steps: s.Steps, Step: s.DT, FillGaps: s.FillGaps, Samples: *s.Samples, Clip: s.Clip, Seed: s.Seed}
+	q.Initial, q.Rate, err = firstState(d, s.Initial, s.InitialRate)
+	return q, err
 }
 
 func (s *ForecastSpec) estimate(p *plan, d *statfem.Domain, info ModelInfo, seen *dataset.VideoSummary) {
@@ -147,7 +123,7 @@ func (s *ForecastSpec) estimate(p *plan, d *statfem.Domain, info ModelInfo, seen
 }
 
 func (s *ForecastSpec) run(ctx context.Context, a *attempt) (result, error) {
-	trained, train, err := a.trainedModel(ctx, "model", s.Model)
+	trained, train, err := a.loadModel(ctx, "model", s.Model)
 	if err != nil {
 		return nil, err
 	}
@@ -156,13 +132,11 @@ func (s *ForecastSpec) run(ctx context.Context, a *attempt) (result, error) {
 		return nil, err
 	}
 	start := time.Now()
-	query := model.Query{
-		Steps: s.Steps, Step: s.DT, FillGaps: s.FillGaps, Samples: *s.Samples, Clip: s.Clip, Seed: s.Seed,
-		Progress: func(done float64) { a.report(Progress{Stage: "smoothing", Fraction: 0.5 * done}) },
-	}
-	if query.Initial, query.Rate, err = firstState(data.Domain, s.Initial, s.InitialRate); err != nil {
+	query, err := s.query(data.Domain)
+	if err != nil {
 		return nil, err
 	}
+	query.Progress = func(done float64) { a.report(Progress{Stage: "smoothing", Fraction: 0.5 * done}) }
 	forecast, err := trained.Forecast(ctx, data, query)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
@@ -90,21 +89,15 @@ func (f forecastFiles) draw(ctx context.Context, decoded [][]uint8) error {
 	movie := render.Movie{Times: f.Times, Observed: f.Observed}
 	if video := f.data.Video; video != nil {
 		filmed := make([][]uint8, f.Observed)
-		for i, t := range video.Clips[f.clip].Times {
-			row, _ := slices.BinarySearch(f.Times, t)
+		for i, row := range f.FrameRows {
 			filmed[row] = video.Frame(f.clip, i)
 		}
 		movie.Panels = append(movie.Panels, framesPanel("video", f.picture, filmed))
 	}
 	movie.Panels = append(movie.Panels, framesPanel("model", f.picture, decoded))
 	movie.Panels = append(movie.Panels, fld.panels(f.clip, f.Samples[:min(len(f.Samples), samplesShown)]...)...)
-	var failures [2]error
-	cores.Do(len(failures), func(i int) {
-		if i == 0 {
-			failures[i] = f.attempt.movie(ctx, "forecast", movie)
-		} else {
-			failures[i] = fld.plot(ctx, f.attempt, f.clip)
-		}
-	})
-	return errors.Join(failures[:]...)
+	return cores.All(
+		func() error { return f.attempt.movie(ctx, "forecast", movie) },
+		func() error { return fld.plot(ctx, f.attempt, f.clip) },
+	)
 }

@@ -2,12 +2,12 @@ package jobs
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
 // Model is what a training made. It outlives its job.
@@ -19,16 +19,7 @@ type Model struct {
 	Spec  RawSpec `json:"spec" swaggertype:"object"`
 	Bytes int64   `json:"bytes"`
 	// Info describes the frames that it takes, and what it learned.
-	Info json.RawMessage `json:"info" swaggertype:"object"`
-}
-
-// decode returns the spec that made the model, and fills info with what saveModel was given.
-func (m Model) decode(info any) (Spec, error) {
-	var spec Spec
-	if err := errors.Join(json.Unmarshal(m.Spec, &spec), json.Unmarshal(m.Info, info)); err != nil {
-		return spec, fmt.Errorf("reading model %s: %w", m.ID, err)
-	}
-	return spec, nil
+	Info ModelInfo `json:"info"`
 }
 
 // publishModel writes the record of the model in a job's final entry. It does
@@ -52,4 +43,13 @@ func (s *Service) Model(ctx context.Context, id string) (Model, error) { return 
 // Models returns a page of models, newest first.
 func (s *Service) Models(ctx context.Context, after string, limit int) (Page[Model], error) {
 	return listPage(ctx, s.models, after, limit, s.Model)
+}
+
+// ModelInfo is what a model's record says of it.
+type ModelInfo struct {
+	model.Picture
+	// DT is the usual time between the frames that it was trained on.
+	DT         float64                     `json:"dt"`
+	Parameters map[string]statfem.Estimate `json:"parameters"`
+	Scale      model.ScaleSource           `json:"scale"`
 }

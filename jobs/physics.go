@@ -18,7 +18,7 @@ func (in *inputs) domain(ctx context.Context, physics *statfem.Physics) (*statfe
 		if err != nil {
 			return nil, err
 		}
-		if mesh, err = fem.NewMesh(loaded.Mesh.Points, loaded.Mesh.Triangles, loaded.Mesh.Boundaries); err != nil {
+		if mesh, err = buildMesh(loaded.Mesh); err != nil {
 			return nil, fault.Within(field, err)
 		}
 	}
@@ -30,9 +30,17 @@ func (in *inputs) domain(ctx context.Context, physics *statfem.Physics) (*statfe
 	return domain, nil
 }
 
-// usableDT reports whether a spec's dt can be stepped, and refuseDT says why one cannot.
-func usableDT(dt float64) bool { return dt > 1e-100 && dt < 1e100 }
+func buildMesh(m *dataset.Mesh) (*fem.Mesh, error) {
+	return fem.NewMesh(m.Points, m.Triangles, m.Boundaries)
+}
 
-func refuseDT(dt float64) error {
-	return fault.Invalid("dt", "must be positive, from 1e-100 to 1e100, not %g", dt)
+// checkRows refuses a spec's steps and dt.
+func checkRows(steps, fewest int, dt float64) error {
+	switch {
+	case !(dt > 1e-100 && dt < 1e100):
+		return fault.Invalid("dt", "must be positive, from 1e-100 to 1e100, not %g", dt)
+	case steps < fewest || steps > MaxSteps:
+		return fault.Invalid("steps", "must be from %d to %d, not %d", fewest, MaxSteps, steps)
+	}
+	return nil
 }

@@ -37,7 +37,7 @@ func (s *scripted) resolve(ctx context.Context, p *plan) (err error) {
 	case s.Mesh != "":
 		_, err = p.datasetInfo(ctx, "mesh", s.Mesh, dataset.KindMesh)
 	case s.Model != "":
-		_, err = p.modelInfo(ctx, "model", s.Model)
+		_, _, err = p.modelInfo(ctx, "model", s.Model)
 	}
 	return err
 }
@@ -53,7 +53,7 @@ type signed struct {
 
 // sign ends a script with an artifact, a model and a result, which all hold the same word.
 func sign(ctx context.Context, a *attempt, word string) (result, error) {
-	model, err := a.saveModel(ctx, word, store.Bytes([]byte(word)))
+	model, err := a.saveModel(ctx, ModelInfo{}, store.Bytes([]byte(word)))
 	return signed{By: word, Model: model}, errors.Join(err, a.artifact(ctx, "by.csv", store.Bytes([]byte(word))))
 }
 
@@ -161,7 +161,7 @@ func signature(t *testing.T, s *Service, job Job) string {
 	var result signed
 	noError(t, json.Unmarshal(job.Result, &result))
 	var model []byte
-	err := s.inputs().loadModel(t.Context(), "", result.Model, func(r io.Reader) (err error) {
+	err := s.readFile(t.Context(), dataKey(result.Model), func(r io.Reader) (err error) {
 		model, err = io.ReadAll(r)
 		return err
 	})

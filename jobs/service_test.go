@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
 
 // BenchmarkFinishedJobs shows what a store's finished jobs cost: start-up with
@@ -66,4 +67,14 @@ func copyJob(b *testing.B, s *Service, data, id string, count int) (ids []string
 		ids = append(ids, copied)
 	}
 	return ids
+}
+
+func TestAMeshThatNoJobCouldUseIsRefusedAtUpload(t *testing.T) {
+	s := openService(t, Options{Data: t.TempDir()})
+	folded := "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n4\n1 0 0 0\n2 1 0 0\n3 0 1 0\n4 1 1 0\n$EndNodes\n$Elements\n2\n1 2 2 1 1 1 2 3\n2 2 2 1 1 1 2 4\n$EndElements\n"
+	file := testbed.Must(s.Receive("folded.msh", strings.NewReader(folded)))(t)
+	defer file.Discard()
+	if _, err := s.AddDataset(t.Context(), file, nil); err == nil || !strings.Contains(err.Error(), "file: two triangles overlap") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -41,10 +41,9 @@ func (s *SimulateSpec) resolve(ctx context.Context, p *plan) error {
 		return fault.Invalid("physics.boundary", "a simulation has no sensor %q to drive a boundary; give it a value or a flux", d.Drivers[0])
 	case s.Initial == nil:
 		return fault.Invalid("initial", "is required: give a formula such as \"sin(pi*x)\", or the values")
-	case !usableDT(s.DT):
-		return refuseDT(s.DT)
-	case s.Steps < 1 || s.Steps > MaxSteps:
-		return fault.Invalid("steps", "must be from 1 to %d, not %d", MaxSteps, s.Steps)
+	}
+	if err := checkRows(s.Steps, 1, s.DT); err != nil {
+		return err
 	}
 	if d.Order() == 2 && s.InitialRate == nil {
 		s.InitialRate = &Initial{Formula: "0"}

@@ -73,12 +73,29 @@ func TestTrainThenForecastFromFramesAStateOrBoth(t *testing.T) {
 	}
 }
 
+func TestAClipOnALaterClockIsDrawnAtItsRows(t *testing.T) {
+	s, film := startService(t), scene.Pulse(4, 3).Shoot(1, 2, 3)
+	_, trained := trainFilm(t, s, film, `"steps": 1, "physics": `+ringPhysics)
+	var movies [2][]byte
+	for i, start := range []float64{0, 64} {
+		var file bytes.Buffer
+		w, times := npz.NewWriter(&file), []float64{0, 0.25, 0.5, start, start + 0.25, start + 0.5}
+		noError(t, errors.Join(npz.Add(w, "frames", slices.Concat(film.Clips[0].Pixels, film.Clips[1].Pixels), 2, 3, 32, 32), npz.Add(w, "t", times, 2, 3), w.Close()))
+		job := runJob(t, s, fmt.Sprintf(`{"forecast": {"model": %q, "dataset": %q, "clip": 1, "steps": 2}}`, trained.Model, upload(t, s, "film.npz", file.Bytes(), "")))
+		movies[i] = artifactBytes(t, s, job, "forecast.gif")
+	}
+	if !bytes.Equal(movies[0], movies[1]) {
+		t.Error("the video changed with the time at which the second clip starts")
+	}
+}
+
 func TestTrainAndForecastRefuseBeforeQueueing(t *testing.T) {
 	s, film := startService(t), scene.Pulse(4, 3).Shoot(1, 2, 5).Measured(49)
 	_, trained := trainFilm(t, s, film, `"steps": 1, "physics": `+ringPhysics)
 	video, small := uploadFilm(t, s, film), uploadFilm(t, s, scene.StirredRod(1).Shoot(1, 1, 3))
 	late := upload(t, s, "late.csv", []byte("t,a\n100,1\n101,2\n"), `{"sensors": {"a": 1}}`)
 	outside := upload(t, s, "outside.csv", []byte("t,a\n0,1\n0.01,2\n"), `{"sensors": {"a": 9}}`)
+	rate := upload(t, s, "rate.csv", []byte("t,a\n0,1\n0.01,2\n"), `{"sensors": {"a": {"position": 0, "quantity": "strain"}}}`)
 	train := func(physics, rest string) string {
 		return fmt.Sprintf(`{"train": {"dataset": %q, "physics": %s%s}}`, video, physics, rest)
 	}
@@ -93,6 +110,7 @@ func TestTrainAndForecastRefuseBeforeQueueing(t *testing.T) {
 		{train(`{"pde": "heat", "params": {"diffusivity": 1}, "mesh": {"interval": [5, 6]}}`, ""), "train.dataset", "units"},
 		{train(`{"pde": "heat", "params": {"diffusivity": 9}, "mesh": {"interval": [0, 3]}, "scheme": "explicit-euler"}`, ""), "train.physics.scheme", "unstable"},
 		{train(`{"pde": "heat", "params": {"diffusivity": 1}, "mesh": {"interval": [0, 3]}, "boundary": {"left": {"sensor": "a"}}}`, ""), "train.sensors", "driven"},
+		{train(`{"pde": "beam", "params": {"stiffness": 1}, "mesh": {"interval": [0, 3]}, "boundary": {"left": {"sensor": "a"}}}`, `, "sensors": "`+rate+`"`), "train.sensors", "driven by a value"},
 		{forecast(`, "steps": 1`), "forecast.dataset", "initial state"},
 		{forecast(`, "steps": 1, "dataset": "` + small + `"`), "forecast.dataset", "32×8"},
 		{forecast(`, "steps": 1, "clip": 2, "dataset": "` + video + `"`), "forecast.clip", "0 to 1"},

@@ -2,14 +2,10 @@ package jobs
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
-	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/store"
-	"github.com/fieldtwin/fieldtwin/internal/strict"
 	"github.com/fieldtwin/fieldtwin/model"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -87,120 +83,6 @@ type Twins struct {
 // NewTwins returns the twins of a service.
 func NewTwins(s *Service) *Twins {
 	return &Twins{service: s, records: store.Collection[twinRecord]{Store: s.store, Noun: "twin"}}
-}
-
-// Create makes a twin from the JSON of a TwinSpec.
-func (t *Twins) Create(ctx context.Context, text []byte) (Twin, error) {
-	var spec TwinSpec
-	if err := strict.Decode(text, &spec); err != nil {
-		return Twin{}, err
-	}
-	if (spec.Job == "") == (spec.Model == "") {
-		return Twin{}, fault.Invalid("", "a twin is made from exactly one of job and model")
-	}
-	record := twinRecord{TwinSource: TwinSource{ID: store.NewID(), Model: spec.Model}}
-	record.Created = store.IDTime(record.ID)
-	s, in, first := t.service, t.service.inputs(), twinSnapshot{}
-	var err error
-	if spec.Job != "" {
-		first, err = t.describeJob(ctx, spec.Job, &record)
-	}
-	if err == nil && record.Model != "" {
-		err = t.describeModel(ctx, &record)
-	}
-	if err != nil {
-		return Twin{}, err
-	}
-	engine, err := openTwin(ctx, in, record) // which checks it, and finds what it relies on
-	if err != nil {
-		return Twin{}, err
-	}
-	record.listSensors(engine.System.Domain)
-	ctx = context.WithoutCancel(ctx)
-	err = errors.Join(store.ReplaceJSON(ctx, s.store, snapshotKey(record.ID), first), s.hold(ctx, t.records.Noun, record.ID, in.needs))
-	if err == nil {
-		err = t.records.Create(ctx, record.ID, record)
-	}
-	if err == nil {
-		err = s.checkPresent(ctx, in.needs)
-	}
-	if err != nil {
-		return Twin{}, errors.Join(err, t.records.Delete(ctx, record.ID), s.store.DeleteFolder(ctx, filesFolder(record.ID)))
-	}
-	s.log.Info("twin made", "twin", record.ID, "job", record.Job)
-	return Twin{record.TwinSource, TwinStatus{Time: record.Time}}, nil
-}
-
-func (r *twinRecord) listSensors(d *statfem.Domain) {
-	if r.Rig == nil {
-		return
-	}
-	for _, s := range r.Rig.Sensors {
-		sensor := TwinSensor{Name: s.Name, Variable: s.Variable, Quantity: s.Quantity}
-		if d.Mesh != nil {
-			sensor.Position = s.At[:d.Mesh.Dim]
-		}
-		r.Sensors = append(r.Sensors, sensor)
-	}
-}
-
-// describeJob fills in the record from an assimilation, and returns where that left off. Of a training it notes only the model.
-func (t *Twins) describeJob(ctx context.Context, id string, record *twinRecord) (twinSnapshot, error) {
-	job, err := t.service.Job(ctx, id)
-	if errors.Is(err, store.ErrNotFound) {
-		return twinSnapshot{}, fault.Invalid("job", "%v", err)
-	} else if err != nil {
-		return twinSnapshot{}, err
-	}
-	var spec Spec
-	var result struct {
-		Model      string                      `json:"model"`
-		Parameters map[string]statfem.Estimate `json:"parameters"`
-	}
-	switch err := json.Unmarshal(job.Spec, &spec); {
-	case err != nil:
-		return twinSnapshot{}, err
-	case spec.Assimilate == nil && spec.Train == nil:
-		return twinSnapshot{}, fault.Invalid("job", "a twin needs an assimilate or train job, and this is a %s", job.Kind)
-	case job.State != Succeeded:
-		return twinSnapshot{}, Conflict("a twin needs a job that has succeeded, and job " + id + " is " + string(job.State))
-	}
-	if err := json.Unmarshal(job.Result, &result); err != nil || spec.Train != nil {
-		record.Model = result.Model
-		return twinSnapshot{}, err
-	}
-	file, err := t.service.OpenArtifact(ctx, id, fitStateName)
-	if err != nil {
-		return twinSnapshot{}, err
-	}
-	defer file.Close()
-	state, err := readFitState(file)
-	record.Job, record.Physics, record.Parameters = id, spec.Assimilate.Physics, result.Parameters
-	record.Rig, record.Time = &state.Rig, &state.Belief.Time
-	record.Meta, record.Origin = state.Meta, state.Origin
-	record.Meta.Window = nil
-	return twinSnapshot{TwinStatus{Time: record.Time}, &state.Belief, state.Latest}, err
-}
-
-func (t *Twins) describeModel(ctx context.Context, record *twinRecord) error {
-	trained, err := t.service.inputs().modelInfo(ctx, "model", record.Model)
-	if err != nil {
-		return err
-	}
-	var info ModelInfo
-	spec, err := trained.decode(&info)
-	if err != nil {
-		return err
-	}
-	record.Job, record.Physics, record.Parameters, record.Picture = trained.Job, spec.Train.Physics, info.Parameters, &info.Picture
-	// New footage is cut as the training's was, if that is still known.
-	footage, err := t.service.Dataset(ctx, spec.Train.Dataset)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	record.Meta = footage.Meta
-	record.Meta.Window = nil
-	return err
 }
 
 // Get returns a twin, or store.ErrNotFound.

@@ -29,7 +29,7 @@ func openTwin(ctx context.Context, in *inputs, record twinRecord) (twinEngine, e
 		twin, err := record.Rig.Twin(ctx, d)
 		return twinEngine{Twin: twin}, err
 	}
-	trained, _, err := in.trainedModel(ctx, "model", record.Model)
+	trained, _, err := in.loadModel(ctx, "model", record.Model)
 	if err != nil {
 		return twinEngine{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
@@ -96,7 +97,7 @@ func (f *forecaster) drawFutures(ctx context.Context, last kalman.State, moves [
 	first := max(f.out.Observed-1, 0)
 	m := kalman.Model{Dynamics: f.best.blind.Dynamics, Times: f.out.Times[first:], Prior: last}
 	f.out.Samples = make([]kalman.Matrix, f.Samples)
-	return each(f.Samples, func(i int) error {
+	return cores.Each(f.Samples, func(i int) error {
 		random, path := randomFor(f.Seed, streamFutures, i), dense.New(len(m.Times), f.Domain.Outputs())
 		f.out.Samples[i] = path
 		err := kalman.Sample(ctx, m, random, func(row int, state []float64) { f.best.field.Mean(path.Row(row), state) })

@@ -13,7 +13,7 @@ import (
 // chooseNetwork picks the aligned network, which needs the least footage, unless
 // the known first states show that the picture does not lie over the domain.
 func chooseNetwork(shape Shape, domain *statfem.Domain) (nn.Architecture, error) {
-	if dimension(domain) == 0 {
+	if domain.Dim() == 0 {
 		return nn.MLP, nil
 	}
 	if !shape.Initial {

@@ -7,7 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/cores"
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
@@ -118,7 +119,7 @@ func (t *trainer) checkFirstStates(ctx context.Context, m *Model, report *Report
 	} else if t.split.byClip {
 		windows = slices.Clone(t.split.withheld)
 	}
-	if t.costly || t.Plan.Guided == 0 || dimension(t.Domain) == 2 {
+	if t.costly || t.Plan.Guided == 0 || t.Domain.Dim() == 2 {
 		most = 4
 	}
 	windows = windows[:min(len(windows), most)]
@@ -137,7 +138,7 @@ func (t *trainer) checkFirstStates(ctx context.Context, m *Model, report *Report
 		records[i] = records[i].videoOnly(t.sites.count)
 	}
 	bands := make([]statfem.Band, len(records))
-	err = each(len(records), func(i int) error {
+	err = cores.Each(len(records), func(i int) error {
 		r := records[i]
 		tracked, _, err := statfem.Track(ctx, s.model(r), r.readings, kalman.Want{}, s.atSites)
 		if err == nil {
@@ -163,44 +164,8 @@ func (t *trainer) checkFirstStates(ctx context.Context, m *Model, report *Report
 	// A few first frames measure the excess only roughly, so the band allows for as much as they leave possible.
 	lasting := max(stat.Mean(excess, nil), 0)
 	if len(excess) > 1 {
-		lasting += band90 * stat.StdErr(stat.StdDev(excess, nil), float64(len(excess)))
+		lasting += stats.Band90 * stat.StdErr(stat.StdDev(excess, nil), float64(len(excess)))
 	}
 	m.Bias = math.Sqrt(lasting)
 	return nil
-}
-
-// videoOnly forgets the first state and the gauges.
-func (r record) videoOnly(sites int) record {
-	r.initial, r.rate, r.readings = nil, nil, r.readings.Clone()
-	r.readings.Slice(0, r.readings.Rows, sites, r.readings.Cols).Fill(math.NaN())
-	return r
-}
-
-// means smooths a record, and returns each readout's values at its wanted rows.
-func (s *space) means(ctx context.Context, r record, readouts ...kalman.Readout) ([]dense.Matrix, error) {
-	all := make([]dense.Matrix, len(readouts))
-	for i, readout := range readouts {
-		all[i] = dense.New(r.readings.Rows, readout.C.Rows)
-	}
-	_, err := kalman.Smooth(ctx, s.model(r), r.readings, kalman.Want{Visit: func(row kalman.Smoothed) {
-		for i, readout := range readouts {
-			readout.Mean(all[i].Row(row.Row), row.Mean)
-		}
-	}})
-	for i := range all {
-		all[i] = r.wanted(all[i])
-	}
-	return all, err
-}
-
-// wanted picks the wanted rows from a matrix with all the record's.
-func (r record) wanted(all dense.Matrix) dense.Matrix {
-	if len(r.wantedRows) == all.Rows {
-		return all
-	}
-	picked := dense.New(len(r.wantedRows), all.Cols)
-	for i, row := range r.wantedRows {
-		copy(picked.Row(i), all.Row(row))
-	}
-	return picked
 }

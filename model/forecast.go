@@ -5,8 +5,10 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sort"
 	"sync/atomic"
 
+	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
@@ -30,16 +32,15 @@ type Query struct {
 	Progress func(fraction float64)
 }
 
-func (q Query) check(video *Video) error {
-	clips := 1
-	if video != nil {
-		clips = len(video.Clips)
-	}
+// Check refuses a query that cannot be put to a video of so many clips. With none, there is no video.
+func (q Query) Check(clips int) error {
 	switch {
-	case video == nil && q.Initial == nil:
-		return fault.Invalid("dataset", "a forecast needs frames, an initial state, or both")
-	case q.Clip < 0 || q.Clip >= clips:
-		return fault.Invalid("clip", "must be from 0 to %d, not %d", clips-1, q.Clip)
+	case clips == 0 && q.Initial == nil:
+		return fault.Invalid("dataset", "a forecast needs a dataset of the frames seen so far, an initial state, or both")
+	case q.Rate != nil && q.Initial == nil:
+		return fault.Invalid("initial_rate", "needs initial as well")
+	case q.Clip < 0 || q.Clip >= max(clips, 1):
+		return fault.Invalid("clip", "must be from 0 to %d, not %d", max(clips, 1)-1, q.Clip)
 	}
 	return nil
 }
@@ -49,6 +50,8 @@ type Forecast struct {
 	Times []float64
 	// Observed is the number of rows up to the last frame.
 	Observed int
+	// FrameRows has the row of each frame of the query's clip. Times are on the first clip's clock, so they may not be its own.
+	FrameRows []int
 	// Field has a band at the domain's vertices for each clip.
 	Field []statfem.Band
 	// Samples are drawn futures of the query's clip. They start at the last observed row, or at the first without a video.
@@ -80,21 +83,28 @@ type forecaster struct {
 
 // Forecast smooths the field through the data's frames and carries it on. The data's video may be nil.
 func (m *Model) Forecast(ctx context.Context, data Data, q Query) (*Forecast, error) {
-	if err := q.check(data.Video); err != nil {
-		return nil, err
-	}
+	var clips []Clip
 	var seen []float64
 	var err error
 	if data.Video != nil {
 		if data.Video, seen, err = onOneClock(data.Video, q.FillGaps); err != nil {
 			return nil, err
 		}
+		clips = data.Video.Clips
+	}
+	if err := q.Check(len(clips)); err != nil {
+		return nil, err
 	}
 	footage, err := m.open(data)
 	if err != nil {
 		return nil, err
 	}
 	out := &Forecast{Times: withSteps(seen, q.Steps, cmp.Or(q.Step, m.Step)), Observed: len(seen), Scale: m.Scale, network: footage.network}
+	if clips != nil {
+		for _, t := range clips[q.Clip].Times {
+			out.FrameRows = append(out.FrameRows, sort.SearchFloat64s(seen, t))
+		}
+	}
 	f := &forecaster{footage: footage, Query: q, out: out}
 	if err := f.read(ctx, m.Tuning); err != nil {
 		return nil, err
@@ -191,7 +201,7 @@ func (f *forecaster) run(ctx context.Context) error {
 		return err
 	}
 	var done atomic.Int64
-	return each(clips, func(i int) (err error) {
+	return cores.Each(clips, func(i int) (err error) {
 		switch {
 		case i == f.Clip:
 		case f.best.blind.Dynamics.Linear() && shown.timedLike(f.records[i]):
@@ -204,10 +214,4 @@ func (f *forecaster) run(ctx context.Context) error {
 		}
 		return err
 	})
-}
-
-// timedLike reports whether two records have their readings in the same places, and so the same covariances.
-func (r record) timedLike(other record) bool {
-	return (r.initial == nil) == (other.initial == nil) && (r.rate == nil) == (other.rate == nil) && slices.Equal(r.times, other.times) &&
-		slices.EqualFunc(r.readings.Data, other.readings.Data, func(a, b float64) bool { return math.IsNaN(a) == math.IsNaN(b) })
 }

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
@@ -29,47 +28,20 @@ type gaugeRow struct {
 	values []float64
 }
 
-// CheckSensors refuses sensors that the physics cannot read, or that lack one which drives a boundary.
-func CheckSensors(domain *statfem.Domain, sensors []Sensor) error {
-	for _, name := range domain.Drivers {
-		if !slices.ContainsFunc(sensors, func(s Sensor) bool { return s.Name == name }) {
-			return fault.Invalid("sensors", "a boundary is driven by %q, and the table has no such sensor", name)
-		}
-	}
-	_, err := sensorProbes(domain, sensors)
-	return err
-}
-
-func sensorProbes(domain *statfem.Domain, sensors []Sensor) ([]statfem.Probe, error) {
-	var probes []statfem.Probe
-	for _, sensor := range sensors {
-		if domain.Mesh != nil && len(sensor.Position) != domain.Mesh.Dim {
-			return nil, fault.Invalid("sensors", "%q needs a position with %d coordinates, and has %d", sensor.Name, domain.Mesh.Dim, len(sensor.Position))
-		}
-		probe := statfem.Probe{At: sensor.Point(), Quantity: statfem.Quantity(sensor.Quantity), Variable: sensor.Variable}
-		if variables := domain.Problem.Equation.Variables; probe.Variable == "" && slices.Contains(variables, sensor.Name) {
-			probe.Variable = sensor.Name
-		} else if probe.Variable == "" && len(variables) > 1 {
-			return nil, fault.Invalid("sensors", "%q is not one of %s; give it its variable in meta.sensors", sensor.Name, strings.Join(variables, ", "))
-		}
-		if err := domain.CheckProbe(probe); err != nil {
-			return nil, fault.Invalid("sensors", "%q: %v", sensor.Name, err)
-		}
-		probes = append(probes, probe)
-	}
-	return probes, nil
-}
-
 // newGauges reads the table's sensors, and the video's first states too if sparse is set.
 func newGauges(data Data, sparse bool) (*gauges, error) {
 	g := &gauges{table: data.Sensors, video: data.Video}
-	var sensors []Sensor
 	if g.table != nil {
-		sensors = g.table.Sensors
+		sensors, err := PlaceSensors(data.Domain, g.table.Sensors)
+		if err != nil {
+			return nil, fault.Within("sensors", err)
+		}
+		for _, sensor := range sensors {
+			g.probes = append(g.probes, sensor.Probe)
+		}
 	}
-	var err error
-	if g.probes, err = sensorProbes(data.Domain, sensors); err != nil || !sparse {
-		return g, err
+	if !sparse {
+		return g, nil
 	}
 	points := measuredPoints(g.video)
 	for _, i := range spread(len(points), mostStartGauges) {
@@ -85,7 +57,7 @@ func newGauges(data Data, sparse bool) (*gauges, error) {
 		return nil, fault.Invalid("dataset", "none of the points x of initial lies on the mesh; are they in the same units?")
 	}
 	if g.video.Clips[0].InitialRate != nil && data.Domain.Order() == 2 {
-		for _, probe := range g.probes[len(sensors):] {
+		for _, probe := range g.probes[g.sensors():] {
 			probe.Quantity = statfem.Rate
 			g.probes = append(g.probes, probe)
 		}

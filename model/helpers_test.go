@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/fieldtwin/fieldtwin/internal/scene"
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )
@@ -82,7 +83,7 @@ func judge(f *Forecast, d *statfem.Domain, truth []scene.Field) verdict {
 			miss := math.Abs(band.Mean.Data[k] - exact)
 			missed[part], size[part] = missed[part]+miss*miss, size[part]+exact*exact
 			if band.SD.Data[k] > 1e-9 {
-				if count[part]++; miss < band90*band.SD.Data[k] {
+				if count[part]++; miss < stats.Band90*band.SD.Data[k] {
 					covered[part]++
 				}
 			}

@@ -4,12 +4,9 @@ import (
 	"context"
 	"math"
 
-	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
-
-// band90 is the half-width of a 90% band, in standard deviations.
-const band90 = 1.6448536269514722
 
 // estimates widens the calibration's intervals by the two errors that its likelihood cannot see:
 // the encoder's, judged by how far training has moved each estimate, and the mesh's.
@@ -24,7 +21,7 @@ func (t *trainer) estimates(ctx context.Context, c *calibration, records []recor
 		}
 		if value, known := coarse[k.Name]; known {
 			// The error falls at least as the square of the elements' size, so it is at most a third of the change.
-			unseen = math.Hypot(unseen, band90*(value-e.Estimate)/3)
+			unseen = math.Hypot(unseen, stats.Band90*(value-e.Estimate)/3)
 		}
 		e.Lower = max(e.Estimate-math.Hypot(e.Estimate-e.Lower, unseen), k.Min)
 		e.Upper = min(e.Estimate+math.Hypot(e.Upper-e.Estimate, unseen), k.Max)
@@ -36,16 +33,12 @@ func (t *trainer) estimates(ctx context.Context, c *calibration, records []recor
 // onCoarserMesh fits the parameters with half as many elements. It returns nil where there is no such mesh, or no fit on it.
 func (t *trainer) onCoarserMesh(ctx context.Context, tuning Tuning, records []record) map[string]float64 {
 	const fewestElements = 8
-	physics := t.Domain.Physics
-	if len(tuning.Params) == 0 || physics.Mesh == nil || physics.Mesh.Elements < fewestElements {
+	mesh, data := t.Domain.Physics.Mesh, t.Data
+	if len(tuning.Params) == 0 || mesh == nil || mesh.Elements < fewestElements {
 		return nil
 	}
-	mesh := *physics.Mesh
-	mesh.Elements /= 2
-	physics.Mesh = &mesh
-	data := t.Data
 	var err error
-	if data.Domain, err = statfem.NewDomain(physics, nil); err != nil {
+	if data.Domain, err = t.Domain.Remeshed(mesh.Elements / 2); err != nil {
 		return nil
 	}
 	coarse, err := newFootage(data, t.dynamics, t.network, t.step, true)
@@ -77,19 +70,13 @@ func (c *calibration) doubts(estimates map[string]statfem.Estimate, scale ScaleS
 		}
 		measured := scale != Arbitrary && (k.Name == gainKnob || k.Name == offsetKnob)
 		if sd := math.Sqrt(c.fit.Cov[i][i]); (isParameter || measured) && e.Determined && sd > 0 {
-			picked, stretch = append(picked, i), append(stretch, (e.Upper-e.Lower)/(2*band90))
-		}
-	}
-	correlation := dense.New(len(picked), len(picked))
-	for a, i := range picked {
-		for b, j := range picked {
-			correlation.Set(a, b, c.fit.Cov[i][j]/math.Sqrt(c.fit.Cov[i][i]*c.fit.Cov[j][j]))
+			picked, stretch = append(picked, i), append(stretch, (e.Upper-e.Lower)/(2*stats.Band90))
 		}
 	}
 	if len(picked) == 0 {
 		return nil
 	}
-	root := dense.Root(correlation)
+	root := stats.Directions(c.fit.Cov, picked)
 	doubts := make([]Tuning, root.Rows)
 	for direction := range doubts {
 		values := append([]float64(nil), c.fit.Values...)

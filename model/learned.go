@@ -152,8 +152,9 @@ func (m *moments) solve(shift []float64) (*LinearSystem, error) {
 // from states that are the principal components of each frame and those that follow it.
 func fitLinear(ctx context.Context, records []record, states int, step float64) (*LinearSystem, error) {
 	const rounds = 3
-	readings, shift := stackedReadings(records)
-	count := readings.Cols
+	count := records[0].readings.Cols
+	readings := encodedRows(records, count)
+	shift := centre(readings)
 	delays := ceilDiv(states, count) + 1
 	ahead := dense.New(readings.Rows, delays*count)
 	eachRecord(records, func(r record, first int) {
@@ -195,24 +196,6 @@ func (l *LinearSystem) expect(ctx context.Context, records []record, centred den
 		}
 	})
 	return m, err
-}
-
-// stackedReadings returns all records' readings less their means, with zeros where they are missing, and the means.
-func stackedReadings(records []record) (dense.Matrix, []float64) {
-	var values []float64
-	count := records[0].readings.Cols
-	for _, r := range records {
-		for i := range r.readings.Rows {
-			values = append(values, r.readings.Row(i)...)
-		}
-	}
-	for i, v := range values {
-		if math.IsNaN(v) {
-			values[i] = 0
-		}
-	}
-	all := dense.From(len(values)/count, count, values)
-	return all, centre(all)
 }
 
 // eachRecord visits the records with the index of their first row among all.

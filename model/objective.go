@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 )
 
@@ -45,7 +46,7 @@ func (t *trainer) objective(ctx context.Context, b *batch, random *rand.Rand, le
 		return score{}, diverged("the encoder's output")
 	}
 	var bound float64
-	err := each(1+len(b.windows), func(task int) (err error) {
+	err := cores.Each(1+len(b.windows), func(task int) (err error) {
 		if task == 0 {
 			bound = t.drawSample(b, random)
 		} else {

@@ -3,12 +3,10 @@ package model
 import (
 	"context"
 	"maps"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 )
 
@@ -124,28 +122,12 @@ func (t *trainer) search(ctx context.Context, records []record, steps int) (*cal
 	if t.Calibrated > 0 {
 		return t.calibrate(ctx, from, t.knobs(from), records, effort{steps: steps})
 	}
-	if t.StartLength = t.startLength(t.encodedRows(records)); t.starts != nil {
+	if t.StartLength = t.startLength(encodedRows(records, t.sites.count)); t.starts != nil {
 		t.StartLength = min(t.StartLength, from.Start.Length)
 	}
 	from.Start.Length = t.StartLength
 	seeks := len(from.Params) > 0 || t.starts == nil && t.scaleSource() != Arbitrary
 	return t.calibrateScales(ctx, from, records, t.knobs, effort{global: seeks, steps: 2 * steps})
-}
-
-// encodedRows stacks the rows that the encoder read.
-func (t *trainer) encodedRows(records []record) dense.Matrix {
-	var values []float64
-	for _, r := range records {
-		for frame := range r.frames {
-			values = append(values, r.readings.Row(r.frameRow(frame))[:t.sites.count]...)
-		}
-	}
-	for i, v := range values {
-		if math.IsNaN(v) {
-			values[i] = 0
-		}
-	}
-	return dense.From(len(values)/t.sites.count, t.sites.count, values)
 }
 
 func (t *trainer) refitLinear(ctx context.Context, frames int) (Tuning, error) {

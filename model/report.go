@@ -126,7 +126,7 @@ func (t *trainer) notes(m *Model, r *Report) (notes []string) {
 		"Speeds, frequencies and diffusivities do not depend on them. To fix them, give initial in the dataset, or sensors.")
 	note(m.Scale == FromEquation, "The field's scale and sign come from the equation alone, and are only as right as its fixed parameters.")
 	note(meshed && t.starts == nil, "The picture is taken to span the mesh exactly. If it does not, every length in the parameters is off in proportion.")
-	note(!free && t.starts != nil && misaligned(t.Video, patchesOf(t.Video, m.Network, t.sites, dimension(t.Domain)), t.starts),
+	note(!free && t.starts != nil && misaligned(t.Video, patchesOf(t.Video, m.Network, t.sites, t.Domain.Dim()), t.starts),
 		"The first states show that the picture does not lie exactly over the mesh, as the aligned network assumes. %s", t.remedy())
 	note(meshed && free && len(r.Parameters) > 0 && (t.starts == nil || len(t.Video.Clips) < Openings/2),
 		"With so few known first states a %s can bend its reading to fit a wrong parameter. The aligned network cannot.", t.spec.Network)

@@ -164,14 +164,14 @@ func (s Spec) checkInputs(shape Shape, domain *statfem.Domain) error {
 	switch {
 	case s.Dynamics != None && shape.LongestClip < 2:
 		return fault.Invalid("dataset", "no clip has more than one frame, so there is no motion to learn from")
-	case s.Network == nn.Aligned && dimension(domain) == 0:
+	case s.Network == nn.Aligned && domain.Dim() == 0:
 		return fault.Invalid("network", "aligned lays the picture over a mesh, and there is none; use mlp or cnn")
 	}
 	return nil
 }
 
 func (s *Spec) resolveLatent(domain *statfem.Domain) error {
-	dim := dimension(domain)
+	dim := domain.Dim()
 	s.Latent = cmp.Or(s.Latent, defaultLatent(s.Network, domain))
 	switch side := int(math.Sqrt(float64(s.Latent))); {
 	case dim == 0 && s.Latent != domain.Outputs():
@@ -184,9 +184,9 @@ func (s *Spec) resolveLatent(domain *statfem.Domain) error {
 
 func defaultLatent(network nn.Architecture, domain *statfem.Domain) int {
 	if network == nn.Aligned {
-		return [...]int{1: 64, 2: 144}[dimension(domain)]
+		return [...]int{1: 64, 2: 144}[domain.Dim()]
 	}
-	return [...]int{domain.Outputs(), 32, 64}[dimension(domain)]
+	return [...]int{domain.Outputs(), 32, 64}[domain.Dim()]
 }
 
 func (s *Spec) resolveBudget(shape Shape) {
@@ -216,7 +216,7 @@ func (s Spec) networkSpec(shape Shape, domain *statfem.Domain) nn.Spec {
 	}
 	if s.Network == nn.Aligned {
 		network.Latent = 0
-		if dimension(domain) == 1 {
+		if domain.Dim() == 1 {
 			network.PatchHeight, network.PatchWidth = shape.Height, ceilDiv(shape.Width, s.Latent)
 		} else {
 			side := int(math.Sqrt(float64(s.Latent)))
@@ -224,14 +224,6 @@ func (s Spec) networkSpec(shape Shape, domain *statfem.Domain) nn.Spec {
 		}
 	}
 	return network
-}
-
-// dimension is the mesh's, or zero where there is none.
-func dimension(domain *statfem.Domain) int {
-	if domain.Mesh == nil {
-		return 0
-	}
-	return domain.Mesh.Dim
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

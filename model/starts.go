@@ -33,7 +33,7 @@ const keptValues = 1 << 20
 // CheckInitial refuses first states that cannot belong to the physics. dim is that of
 // their points, or zero without any, and extent, unless nil, their x0, y0, x1 and y1.
 func CheckInitial(domain *statfem.Domain, dim, points int, extent []float64) error {
-	switch want := dimension(domain); {
+	switch want := domain.Dim(); {
 	case want == 0 && points != domain.Outputs():
 		return fault.Invalid("dataset", "initial has %d values a clip, and %s has %d variables", points, domain.Physics.PDE, domain.Outputs())
 	case want > 0 && dim != want:

@@ -132,7 +132,7 @@ func newTrainer(ctx context.Context, spec Spec, data Data, hooks Hooks) (*traine
 }
 
 func (t *trainer) makeGuide() (*guide, error) {
-	dim := dimension(t.Domain)
+	dim := t.Domain.Dim()
 	p := patchesOf(t.Video, t.network.Spec(), t.sites, dim)
 	if t.starts != nil {
 		picked := spread(len(t.split.learned), 256)

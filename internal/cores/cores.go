@@ -7,6 +7,7 @@
 package cores
 
 import (
+	"cmp"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -45,6 +46,18 @@ func Do(n int, task func(i int)) {
 		task(i)
 		b.pace.giveWay()
 	}
+}
+
+// Each is Do for tasks that can fail. It runs them all, and returns the error of the lowest that fails.
+func Each(n int, task func(i int) error) error {
+	failures := make([]error, n)
+	Do(n, func(i int) { failures[i] = task(i) })
+	return cmp.Or(failures...)
+}
+
+// All is Each for tasks that differ.
+func All(tasks ...func() error) error {
+	return Each(len(tasks), func(i int) error { return tasks[i]() })
 }
 
 // batch is one call of Do.

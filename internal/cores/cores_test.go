@@ -5,18 +5,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
-)
 
-func useCores(t *testing.T, n int) {
-	before := runtime.GOMAXPROCS(n)
-	t.Cleanup(func() { runtime.GOMAXPROCS(before) })
-}
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
+)
 
 func ExampleDo() {
 	squares := make([]int, 4)
@@ -27,7 +23,7 @@ func ExampleDo() {
 
 func TestNestedCallsSideBySideRunEveryTaskOnce(t *testing.T) {
 	for _, count := range []int{1, 2, 5} {
-		useCores(t, count)
+		testbed.UseCores(t, count)
 		var runs [3][7][11]atomic.Int32
 		var jobs sync.WaitGroup
 		for job := range runs {
@@ -54,12 +50,12 @@ func meet(n int) func(int) {
 }
 
 func TestEveryCoreTakesPart(t *testing.T) {
-	useCores(t, 4)
+	testbed.UseCores(t, 4)
 	Do(4, meet(4))
 }
 
 func TestAWaitingCallerLendsItsCore(t *testing.T) {
-	useCores(t, 2)
+	testbed.UseCores(t, 2)
 	outer := meet(2)
 	Do(2, func(i int) {
 		outer(i)
@@ -70,7 +66,7 @@ func TestAWaitingCallerLendsItsCore(t *testing.T) {
 }
 
 func TestOneCallNeverRunsMoreTasksThanCores(t *testing.T) {
-	useCores(t, 3)
+	testbed.UseCores(t, 3)
 	var running atomic.Int32
 	Do(60, func(int) {
 		if n := running.Add(1); n > 3 {
@@ -82,7 +78,7 @@ func TestOneCallNeverRunsMoreTasksThanCores(t *testing.T) {
 }
 
 func TestAPanicReachesTheCallerAfterTheOtherTasksEnd(t *testing.T) {
-	useCores(t, 2)
+	testbed.UseCores(t, 2)
 	for culprit := range 2 {
 		var ended atomic.Bool
 		func() {

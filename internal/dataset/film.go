@@ -34,7 +34,7 @@ func checkFrames(count float64) error {
 func (f *film) checkRoom(frames int) error {
 	if bytes := float64(frames) * float64(f.video.FrameSize()); bytes > MaxBytes {
 		return tooLarge("%d frames of %d×%d pixels take %s, and the limit is %s: give a smaller size or a window",
-			frames, f.video.Width, f.video.Height, gigabytes(bytes), gigabytes(MaxBytes))
+			frames, f.video.Width, f.video.Height, fault.Bytes(bytes), fault.Bytes(MaxBytes))
 	}
 	return checkFrames(float64(frames))
 }

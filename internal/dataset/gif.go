@@ -11,6 +11,8 @@ import (
 	"image/gif"
 	"io"
 	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/fault"
 )
 
 // gifIndex locates a GIF's frames. The standard decoder holds all frames at
@@ -148,7 +150,7 @@ func (u *upload) readGIF() (*Dataset, error) {
 
 func checkUnpacked(frames, width, height int) error {
 	if pixels := float64(frames) * float64(width) * float64(height); pixels > MaxUnpacked {
-		return tooLarge("%d pictures of %d×%d pixels unpack to %s or more, and the limit is %s", frames, width, height, gigabytes(pixels), gigabytes(MaxUnpacked))
+		return tooLarge("%d pictures of %d×%d pixels unpack to %s or more, and the limit is %s", frames, width, height, fault.Bytes(pixels), fault.Bytes(MaxUnpacked))
 	}
 	return nil
 }

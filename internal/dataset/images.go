@@ -17,6 +17,7 @@ import (
 	_ "golang.org/x/image/webp"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
 )
 
 var (
@@ -84,7 +85,7 @@ func imageTimes(files []*zip.File, dt float64) []float64 {
 
 func decodeMember[T any](file *zip.File, decode func(io.Reader) (T, string, error)) (decoded T, err error) {
 	if file.UncompressedSize64 > maxImageFile {
-		return decoded, tooLarge("image %.100q unpacks to more than %s", file.Name, gigabytes(maxImageFile))
+		return decoded, tooLarge("image %.100q unpacks to more than %s", file.Name, fault.Bytes(maxImageFile))
 	}
 	in, err := file.Open()
 	if err == nil {
@@ -127,9 +128,7 @@ func (u *upload) readImages(files []*zip.File) (*Dataset, error) {
 	const batch = 8 // bounds the pictures held at once
 	for c, clip := range clips {
 		for first := 0; first < len(clip); first += batch {
-			var failures [batch]error
-			cores.Do(min(batch, len(clip)-first), func(i int) { failures[i] = f.putImage(c, first+i, clip[first+i]) })
-			if err := cmp.Or(failures[:]...); err != nil {
+			if err := cores.Each(min(batch, len(clip)-first), func(i int) error { return f.putImage(c, first+i, clip[first+i]) }); err != nil {
 				return nil, err
 			}
 		}

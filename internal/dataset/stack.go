@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/npz"
 )
 
@@ -41,7 +42,7 @@ func newStack(open func() (*npz.Array, error), timesShape []int) (*stack, error)
 		return nil, refuse("array frames has shape %v, and must be [clips, frames, height, width] or [frames, height, width], with a last side of 3 for colour", array.Shape)
 	}
 	if unpacked := float64(array.Len()) * float64(array.Type.Size); unpacked > MaxUnpacked {
-		return nil, tooLarge("array frames takes %s, and the limit is %s", gigabytes(unpacked), gigabytes(MaxUnpacked))
+		return nil, tooLarge("array frames takes %s, and the limit is %s", fault.Bytes(unpacked), fault.Bytes(MaxUnpacked))
 	}
 	if array.Fortran && array.Len() > MaxBytes {
 		return nil, tooLarge("array frames may have at most %d pixels in Fortran order: save it in C order", MaxBytes)

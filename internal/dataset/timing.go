@@ -2,26 +2,18 @@ package dataset
 
 import (
 	"math"
-	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 )
 
 // describeTimes summarises lists of sorted times, none of them empty.
 func describeTimes(lists ...[]float64) Timing {
-	timing := Timing{Start: math.Inf(1), End: math.Inf(-1), Even: true}
-	var gaps []float64
+	timing, gaps, steps := Timing{Start: math.Inf(1), End: math.Inf(-1)}, stats.Gaps(lists...), 0
 	for _, times := range lists {
-		timing.Start, timing.End = min(timing.Start, times[0]), max(timing.End, times[len(times)-1])
-		for i := 1; i < len(times); i++ {
-			if gap := times[i] - times[i-1]; gap > 0 {
-				gaps = append(gaps, gap)
-			} else {
-				timing.Even = false
-			}
-		}
+		timing.Start, timing.End, steps = min(timing.Start, times[0]), max(timing.End, times[len(times)-1]), steps+len(times)-1
 	}
-	if len(gaps) > 0 {
-		slices.Sort(gaps)
-		timing.Step, timing.LongestStep = gaps[(len(gaps)-1)/2], gaps[len(gaps)-1]
+	if timing.Even = len(gaps) == steps; len(gaps) > 0 {
+		timing.Step, timing.LongestStep = stats.UsualGap(gaps), gaps[len(gaps)-1]
 		timing.Even = timing.Even && timing.LongestStep-gaps[0] <= 1e-3*timing.Step
 	}
 	return timing

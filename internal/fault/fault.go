@@ -5,6 +5,8 @@ package fault
 import (
 	"errors"
 	"fmt"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Error is a refusal of the user's input.
@@ -37,14 +39,20 @@ func Limit(field, format string, args ...any) error {
 
 // Within puts a refusal's field under parent. Other errors, and nil, pass through.
 func Within(parent string, err error) error {
+	if inner, ok := errors.AsType[*Error](err); ok && inner.Field != "" {
+		parent += "." + inner.Field
+	}
+	return At(parent, err)
+}
+
+// At moves a refusal to another field. Other errors, and nil, pass through.
+func At(field string, err error) error {
 	inner, ok := errors.AsType[*Error](err)
 	if !ok {
 		return err
 	}
-	outer := *inner
-	outer.Field = parent
-	if inner.Field != "" {
-		outer.Field += "." + inner.Field
-	}
-	return &outer
+	return &Error{Field: field, Reason: inner.Reason, TooLarge: inner.TooLarge}
 }
+
+// Bytes words a size for a refusal. It takes a float, as an estimate may be past any integer.
+func Bytes(size float64) string { return humanize.IBytes(uint64(min(size, 1<<63))) }

@@ -13,6 +13,8 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	vgdraw "gonum.org/v1/plot/vg/draw"
+
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 )
 
 // Series is a line, or a set of points, on a Chart. NaNs are left out, and long series are thinned.
@@ -175,7 +177,7 @@ func (v view) fill(x []float64, bounds func(i int) (low, high float64), colour c
 }
 
 func (v view) band(s Series, colour color.RGBA) {
-	v.fill(s.X, func(i int) (float64, float64) { return s.Y[i] - bandWidth*s.SD[i], s.Y[i] + bandWidth*s.SD[i] },
+	v.fill(s.X, func(i int) (float64, float64) { return s.Y[i] - stats.Band90*s.SD[i], s.Y[i] + stats.Band90*s.SD[i] },
 		color.NRGBA{colour.R, colour.G, colour.B, 56})
 }
 

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"image"
 	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 )
 
 // Curve shows a field on an interval. Mean, SD, Truth and each of Samples are [time][x]; all but Mean may be nil.
@@ -72,8 +74,8 @@ func (c Curve) layers(g *graph, first, count int) (layers []layer) {
 	}
 	if c.SD != nil {
 		sd := c.SD[first:]
-		band := g.trace(func(i int) float64 { return mean[i] + bandWidth*sd[i] })
-		for x, lower := range g.trace(func(i int) float64 { return mean[i] - bandWidth*sd[i] }) {
+		band := g.trace(func(i int) float64 { return mean[i] + stats.Band90*sd[i] })
+		for x, lower := range g.trace(func(i int) float64 { return mean[i] - stats.Band90*sd[i] }) {
 			band[x].high = lower.high
 		}
 		layers = append(layers, layer{heights: band, pen: bandPen()})

@@ -2,6 +2,8 @@ package render
 
 import (
 	"context"
+	"image"
+	"image/png"
 	"io"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
@@ -56,4 +58,8 @@ func (s *stage) encodeBatch(batch []slot, first int, before canvas) {
 		}
 		batch[i].encode(batch[i].canvas, previous, 100/ffmpeg.FrameRate)
 	})
+}
+
+func writePNG(out io.Writer, img image.Image) error {
+	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(out, img)
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/ffmpeg"
 	"github.com/fieldtwin/fieldtwin/internal/need"
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 )
 
 func decodePNG(t *testing.T, write func(io.Writer) error) *image.RGBA {
@@ -137,7 +138,7 @@ func checkMP4(t *testing.T, rows int) {
 
 func TestCurveAndBandAreWhereTheValuesAre(t *testing.T) {
 	x := spaced(0, 1, 50_001)
-	mean, sd := make([]float64, len(x)), slices.Repeat([]float64{0.2 / bandWidth}, len(x))
+	mean, sd := make([]float64, len(x)), slices.Repeat([]float64{0.2 / stats.Band90}, len(x))
 	mean[len(x)/2+7] = 1 // a spike much narrower than a pixel
 	img := still(t, Movie{[]float64{0}, -1, []Panel{Curve{X: x, Mean: mean, SD: sd}}}, 0)
 	panel := image.Rect(0, headerHeight+titleHeight, img.Rect.Dx(), img.Rect.Dy())

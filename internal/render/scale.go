@@ -5,46 +5,15 @@
 package render
 
 import (
-	"image"
-	"image/color"
-	"image/png"
-	"io"
 	"math"
 	"sort"
 	"strconv"
 	"strings"
 
 	"gonum.org/v1/plot"
+
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 )
-
-// bandWidth is the half-width of a 90% band, in standard deviations.
-const bandWidth = 1.6449
-
-var (
-	blue   = color.RGBA{31, 98, 173, 255}
-	orange = color.RGBA{214, 104, 16, 255}
-	ink    = color.RGBA{40, 40, 40, 255}
-	muted  = color.RGBA{110, 110, 110, 255}
-	faint  = color.RGBA{232, 232, 232, 255}
-	white  = color.RGBA{255, 255, 255, 255}
-)
-
-func mix(from, to color.RGBA, share float64) color.RGBA {
-	channel := func(a, b uint8) uint8 { return uint8(float64(a) + share*(float64(b)-float64(a)) + 0.5) }
-	return color.RGBA{channel(from.R, to.R), channel(from.G, to.G), channel(from.B, to.B), 255}
-}
-
-// heat is the colour map at a position from 0 to 1. Its lightness rises evenly, as viridis's does.
-func heat(position float64) color.RGBA {
-	stops := [...]color.RGBA{{68, 1, 84, 255}, {59, 82, 139, 255}, {33, 145, 140, 255}, {94, 201, 98, 255}, {253, 231, 37, 255}}
-	scaled := position * float64(len(stops)-1)
-	i := min(int(scaled), len(stops)-2)
-	return mix(stops[i], stops[i+1], scaled-float64(i))
-}
-
-func writePNG(out io.Writer, img image.Image) error {
-	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(out, img)
-}
 
 func finite(v float64) bool { return math.Abs(v) < 1e300 }
 
@@ -78,8 +47,8 @@ func spanOf(lists ...[]float64) span {
 func (s span) withBand(mean, sd []float64) span {
 	wide := s
 	for i, v := range sd {
-		wide.include(mean[i] - bandWidth*v)
-		wide.include(mean[i] + bandWidth*v)
+		wide.include(mean[i] - stats.Band90*v)
+		wide.include(mean[i] + stats.Band90*v)
 	}
 	if most := 4 * (s.high - s.low); most > (wide.high-wide.low)/100 {
 		return span{max(wide.low, s.low-most), min(wide.high, s.high+most)}

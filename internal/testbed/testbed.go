@@ -31,6 +31,12 @@ func Must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
+// UseCores limits the process to so many cores until the test ends.
+func UseCores(t testing.TB, n int) {
+	before := runtime.GOMAXPROCS(n)
+	t.Cleanup(func() { runtime.GOMAXPROCS(before) })
+}
+
 // Root is the module's folder.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)

@@ -40,13 +40,6 @@ func (v view) rows(frames int) kernel.Offsets {
 // A chain is layers that feed one another.
 type chain []layer
 
-func (c chain) parts() (all []weighted) {
-	for _, l := range c {
-		all = append(all, l.parts()...)
-	}
-	return all
-}
-
 // total adds up a size over the layers.
 func (c chain) total(size func(*layerInfo) int) (sum int) {
 	for _, l := range c {

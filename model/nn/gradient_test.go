@@ -9,6 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/diff/fd"
 	gonum "gonum.org/v1/gonum/floats"
+
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
 
 // awkward covers every layer, on shapes that divide nothing.
@@ -189,7 +191,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 func TestManyFramesEqualTheSumOfSingleOnes(t *testing.T) {
 	for _, spec := range []Spec{awkward[3], awkward[6], awkward[2]}[:pick(2, 3)] {
 		t.Run(describe(spec), func(t *testing.T) {
-			useCores(t, 3)
+			testbed.UseCores(t, 3)
 			e := newExample(t, spec, 6*spec.design().plan().tile+4)
 			e.plan.kept = 1
 			e.differentiate(t)

@@ -13,12 +13,8 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
-
-func useCores(t *testing.T, n int) {
-	before := runtime.GOMAXPROCS(n)
-	t.Cleanup(func() { runtime.GOMAXPROCS(before) })
-}
 
 func pick(short, long int) int {
 	if testing.Short() {
@@ -34,7 +30,7 @@ func TestTheReferenceCNNHasItsPublishedSize(t *testing.T) {
 }
 
 func TestGorgoniasMachineFindsTheSameGradient(t *testing.T) {
-	useCores(t, 1)
+	testbed.UseCores(t, 1)
 	e := newExample(t, awkward[1], 2)
 	e.differentiate(t)
 	g := e.lanes[0].decoder
@@ -57,7 +53,7 @@ func TestGorgoniasMachineFindsTheSameGradient(t *testing.T) {
 }
 
 func TestTrainingIsBitIdenticalWhenBusyAndWhenResumed(t *testing.T) {
-	useCores(t, 3)
+	testbed.UseCores(t, 3)
 	for _, spec := range []Spec{awkward[1], awkward[3], awkward[6]} {
 		alone := newExample(t, spec, 11)
 		alone.SetPixelVariance(0.3)
@@ -181,7 +177,7 @@ func allocated(work func()) int64 {
 }
 
 func TestMemoryIsAsEstimatedAndAStepAddsNone(t *testing.T) {
-	useCores(t, 2)
+	testbed.UseCores(t, 2)
 	for _, spec := range []Spec{sized(Aligned, 32, 32), sized(MLP, 48, 48), sized(CNN, 64, 48)}[:pick(1, 3)] {
 		e := newExample(t, spec, 60)
 		first := allocated(func() {

@@ -189,3 +189,10 @@ func (r *reference) fit(x []float64, frame []uint8) (fit Fit) {
 	}
 	return fit
 }
+
+func (c chain) parts() (all []weighted) {
+	for _, l := range c {
+		all = append(all, l.parts()...)
+	}
+	return all
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 )
 
@@ -66,7 +67,7 @@ func (d *Domain) Assimilate(ctx context.Context, record Record, options Assimila
 	if record.Readings.Rows != len(record.Times) || record.Readings.Cols != len(record.Sensors) || len(record.Times) == 0 || !slices.IsSorted(record.Times) {
 		return nil, fault.Invalid("dataset", "a record needs times in order, each with one reading for each sensor")
 	}
-	a := &assimilation{whole: record, domain: d, options: options, gap: usualGap(record.Times)}
+	a := &assimilation{whole: record, domain: d, options: options, gap: stats.UsualGap(stats.Gaps(record.Times))}
 	padded, err := a.prepare()
 	if err != nil {
 		return nil, err

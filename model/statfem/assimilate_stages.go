@@ -94,10 +94,7 @@ func (a *assimilation) coarseStages() (stages []stage) {
 	if 2*rows > total {
 		rows = total
 	}
-	rank, least := w.rank, float64(scanRank)
-	if a.domain.Mesh != nil {
-		least *= float64(a.domain.Mesh.Dim)
-	}
+	rank, least := w.rank, float64(scanRank*max(a.domain.Dim(), 1))
 	for rank > least && float64(rows)*w.row(rank)+10*w.nodes*rank*rank > scanWork {
 		rank--
 	}

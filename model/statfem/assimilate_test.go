@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/fieldtwin/fieldtwin/fem"
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 )
@@ -91,7 +92,7 @@ func bandCoverage(result *Assimilated, field func(int, fem.Point) float64) float
 	vertices, inside := result.System.Domain.Mesh.Vertices, 0
 	for row := range result.Times {
 		for i := 1; i < len(vertices)-1; i++ {
-			if math.Abs(result.Field.Mean.At(row, i)-field(row, vertices[i])) < band90*result.Field.SD.At(row, i) {
+			if math.Abs(result.Field.Mean.At(row, i)-field(row, vertices[i])) < stats.Band90*result.Field.SD.At(row, i) {
 				inside++
 			}
 		}
@@ -314,7 +315,7 @@ func TestLeadingModesOfALargeMeshGiveItsLikelihood(t *testing.T) {
 	record, _ := stirredRod(12, 40, 4)
 	physics := parsePhysics(t, `"pde": "heat", "params": {"diffusivity": 0.07, "source": "sin(pi*x)"}, "mesh": {"interval": [0, 1], "elements": 80},
 		"boundary": {"left": {"value": 0.2}, "right": {"sensor": "S3"}}`)
-	a := &assimilation{whole: record, domain: testbed.Must(newDomain(physics, nil, 50, 48))(t), gap: usualGap(record.Times)}
+	a := &assimilation{whole: record, domain: testbed.Must(newDomain(physics, nil, 50, 48))(t), gap: stats.UsualGap(stats.Gaps(record.Times))}
 	testbed.Must(a.prepare())(t)
 	guess := a.firstTuning()
 	nodal, modal := a.try(t.Context(), guess, wholeStage(record)), a.try(t.Context(), guess, stage{parts: []Record{record}, maxRank: 40})

@@ -8,12 +8,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 )
 
 const (
-	// band90 is the half-width of a 90% band, in standard deviations.
-	band90 = 1.6448536269514722
 	// openReach is the half-width along an axis past which a number counts as
 	// not determined: the ends of its interval are then a factor of nine apart.
 	openReach = 1.1
@@ -83,24 +81,22 @@ func (f *Fit) admitRival(j int, value float64) {
 func (f *Fit) allowFor(autocorrelation float64) {
 	memory := min(max(autocorrelation, 0), 0.9999)
 	for j, sd := range f.spread {
-		f.widen(j, band90*sd*math.Sqrt((1+memory)/(1-memory)))
+		f.widen(j, stats.Band90*sd*math.Sqrt((1+memory)/(1-memory)))
 	}
 }
 
 // deviations returns copies of the values in which the first count are moved by one
 // standard deviation of their intervals, along each of count independent directions.
 func (f *Fit) deviations(count int) (moved [][]float64) {
-	correlation := dense.New(count, count)
-	for j := range count {
-		for k := range count {
-			correlation.Set(j, k, f.Cov[j][k]/math.Sqrt(f.Cov[j][j])/math.Sqrt(f.Cov[k][k]))
-		}
+	first := make([]int, count)
+	for j := range first {
+		first[j] = j
 	}
-	root := dense.Root(correlation)
+	root := stats.Directions(f.Cov, first)
 	for direction := range root.Rows {
 		values := slices.Clone(f.Values)
 		for j, a := range f.axes[:count] {
-			values[j] = a.value(a.position(values[j]) + root.At(direction, j)*min(f.reach[j], openReach)/band90)
+			values[j] = a.value(a.position(values[j]) + root.At(direction, j)*min(f.reach[j], openReach)/stats.Band90)
 		}
 		moved = append(moved, values)
 	}

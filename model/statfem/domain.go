@@ -2,7 +2,6 @@ package statfem
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"sync"
 
@@ -100,53 +99,6 @@ func newDomain(physics Physics, uploaded *fem.Mesh, denseLimit, rankLimit int) (
 	return d, cmp.Or(d.checkLearn(), d.Physics.Noise.check(), d.resolveScheme())
 }
 
-// build fills in the number of elements and makes the mesh.
-func (m *MeshSpec) build(uploaded *fem.Mesh) (*fem.Mesh, error) {
-	kinds := 0
-	for _, given := range []bool{m.Interval != nil, m.Rectangle != nil, m.Dataset != ""} {
-		if given {
-			kinds++
-		}
-	}
-	switch {
-	case kinds != 1:
-		return nil, fault.Invalid("", "give exactly one of interval, rectangle and dataset")
-	case m.Periodic && m.Dataset != "":
-		return nil, fault.Invalid("periodic", "an uploaded mesh cannot be periodic")
-	case m.Dataset != "" && m.Elements != 0:
-		return nil, fault.Invalid("elements", "an uploaded mesh has its own elements")
-	case m.Dataset != "" && uploaded == nil:
-		return nil, fault.Invalid("dataset", "the mesh %q was not supplied", m.Dataset)
-	case m.Dataset != "":
-		return uploaded, nil
-	case m.Interval != nil && len(m.Interval) != 2:
-		return nil, fault.Invalid("interval", "needs two numbers, [left, right], not %d", len(m.Interval))
-	case m.Rectangle != nil && len(m.Rectangle) != 4:
-		return nil, fault.Invalid("rectangle", "needs four numbers, [x0, y0, x1, y1], not %d", len(m.Rectangle))
-	}
-	m.Elements = cmp.Or(m.Elements, defaultElements)
-	if m.Interval != nil {
-		return fem.Interval(m.Interval[0], m.Interval[1], m.Elements, m.Periodic)
-	}
-	rectangle := fem.Rectangle
-	if m.Periodic {
-		rectangle = fem.PeriodicRectangle
-	}
-	return rectangle(m.Rectangle[0], m.Rectangle[1], m.Rectangle[2], m.Rectangle[3], m.Elements, m.Elements)
-}
-
-func (n Noise) check() error {
-	switch {
-	case n.Process != nil && !(*n.Process >= 0 && *n.Process < 1e100):
-		return fault.Invalid("noise.process", "must be from 0 to 1e100, not %g", *n.Process)
-	case n.Length != nil && !(*n.Length >= 0 && *n.Length < 1e100):
-		return fault.Invalid("noise.length", "must be from 0 to 1e100, not %g", *n.Length)
-	case n.Observation != nil && !(*n.Observation > 1e-100 && *n.Observation < 1e100):
-		return fault.Invalid("noise.observation", "must be positive, from 1e-100 to 1e100, not %g", *n.Observation)
-	}
-	return nil
-}
-
 func (d *Domain) resolveScheme() error {
 	p := &d.Physics
 	if p.Substeps < 0 || p.Substeps > MaxSubsteps {
@@ -189,6 +141,24 @@ func (d *Domain) Linear() bool { return d.Problem.Equation.Linear() }
 // Order is the equation's order in time, 1 or 2.
 func (d *Domain) Order() int { return d.order }
 
+// Dim is the mesh's dimension, or zero without a mesh.
+func (d *Domain) Dim() int {
+	if d.Mesh == nil {
+		return 0
+	}
+	return d.Mesh.Dim
+}
+
+// Remeshed is the same physics on an interval or a rectangle with another number of elements.
+func (d *Domain) Remeshed(elements int) (*Domain, error) {
+	if d.Mesh == nil {
+		return nil, fault.Invalid("mesh", "%s has none", d.Physics.PDE)
+	}
+	physics, mesh := d.Physics, *d.Physics.Mesh
+	mesh.Elements, physics.Mesh = elements, &mesh
+	return NewDomain(physics, nil)
+}
+
 // Extent is the longest side of the mesh's bounding box, or 1 without a mesh.
 func (d *Domain) Extent() float64 {
 	if d.Mesh == nil {
@@ -206,37 +176,6 @@ func (d *Domain) Outputs() int {
 		return d.Problem.Size
 	}
 	return len(d.Mesh.Vertices)
-}
-
-// Bytes estimates the memory of one System with its filter, without the readings and results.
-// With uncertain false it is that of a plain simulation.
-func (d *Domain) Bytes(uncertain bool) int64 {
-	nodal, states := int64(d.order*d.Problem.Size), int64(min(d.states(), d.denseLimit))
-	factors := int64(d.Problem.Size) * int64(100*math.Log2(float64(d.Problem.Size)+1)) * factorsKept
-	flows := min(flowCacheBytes, 2*mostFlows*16*states*states)
-	switch {
-	case !d.large():
-		return 8*24*states*states + flows + factors
-	case uncertain:
-		return 8*8*nodal*int64(d.rankLimit) + flows + factors
-	}
-	return 8*64*nodal + factors
-}
-
-// RowSeconds estimates, to within a few times, what one core needs to filter one row.
-func (d *Domain) RowSeconds(uncertain bool) float64 {
-	const flopsPerSecond, substeps, perUnknown = 2e10, 8, 4e-7
-	seconds, rank := 0.0, float64(min(d.states(), d.rankLimit))
-	if uncertain {
-		seconds = (4*rank + 2*float64(d.Outputs())) * rank * rank / flopsPerSecond
-	}
-	if !d.Linear() {
-		seconds *= substeps
-	}
-	if d.stepsNodes() {
-		seconds += float64(cmp.Or(d.Physics.Substeps, substeps)*d.states()) * perUnknown
-	}
-	return seconds
 }
 
 func (d *Domain) states() int { return d.order * (d.Problem.Size - len(d.held)) }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 )
 
@@ -131,8 +132,8 @@ func (a *assimilation) weigh(rig Rig, last kalman.State, filtered kalman.Filtere
 			s.Role, s.Autocorrelation = HeldOut, nil
 		}
 		if k := rig.Sensors[i].Offset - 1; k >= 0 && r.count > 0 {
-			mean, reach := last.Mean[k], band90*math.Sqrt(max(last.Cov.At(k, k), 0))
-			s.Offset = &Estimate{Estimate: mean, Lower: mean - reach, Upper: mean + reach, Determined: reach < 0.9*band90*rig.Setting.Offsets[k]}
+			mean, reach := last.Mean[k], stats.Band90*math.Sqrt(max(last.Cov.At(k, k), 0))
+			s.Offset = &Estimate{Estimate: mean, Lower: mean - reach, Upper: mean + reach, Determined: reach < 0.9*stats.Band90*rig.Setting.Offsets[k]}
 		}
 		var before, missed, persisted float64
 		settling := min(1+r.count/20, 20) // the first readings only find the unknown first state

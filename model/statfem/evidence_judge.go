@@ -2,6 +2,8 @@ package statfem
 
 import (
 	"math"
+
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 )
 
 // judge scores the finished bands against the readings.
@@ -15,7 +17,7 @@ func (a *assimilation) judge(result *Assimilated) {
 		for row, v := range a.scored(*s).column(i) {
 			miss, sd := v-result.Sensors.Mean.At(row, i), result.Sensors.SD.At(row, i)
 			s.Bias += miss / float64(s.Readings)
-			if missed += miss * miss; miss*miss <= band90*band90*(sd*sd+s.Noise*s.Noise) {
+			if missed += miss * miss; miss*miss <= stats.Band90*stats.Band90*(sd*sd+s.Noise*s.Noise) {
 				inside++
 			}
 		}

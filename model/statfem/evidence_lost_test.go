@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/fieldtwin/fieldtwin/fem"
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
 
@@ -17,7 +18,7 @@ func TestLeftOutSensorsShowAFalseField(t *testing.T) {
 	for level, lost := range map[float64]bool{1: false, 3: true} {
 		d := parseDomain(t, `"pde": "burgers", "params": {"viscosity": 0.02}, "mesh": {"interval": [0, 1], "elements": 24},
 			"boundary": {"left": {"value": %g}, "right": {"value": 0}}, "noise": {"process": 0.02, "length": 0.1, "observation": 0.01}`, level)
-		a := &assimilation{whole: record, steady: record, domain: d, gap: usualGap(times)}
+		a := &assimilation{whole: record, steady: record, domain: d, gap: stats.UsualGap(stats.Gaps(times))}
 		testbed.Must(a.prepare())(t)
 		if got := a.missesBetweenSensors(t.Context(), a.firstTuning().rig); got != lost {
 			t.Errorf("with the end at %g, lost is %v", level, got)

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 )
 
 // Refit is the fit without some sensors.
@@ -94,14 +95,13 @@ func (a *assimilation) changeMesh(ctx context.Context, best fitted) (*MeshRefit,
 		return nil, nil
 	}
 	// The error falls at least as the square of the elements' size.
-	physics, mesh, errorPerShift := d.Physics, *d.Physics.Mesh, 4.0/3
-	if mesh.Elements *= 2; d.states()<<d.Mesh.Dim > refinedStates {
-		mesh.Elements, errorPerShift = d.Physics.Mesh.Elements/2, 1.0/3
+	elements, errorPerShift := 2*d.Physics.Mesh.Elements, 4.0/3
+	if d.states()<<d.Mesh.Dim > refinedStates {
+		elements, errorPerShift = d.Physics.Mesh.Elements/2, 1.0/3
 	}
-	physics.Mesh = &mesh
 	other, on, t := *a, wholeStage(a.steady), best.only(learnedKnob)
 	var err error
-	if other.domain, err = NewDomain(physics, nil); err != nil {
+	if other.domain, err = d.Remeshed(elements); err != nil {
 		return nil, nil // such as a formula that leaves its bounds between this mesh's points
 	}
 	on.maxRank = max(int(a.work.rank), d.states())
@@ -109,7 +109,7 @@ func (a *assimilation) changeMesh(ctx context.Context, best fitted) (*MeshRefit,
 	if err != nil {
 		return nil, ctx.Err()
 	}
-	refit := &MeshRefit{mesh.Elements, map[string]float64{}}
+	refit := &MeshRefit{elements, map[string]float64{}}
 	for j, value := range moved.fit.Values {
 		axis := best.fit.axes[j]
 		refit.Parameters[axis.Name] = value
@@ -117,7 +117,7 @@ func (a *assimilation) changeMesh(ctx context.Context, best fitted) (*MeshRefit,
 		if bias > best.fit.reach[j] {
 			a.note("the mesh limits how well %s is known; more elements would narrow its interval", axis.Name)
 		}
-		best.fit.widen(j, math.Hypot(best.fit.reach[j], band90*bias))
+		best.fit.widen(j, math.Hypot(best.fit.reach[j], stats.Band90*bias))
 	}
 	return refit, nil
 }

@@ -7,7 +7,13 @@
 // step, which leaves the covariance only the few modes that are ever uncertain.
 package statfem
 
-import "github.com/fieldtwin/fieldtwin/pdes"
+import (
+	"cmp"
+
+	"github.com/fieldtwin/fieldtwin/fem"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/pdes"
+)
 
 // Physics is an equation with all that is needed to solve it.
 type Physics struct {
@@ -85,4 +91,51 @@ func (s Scheme) implicitness() float64 {
 	default:
 		return 0.5
 	}
+}
+
+// build fills in the number of elements and makes the mesh.
+func (m *MeshSpec) build(uploaded *fem.Mesh) (*fem.Mesh, error) {
+	kinds := 0
+	for _, given := range []bool{m.Interval != nil, m.Rectangle != nil, m.Dataset != ""} {
+		if given {
+			kinds++
+		}
+	}
+	switch {
+	case kinds != 1:
+		return nil, fault.Invalid("", "give exactly one of interval, rectangle and dataset")
+	case m.Periodic && m.Dataset != "":
+		return nil, fault.Invalid("periodic", "an uploaded mesh cannot be periodic")
+	case m.Dataset != "" && m.Elements != 0:
+		return nil, fault.Invalid("elements", "an uploaded mesh has its own elements")
+	case m.Dataset != "" && uploaded == nil:
+		return nil, fault.Invalid("dataset", "the mesh %q was not supplied", m.Dataset)
+	case m.Dataset != "":
+		return uploaded, nil
+	case m.Interval != nil && len(m.Interval) != 2:
+		return nil, fault.Invalid("interval", "needs two numbers, [left, right], not %d", len(m.Interval))
+	case m.Rectangle != nil && len(m.Rectangle) != 4:
+		return nil, fault.Invalid("rectangle", "needs four numbers, [x0, y0, x1, y1], not %d", len(m.Rectangle))
+	}
+	m.Elements = cmp.Or(m.Elements, defaultElements)
+	if m.Interval != nil {
+		return fem.Interval(m.Interval[0], m.Interval[1], m.Elements, m.Periodic)
+	}
+	rectangle := fem.Rectangle
+	if m.Periodic {
+		rectangle = fem.PeriodicRectangle
+	}
+	return rectangle(m.Rectangle[0], m.Rectangle[1], m.Rectangle[2], m.Rectangle[3], m.Elements, m.Elements)
+}
+
+func (n Noise) check() error {
+	switch {
+	case n.Process != nil && !(*n.Process >= 0 && *n.Process < 1e100):
+		return fault.Invalid("noise.process", "must be from 0 to 1e100, not %g", *n.Process)
+	case n.Length != nil && !(*n.Length >= 0 && *n.Length < 1e100):
+		return fault.Invalid("noise.length", "must be from 0 to 1e100, not %g", *n.Length)
+	case n.Observation != nil && !(*n.Observation > 1e-100 && *n.Observation < 1e100):
+		return fault.Invalid("noise.observation", "must be positive, from 1e-100 to 1e100, not %g", *n.Observation)
+	}
+	return nil
 }

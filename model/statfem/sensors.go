@@ -133,18 +133,3 @@ func (r Record) without(sensors []int) Record {
 	}
 	return r
 }
-
-// usualGap is the median of the gaps that are not zero, or 1 if there is none.
-func usualGap(times []float64) float64 {
-	var gaps []float64
-	for i, stride := 1, len(times)/1000+1; i < len(times); i++ {
-		if gap := times[i] - times[i-1]; gap > 0 {
-			gaps, i = append(gaps, gap), i+stride-1
-		}
-	}
-	if len(gaps) == 0 {
-		return 1
-	}
-	slices.Sort(gaps)
-	return gaps[len(gaps)/2]
-}

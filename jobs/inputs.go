@@ -1,0 +1,88 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/dataset"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/model"
+)
+
+// inputs finds the datasets and models that a spec names, and remembers them,
+// so that they cannot be deleted while the job is unfinished. In each method,
+// field is where the spec gave the id; a wrong id is a fault at that field.
+type inputs struct {
+	service *Service
+	// needs holds every id that was found, and meshes those of meshes.
+	needs, meshes []string
+}
+
+func (s *Service) inputs() *inputs { return &inputs{service: s} }
+
+// datasetInfo returns a dataset's record, with the summary of its content.
+func (in *inputs) datasetInfo(ctx context.Context, field, id string, want dataset.Kind) (Dataset, error) {
+	record, err := findInput(ctx, in, in.service.datasets, field, id)
+	if err != nil {
+		return record, err
+	}
+	if record.Kind != want {
+		return record, fault.Invalid(field, "dataset %s holds a %s, and a %s is needed here", id, record.Kind, want)
+	}
+	if want == dataset.KindMesh && !slices.Contains(in.meshes, id) {
+		in.meshes = append(in.meshes, id)
+	}
+	return record, nil
+}
+
+// loadDataset reads a dataset into memory.
+func (in *inputs) loadDataset(ctx context.Context, field, id string, want dataset.Kind) (loaded *dataset.Dataset, err error) {
+	if _, err := in.datasetInfo(ctx, field, id, want); err != nil {
+		return nil, err
+	}
+	err = in.service.readFile(ctx, dataKey(id), func(r io.Reader) error {
+		loaded, err = dataset.Load(r)
+		return err
+	})
+	return loaded, err
+}
+
+// modelInfo returns a model's record, and the spec that made it.
+func (in *inputs) modelInfo(ctx context.Context, field, id string) (Model, *TrainSpec, error) {
+	record, err := findInput(ctx, in, in.service.models, field, id)
+	if err != nil {
+		return record, nil, err
+	}
+	var spec Spec
+	err = json.Unmarshal(record.Spec, &spec)
+	return record, spec.Train, err
+}
+
+// loadModel reads a model into memory, with the spec that made it.
+func (in *inputs) loadModel(ctx context.Context, field, id string) (trained *model.Model, spec *TrainSpec, err error) {
+	if _, spec, err = in.modelInfo(ctx, field, id); err != nil {
+		return nil, nil, err
+	}
+	err = in.service.readFile(ctx, dataKey(id), func(r io.Reader) (err error) {
+		trained, err = model.Load(r)
+		return err
+	})
+	return trained, spec, err
+}
+
+func findInput[T any](ctx context.Context, in *inputs, records store.Collection[T], field, id string) (T, error) {
+	record, err := records.Get(ctx, id)
+	switch {
+	case id == "":
+		return record, fault.Invalid(field, "is required: give the id of a %s", records.Noun)
+	case errors.Is(err, store.ErrNotFound):
+		return record, fault.Invalid(field, "%v", err)
+	case err == nil && !slices.Contains(in.needs, id):
+		in.needs = append(in.needs, id)
+	}
+	return record, err
+}
