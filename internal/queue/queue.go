@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
@@ -23,6 +24,8 @@ type Queue struct {
 	log      *slog.Logger
 	embedded *miniredis.Miniredis
 	stop     context.CancelFunc
+	// consumers are those still shutting down, which lasts as long as the rest of a poll.
+	consumers sync.WaitGroup
 }
 
 // Open uses the Redis at url, which need not be up yet, or starts a private one if url is empty.
@@ -73,14 +76,23 @@ func (q *Queue) expire(ctx context.Context) {
 	}
 }
 
-// Close disconnects, and stops an embedded Redis.
+// Close disconnects. An embedded Redis holds nothing of value, so it is left to stop in the background.
 func (q *Queue) Close() error {
-	err := q.redis.Close()
-	if q.embedded != nil {
+	if q.embedded == nil {
+		return q.disconnect()
+	}
+	go func() {
+		_ = q.disconnect()
 		q.stop()
 		q.embedded.Close()
-	}
-	return err
+	}()
+	return nil
+}
+
+// disconnect waits for the consumers, as asynq panics if its client is closed under it.
+func (q *Queue) disconnect() error {
+	q.consumers.Wait()
+	return q.redis.Close()
 }
 
 // Ping reports whether Redis answers.
@@ -130,7 +142,7 @@ func (q *Queue) Consume(ctx context.Context, lane string, slots int, poll time.D
 		return err
 	}
 	<-ctx.Done()
-	server.Shutdown()
+	q.consumers.Go(server.Shutdown)
 	for range slots {
 		busy <- struct{}{}
 	}
