@@ -212,6 +212,24 @@ func TestKdVKeepsItsInvariants(t *testing.T) {
 	}
 }
 
+// A soliton's tails do not quite meet on a ring, which sheds ripples far faster than itself.
+func TestFaintRipplesDoNotSetTheSubsteps(t *testing.T) {
+	d := parseDomain(t, `"pde": "kdv", "params": {"nonlinearity": 1, "dispersion": 0.0025}, "mesh": {"interval": [0, 2], "elements": 96, "periodic": true}`)
+	soliton := func(crest float64) []float64 {
+		return d.Problem.Space.Project(func(p fem.Point) float64 { return 3 / math.Pow(math.Cosh(10*(p[0]-crest)), 2) })
+	}
+	w, y, substeps := newStepper(testbed.Must(d.System(t.Context(), Setting{}))(t)), soliton(0.5), 0
+	for range 20 {
+		if err := w.advance(t.Context(), y, 0.025, func(float64) { substeps++ }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	floats.Sub(y, soliton(1))
+	if miss := math.Sqrt(w.square(y) / w.square(soliton(1))); substeps > 600 || !(miss < 1e-3) {
+		t.Errorf("%d substeps miss the soliton by %.2g of its size", substeps, miss)
+	}
+}
+
 func TestSolitonLeavesByAnOpenEnd(t *testing.T) {
 	leftBehind := func(end string) float64 {
 		d := parseDomain(t, `"pde": "kdv", "params": {"nonlinearity": 6, "dispersion": 1, "speed": 20}, "mesh": {"interval": [-15, 15], "elements": 90},

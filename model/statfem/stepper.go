@@ -88,64 +88,6 @@ func (w *stepper) advance(ctx context.Context, y []float64, gap float64, after f
 	return nil
 }
 
-// advanceAdaptively sizes each substep from the last one's error. Short of a failure, the sizes are
-// continuous in the state and the parameters, and so is the likelihood, which calibration differentiates.
-func (w *stepper) advanceAdaptively(ctx context.Context, y []float64, gap float64, commit func(h float64)) error {
-	share := 1.0 // of the gap, for the next substep
-	if err := w.attempt(y, gap, 2); err == nil || errors.Is(err, errNewton) {
-		if share = w.resize(1, w.localError(y, gap)); share >= 1 && err == nil {
-			commit(gap)
-			return nil
-		}
-	}
-	for done, count := 0.0, 0; done < 1; count++ {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		share = min(share, 1-done)
-		if w.Linear() { // halvings of the gap let factors be used again
-			for share = math.Exp2(math.Floor(math.Log2(share))); math.Mod(done, share) != 0; {
-				share /= 2
-			}
-		}
-		next := share / 4
-		cause := w.attempt(y, share*gap, newtonIterations)
-		if cause == nil {
-			if next = w.resize(share, w.localError(y, share*gap)); next > share/3 {
-				commit(share * gap)
-				if share == 1-done {
-					return nil
-				}
-				done, share = done+share, min(next, 2*share)
-				continue
-			}
-			cause = errors.New("the solution changes too fast to follow")
-		}
-		if share = max(next, share/1024); share < shortestSubstep || count > mostSubsteps {
-			return fmt.Errorf("%w, %.3g into the gap, even in steps of %.3g: it may blow up there", cause, done*gap, share*gap)
-		}
-	}
-	return nil
-}
-
-// resize returns the share of the gap at which a substep's error would meet the tolerance.
-func (w *stepper) resize(share, localError float64) float64 {
-	// A simulation, whose start is certain, is judged on its own; a filter is corrected at every row, and its covariance is dear.
-	tolerance, floor, order := 1e-4, 1.0/64, 3.0
-	if w.Setting.Start.SD == 0 {
-		tolerance, floor = 4e-6, 1.0/1024
-	}
-	if w.theta != 0.5 {
-		tolerance, order = 10*tolerance, 2
-	}
-	if !(localError < math.MaxFloat64) {
-		return share / 4
-	}
-	meets := func(tolerance float64) float64 { return share * math.Pow(tolerance/localError, 1/order) }
-	// Faint ripples at the mesh's scale can ask for endless substeps, so below the floor only a large error counts.
-	return max(meets(tolerance), min(floor, meets(100*tolerance)))
-}
-
 // attempt solves for the change in y over a step h, and leaves that step's matrix factored.
 func (w *stepper) attempt(y []float64, h float64, iterations int) error {
 	clear(w.change)
@@ -209,27 +151,6 @@ func (w *stepper) factor(c float64) error {
 	copy(w.solvers[1:], w.solvers[:found])
 	w.solvers[0] = solver
 	return nil
-}
-
-// localError estimates the last attempt's error against the field's size. The step's own
-// matrix filters the estimate, so that modes too stiff to matter do not swamp it.
-func (w *stepper) localError(y []float64, h float64) float64 {
-	differentiate := func(dst, src []float64, weight float64) {
-		w.nodal.linearForce(column(dst), column(src), w.jacobian, w.scratch)
-		column(dst).Scale(weight * h)
-		w.solvers[0].solve(column(dst), w.scratch)
-	}
-	estimate := w.pushed
-	differentiate(estimate, w.change, 0.5) // h² y″ / 2
-	if w.theta == 0.5 {
-		estimate = w.correction
-		differentiate(estimate, w.pushed, 1.0/6) // h³ y‴ / 12, as far as the Jacobian accounts for it
-	}
-	kernel.Axpy(-1, w.change, w.firstChange) // what Newton added measures the curvature that it does not
-	if size := w.norm(estimate, h) + w.norm(w.firstChange, h)/3; size != 0 {
-		return size / w.scale(y)
-	}
-	return 0
 }
 
 // norm is the root-mean-square size of a change in the field, with that in its rate acting for a time h.
