@@ -33,6 +33,7 @@ type commands struct {
 	Cancel   cancelCommand   `cmd:"" help:"Cancel a job."`
 	Download downloadCommand `cmd:"" help:"Save a job's artifacts."`
 	Delete   deleteCommand   `cmd:"" help:"Delete a job, dataset, model or twin."`
+	Version  versionCommand  `cmd:"" help:"Show the version, and the kernels that this processor gets."`
 }
 
 // The exit codes.
@@ -97,7 +98,11 @@ func execute(ctx context.Context, args []string, c console) int {
 		return exitInterrupted
 	}
 	fmt.Fprintln(c.err, "fieldtwin:", printable(err.Error()))
-	return exitCode(err)
+	code := exitCode(err)
+	if code == exitUnreachable {
+		fmt.Fprintln(c.err, "Start one with `fieldtwin serve`, or name another with --server.")
+	}
+	return code
 }
 
 func exitCode(err error) int {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/api/client"
+	"github.com/fieldtwin/fieldtwin/internal/kernel"
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/jobs"
 )
@@ -80,11 +81,17 @@ func TestExitCodesSayWhatWentWrong(t *testing.T) {
 		{run("train: {}"), exitRefused, "name the file"},
 		{run(blowUp), exitFailed, "the simulate job failed"},
 		{[]string{"list", "--server", testbed.Address(t)}, exitUnreachable, "cannot be reached"},
-		{[]string{"follow", "x", "--server", testbed.Address(t)}, exitUnreachable, "cannot be reached"},
+		{[]string{"follow", "x", "--server", testbed.Address(t)}, exitUnreachable, "fieldtwin serve"},
 	} {
 		if code, _, stderr := invoke(t, c.args...); code != c.code || !strings.Contains(stderr, c.cause) {
 			t.Errorf("%q gave exit code %d: %s", c.args, code, stderr)
 		}
+	}
+}
+
+func TestVersionNamesTheModuleAndTheKernels(t *testing.T) {
+	if code, stdout, _ := invoke(t, "version"); code != 0 || !strings.Contains(stdout, "fieldtwin/fieldtwin") || !strings.Contains(stdout, fmt.Sprint(kernel.Path())) {
+		t.Errorf("exit code %d: %s", code, stdout)
 	}
 }
 

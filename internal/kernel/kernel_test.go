@@ -68,6 +68,9 @@ func TestTransposeOnOddShapes(t *testing.T) {
 func TestShapesPastTheirSlicesPanic(t *testing.T) {
 	roomy := make([]float32, 64)
 	short, one, far := roomy[:15], NewOffsets(1, func(int) int { return 0 }), NewOffsets(1, func(int) int { return 33 })
+	wide, at := make([]float32, TableFloats), func(count, offset int) Panels {
+		return Panels{roomy, NewOffsets(count, func(int) int { return offset })}
+	}
 	for name, misuse := range map[string]func(){
 		"Gemm A":    func() { Gemm(Set, 4, 4, 4, short, 4, 1, roomy, 4, roomy, 4) },
 		"Gemm B":    func() { Gemm(Set, 4, 4, 4, roomy, 4, 1, short, 4, roomy, 4) },
@@ -78,6 +81,11 @@ func TestShapesPastTheirSlicesPanic(t *testing.T) {
 		"Dot":       func() { Dot(roomy, short) },
 		"Product":   (&Product{A: roomy, B: roomy, C: roomy, RowsA: one, RowsC: far, StepsA: one, StepsB: one}).Run,
 		"RowDots":   func() { RowDots(roomy, far, roomy, 0, roomy, one) },
+		"Dots":      func() { Dots(make([]float32, 2), roomy, 50, short) },
+		"Spread":    func() { Spread(Inputs, at(Slots, 0), at(Slots, 33)) },
+		"Collect":   func() { Collect(at(Slots, 0), at(Line, 33), Store, at(Line, 0)) },
+		"Mark":      func() { Mark(make([]uint32, 3*MarkWords), roomy, roomy, 1, roomy) },
+		"Lookup":    (&Lookup{Marks: make([]uint32, MarkWords), At: one, X: roomy, Sums: roomy, Out: roomy, Table: wide, Tally: wide[1:], Finish: Store}).Run,
 		"Chunk":     func() { Bernoulli(short, make([]uint8, 64), roomy) },
 		"path":      func() { choose("sse") },
 	} {

@@ -25,14 +25,15 @@ func report(b *testing.B, frames int, flops float64) {
 // BenchmarkStep times the networks' part of a training step. The first case is
 // the reference. Set GOMAXPROCS to compare numbers of cores.
 func BenchmarkStep(b *testing.B) {
-	reference := sized(CNN, 32, 32)
+	reference, colour := sized(CNN, 32, 32), sized(CNN, 32, 32)
+	colour.Channels, colour.Likelihood = 3, Gaussian
 	for _, c := range []struct {
 		spec          Spec
 		clips, frames int
 	}{
 		{reference, 4, 40},
 		{reference, 1, 40}, {reference, 16, 40}, {reference, 1, 10}, {reference, 4, 10}, {reference, 4, 400}, {reference, 16, 400},
-		{sized(CNN, 28, 28), 4, 40}, {sized(CNN, 64, 64), 4, 40}, {sized(CNN, 48, 96), 4, 40}, {sized(CNN, 128, 128), 4, 40},
+		{sized(CNN, 28, 28), 4, 40}, {sized(CNN, 64, 64), 4, 40}, {sized(CNN, 48, 96), 4, 40}, {sized(CNN, 128, 128), 4, 40}, {colour, 4, 40},
 		{sized(MLP, 32, 32), 4, 40}, {sized(MLP, 32, 32), 1, 40}, {sized(MLP, 128, 128), 4, 40},
 		{sized(Aligned, 32, 32), 4, 40}, {sized(Aligned, 64, 128), 4, 40}, {patched(32, 2), 4, 40}, {patched(64, 4), 4, 40},
 	} {
