@@ -12,7 +12,6 @@ type conv struct {
 	grows         bool
 	ahead, back   *direction
 	outRows       kernel.Offsets
-	flipped       []float32 // the taps, with a row for each small channel
 }
 
 func newShrink(large image) *conv { return newConv(large, false) }
@@ -25,7 +24,8 @@ func newConv(large image, grows bool) *conv {
 	}
 	return &conv{large: large, result: out, grows: grows, layerInfo: layerInfo{
 		name: name, in: in.stride(), out: out.stride(), finish: kernel.Rectify,
-		matrix: taps * block, biases: panel, derived: (2*filters + taps) * block, unsettled: filters * block, pairs: taps * block, outputs: panel, fanIn: taps * panel,
+		matrix: taps * block, biases: panel, pairs: taps * block, outputs: panel, fanIn: taps * panel,
+		derivedAhead: filters * block, derivedBack: filters * block, unsettled: filters * block,
 		multiplications: large.half().pixels() * taps * block,
 	}}
 }
@@ -37,7 +37,7 @@ func (c *conv) parts() []weighted { return []weighted{c} }
 
 // buildAhead is enough for a head, which has its own way back.
 func (c *conv) buildAhead(frames int) {
-	c.ahead, c.flipped = newDirection(c.large, c.grows, frames), make([]float32, c.matrix)
+	c.ahead = newDirection(c.large, c.grows, frames)
 }
 
 func (c *conv) build(frames int) {
@@ -45,35 +45,16 @@ func (c *conv) build(frames int) {
 	c.back, c.outRows = newDirection(c.large, !c.grows, frames), c.result.byPixel().rows(frames)
 }
 
-func (c *conv) prepare(_, _ int) {
-	transposeBlocks(c.flipped, c.weights[:c.matrix])
-	for _, d := range []*direction{c.ahead, c.back} {
-		switch {
-		case d == nil:
-		case d.up:
-			d.blend(c.flipped)
-		default:
-			d.blend(c.weights)
-		}
-	}
-}
-
 func (c *conv) forward(t *tile, weights, in, out []float32) {
-	(&pass{direction: c.ahead, src: in, dst: out, bias: weights[c.matrix:], finish: c.finish}).run(t)
+	(&pass{direction: c.ahead, filters: c.ahead.filters(t, weights), src: in, dst: out, bias: weights[c.matrix:], finish: c.finish}).run(t)
 }
 
 // backward gathers the gradient of the filters, after that of the weights, and passes it on at a lane's last tile.
-func (c *conv) backward(t *tile, _, gradient, in, dOut []float32) {
+func (c *conv) backward(t *tile, weights, gradient, in, dOut []float32) {
 	ofFilters := c.begin(t, gradient)
-	(&pass{direction: c.back, src: dOut, dst: in, finish: c.finishBack, gradient: ofFilters}).run(t)
+	(&pass{direction: c.back, filters: c.back.filters(t, weights), src: dOut, dst: in, finish: c.finishBack, gradient: ofFilters}).run(t)
 	sumRows(gradient[c.matrix:], kernel.Accumulate, dOut, c.outRows.Slice(0, t.frames*c.result.pixels()))
-	if !t.last {
-		return
+	if t.last {
+		c.back.unblend(t, gradient, ofFilters)
 	}
-	ofTaps, flipped := t.scratch[:c.matrix], t.scratch[c.matrix:]
-	if c.back.unblend(ofTaps, ofFilters); c.back.up {
-		transposeBlocks(flipped, ofTaps)
-		ofTaps = flipped[:c.matrix]
-	}
-	kernel.Axpy(1, ofTaps, gradient)
 }

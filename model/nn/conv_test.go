@@ -86,7 +86,6 @@ func TestLargeLayersMatchTheirDefinitions(t *testing.T) {
 			copy(o.weights, noise(r, len(o.weights)))
 			info.finishBack = kernel.Gate
 			l.build(frames)
-			o.prepare()
 
 			filled := c.result.pixels() * panel
 			if h != nil {
@@ -97,8 +96,10 @@ func TestLargeLayersMatchTheirDefinitions(t *testing.T) {
 			for n := range tiles {
 				work.fresh, work.first, work.last = n == 0, n == 0, n == tiles-1
 				in, out, dOut := film(r, frames, c.in, c.in-2*panel), make([]float32, frames*info.out), film(r, frames, info.out, filled)
+				work.derived = new(derived)
 				l.forward(work, o.weights, in, out)
 				dIn := slices.Clone(in)
+				work.derived = new(derived)
 				l.backward(work, o.weights, gradient, dIn, dOut)
 				for f := range frames {
 					convolved, slopes := out[f*info.out:], widened(dOut[f*info.out:][:filled])

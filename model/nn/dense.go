@@ -152,7 +152,6 @@ func newNarrow(in, out view) *narrow {
 
 func (n *narrow) parts() []weighted { return []weighted{n} }
 func (n *narrow) weight(i int) int  { return i }
-func (n *narrow) prepare(_, _ int)  {}
 
 func (n *narrow) forward(t *tile, weights, in, out []float32) {
 	n.dots(t, weights, weights[n.matrix:], out, in)

@@ -7,9 +7,9 @@ import "github.com/fieldtwin/fieldtwin/internal/kernel"
 type direction struct {
 	up    bool
 	cells int // in a frame
-	// filters has a block for each, with a row for each channel of the source. They are blends of the taps.
-	filters, blends []float32
-	pixels          []phasePixels
+	// blends has a row for each filter, with the share of each tap.
+	blends []float32
+	pixels []phasePixels
 }
 
 // phasePixels lists one phase's pixels, cell by cell and line by line.
@@ -18,7 +18,7 @@ type phasePixels struct{ inputs, outputs, written kernel.Offsets }
 func newDirection(large image, up bool, frames int) *direction {
 	small := large.half()
 	grid := image{ceilDiv(small.height, line), ceilDiv(small.width, line)}
-	d := &direction{up: up, cells: grid.pixels(), filters: make([]float32, filters*block), blends: blends(up)}
+	d := &direction{up: up, cells: grid.pixels(), blends: blends(up)}
 	// table lists small pixels or large ones. Going down, the odd inputs start before the cell.
 	table := func(p *phase, count, length int, isLarge, written bool) kernel.Offsets {
 		parityY, parityX := turn(p, p.across, p.along)
@@ -48,12 +48,24 @@ func newDirection(large image, up bool, frames int) *direction {
 	return d
 }
 
-// blend makes the filters from the taps' blocks, which have a row for each channel of the source.
-func (d *direction) blend(blocks []float32) {
-	kernel.Gemm(kernel.Set, filters, block, taps, d.blends, taps, 1, blocks, block, d.filters, block)
+// filters has a block for each, with a row for each channel of the source. They are blends of the taps' blocks.
+func (d *direction) filters(t *tile, weights []float32) []float32 {
+	return t.derive(filters*block, func(blended []float32) {
+		kernel.Gemm(kernel.Set, filters, block, taps, d.blends, taps, 1, d.facing(t.scratch, weights), block, blended, block)
+	})
 }
 
-// unblend turns the gradient of the filters into that of the taps.
-func (d *direction) unblend(blocks, gradient []float32) {
-	kernel.Gemm(kernel.Set, taps, block, filters, d.blends, 1, taps, gradient, block, blocks, block)
+// unblend adds the gradient of the filters to that of the taps.
+func (d *direction) unblend(t *tile, ofTaps, ofFilters []float32) {
+	kernel.Gemm(kernel.Set, taps, block, filters, d.blends, 1, taps, ofFilters, block, t.scratch, block)
+	kernel.Axpy(1, d.facing(t.scratch[taps*block:], t.scratch), ofTaps)
+}
+
+// facing turns the taps' blocks between a row for each large channel and one for each channel of the source.
+func (d *direction) facing(spare, blocks []float32) []float32 {
+	if !d.up {
+		return blocks[:taps*block]
+	}
+	transposeBlocks(spare, blocks[:taps*block])
+	return spare[:taps*block]
 }

@@ -1,7 +1,6 @@
 package nn
 
 import (
-	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 )
 
@@ -17,9 +16,6 @@ type head struct {
 	narrow *narrow
 	// reach lists, for each tap, the mark of the large pixel that it joins to each small one.
 	reach [taps]kernel.Offsets
-	// picks has, for each colour and group, a row for each entry: the 1×1 weights where its signs are set.
-	// tables has those rows' products with each tap.
-	picks, tables []float32
 }
 
 const pickFloats = kernel.GroupEntries * kernel.GroupSigns
@@ -29,7 +25,8 @@ func newHead(large image, out view) *head {
 	return &head{grow: grow, narrow: narrow, layerInfo: layerInfo{
 		name: "head", in: grow.in, out: narrow.out, hidden: grow.out, marks: out.features * (large.pixels() + 1) * kernel.MarkWords,
 		matrix: grow.size() + narrow.matrix, biases: narrow.biases, unsettled: out.features * taps * kernel.TableFloats,
-		derived: filters*block + out.features*taps*kernel.TableFloats, multiplications: grow.multiplications + narrow.multiplications,
+		derivedAhead: grow.derivedAhead, derivedBack: out.features * (taps*kernel.TableFloats + kernel.Groups*pickFloats),
+		multiplications: grow.multiplications + narrow.multiplications,
 	}}
 }
 
@@ -46,7 +43,6 @@ func (h *head) build(frames int) {
 			return large.offset(0, 2*(i/small.width)+tap/3-1, 2*(i%small.width)+tap%3-1, false) / panel * kernel.MarkWords
 		})
 	}
-	h.picks, h.tables = make([]float32, h.colours()*kernel.Groups*pickFloats), make([]float32, h.unsettled)
 }
 
 var (
@@ -56,26 +52,32 @@ var (
 
 func (h *head) groups() int { return h.colours() * kernel.Groups }
 
-// group finds the picks of the i'th group of all colours, and where it starts in the first tap's block and table.
-func (h *head) group(i int) (picks []float32, inBlock, inTable int) {
+// group says where the i'th group of all colours starts in the first tap's block, and in its table.
+func (h *head) group(i int) (inBlock, inTable int) {
 	colour, group := i/kernel.Groups, i%kernel.Groups
-	return h.picks[i*pickFloats:], group * kernel.GroupSigns * panel, colour*taps*kernel.TableFloats + group*kernel.GroupEntries*panel
+	return group * kernel.GroupSigns * panel, colour*taps*kernel.TableFloats + group*kernel.GroupEntries*panel
 }
 
-func (h *head) prepare(from, to int) {
-	h.grow.prepare(from, to)
-	cores.Do(h.groups(), func(i int) {
-		picks, inBlock, inTable := h.group(i)
-		for sign, weight := range h.narrow.weights[i*kernel.GroupSigns:][:kernel.GroupSigns] {
+// tables returns the picks, which have for each colour and group a row for each entry: the 1×1 weights
+// where its signs are set. The tables have those rows' products with each tap.
+func (h *head) tables(t *tile, weights []float32) (picks, tables []float32) {
+	size := h.groups() * pickFloats
+	both := t.derive(h.derivedBack, func(both []float32) {
+		for i := range h.groups() {
+			picks, ofSigns := both[i*pickFloats:], weights[h.grow.size()+i*kernel.GroupSigns:][:kernel.GroupSigns]
 			for entry := range kernel.GroupEntries {
-				picks[entry*kernel.GroupSigns+sign] = weight * float32(entry>>sign&1)
+				for sign, weight := range ofSigns {
+					picks[entry*kernel.GroupSigns+sign] = weight * float32(entry>>sign&1)
+				}
 			}
+			inBlock, inTable := h.group(i)
+			(&kernel.Product{
+				A: picks, RowsA: entries, StepsA: signs, B: weights[inBlock:], StepsB: signPanels, C: both[size+inTable:], RowsC: entryPanels,
+				Again: taps - 1, PitchB: block, PitchC: kernel.TableFloats,
+			}).Run()
 		}
-		(&kernel.Product{
-			A: picks, RowsA: entries, StepsA: signs, B: h.weights[inBlock:], StepsB: signPanels, C: h.tables[inTable:], RowsC: entryPanels,
-			Again: taps - 1, PitchB: block, PitchC: kernel.TableFloats,
-		}).Run()
 	})
+	return both[:size], both[size:]
 }
 
 func (h *head) forward(t *tile, weights, in, out []float32) {
@@ -86,13 +88,14 @@ func (h *head) forward(t *tile, weights, in, out []float32) {
 // backward tallies the inputs by the signs that they meet, and turns that into the taps' gradient at a lane's last tile.
 func (h *head) backward(t *tile, weights, gradient, in, dOut []float32) {
 	tallies, ofNarrow := h.begin(t, gradient), gradient[h.grow.size():]
+	picks, tables := h.tables(t, weights)
 	var sums [3][2 * panel]float32
 	for f := range t.frames {
 		for colour := range h.colours() {
 			marks := h.marksOf(t, colour)
 			kernel.Mark(marks[:len(marks)-kernel.MarkWords], t.hidden[f*h.hidden:], dOut[f*h.out+colour:], h.colours(), sums[colour][:])
 		}
-		h.lookUp(t, in[f*h.in:], tallies)
+		h.lookUp(t, in[f*h.in:], tables, tallies)
 	}
 	for colour := range h.colours() {
 		kernel.Axpy(1, sums[colour][:panel], ofNarrow[colour*panel:])
@@ -105,9 +108,9 @@ func (h *head) backward(t *tile, weights, gradient, in, dOut []float32) {
 		return
 	}
 	for i := range h.groups() {
-		picks, inBlock, inTable := h.group(i)
+		inBlock, inTable := h.group(i)
 		(&kernel.Product{
-			A: picks, RowsA: signs, StepsA: entries, B: tallies[inTable:], StepsB: entryPanels, C: gradient[inBlock:], RowsC: signPanels,
+			A: picks[i*pickFloats:], RowsA: signs, StepsA: entries, B: tallies[inTable:], StepsB: entryPanels, C: gradient[inBlock:], RowsC: signPanels,
 			Finish: kernel.Accumulate, Again: taps - 1, PitchB: kernel.TableFloats, PitchC: block,
 		}).Run()
 	}
@@ -123,17 +126,17 @@ func (h *head) marksOf(t *tile, colour int) []uint32 {
 const lookedUp = 256
 
 // lookUp replaces one frame's input with its gradient.
-func (h *head) lookUp(t *tile, in, tallies []float32) {
+func (h *head) lookUp(t *tile, in, tables, tallies []float32) {
 	evenly(h.reach[0].Len(), lookedUp, func(from, to int) {
-		sums, tables := t.scratch[:(to-from)*panel], h.colours()*taps
+		sums, count := t.scratch[:(to-from)*panel], h.colours()*taps
 		clear(sums)
 		call := kernel.Lookup{X: in[from*panel:], Sums: sums, Out: sums}
-		for i := range tables {
-			if i == tables-1 {
+		for i := range count {
+			if i == count-1 {
 				call.Out, call.Finish = call.X, h.finishBack
 			}
 			call.Marks, call.At = h.marksOf(t, i/taps), h.reach[i%taps].Slice(from, to)
-			call.Table, call.Tally = h.tables[i*kernel.TableFloats:], tallies[i*kernel.TableFloats:]
+			call.Table, call.Tally = tables[i*kernel.TableFloats:], tallies[i*kernel.TableFloats:]
 			call.Run()
 		}
 	})

@@ -19,7 +19,7 @@ type layer interface {
 	parts() []weighted
 	// build makes the tables for tiles of up to so many frames.
 	build(frames int)
-	// prepare derives what the kernels read from the weights in a range, after they change.
+	// prepare updates what the lanes share of the weights in a range, after those change.
 	prepare(from, to int)
 	forward(t *tile, weights, in, out []float32)
 	// backward adds to the gradient of the weights and, unless the layer is the
@@ -48,15 +48,20 @@ type layerInfo struct {
 	offset          int // of the weights among the network's
 	weights         []float32
 
-	// What else it needs: floats derived from the weights, floats after the gradient
-	// that gather what is not yet part of it, and a tile's hidden floats a frame and words of marks.
-	derived, unsettled, hidden, marks int
+	// What else a lane needs: floats derived from the weights for the way back, and for the way forward; floats after
+	// the gradient that gather what is not yet part of it; and a tile's hidden floats a frame and words of marks.
+	derivedBack, derivedAhead, unsettled, hidden, marks int
 }
 
 func (l *layerInfo) info() *layerInfo { return l }
+func (l *layerInfo) prepare(_, _ int) {}
 func (l *layerInfo) size() int        { return l.matrix + l.biases }
 
 func (l *layerInfo) gradientSize() int { return l.size() + l.unsettled }
+
+// aheadFloats is what a lane always holds for the layer besides its tile, and backFloats what training adds.
+func (l *layerInfo) aheadFloats() int { return l.derivedAhead + l.marks }
+func (l *layerInfo) backFloats() int  { return l.gradientSize() + l.derivedBack }
 
 // begin readies a gradient to be added to, and returns its unsettled floats.
 func (l *layerInfo) begin(t *tile, gradient []float32) (unsettled []float32) {
@@ -89,26 +94,6 @@ func initialise(l weighted, r *rand.Rand) {
 	for i := range info.outputs {
 		info.weights[info.matrix+i] = draw()
 	}
-}
-
-// A tile is the frames that a lane is working on.
-type tile struct {
-	frames int
-	// fresh says that the gradient holds nothing yet, and is to be overwritten.
-	fresh bool
-	// first and last say where the tile is among its lane's in this call.
-	first, last bool
-	// hidden lasts from the way forward to the way back, and the other two for one layer.
-	hidden, scratch []float32
-	marks           []uint32
-}
-
-// onto is how the first product of a backward pass meets the gradient.
-func (t *tile) onto() kernel.Finish {
-	if t.fresh {
-		return kernel.Store
-	}
-	return kernel.Accumulate
 }
 
 // block is the size of a square of weights, a panel each way.

@@ -95,6 +95,7 @@ func (n *Network) deal(ctx context.Context, frames int, work func(*lane, span)) 
 		if n.lanes[i] == nil {
 			n.lanes[i] = n.newLane()
 		}
+		n.lanes[i].encoder.edition, n.lanes[i].decoder.edition = n.edition, n.edition
 		first, count := i*frames/lanes, (i+1)*frames/lanes-i*frames/lanes
 		tiles := ceilDiv(count, n.plan.tile)
 		for t := 0; t < tiles && ctx.Err() == nil; t++ {

@@ -52,6 +52,7 @@ type layerOp struct {
 	layer   layer
 	graph   *graph
 	outputs []*tensor.Dense
+	derived derived
 }
 
 func (o *layerOp) output() *tensor.Dense {
@@ -66,6 +67,7 @@ func (o *layerOp) output() *tensor.Dense {
 
 func (o *layerOp) Do(inputs ...gorgonia.Value) (gorgonia.Value, error) {
 	out := o.output()
+	o.graph.derived = &o.derived
 	o.layer.forward(&o.graph.tile, floats(inputs[1]), floats(inputs[0]), floats(out))
 	return out, nil
 }
@@ -90,12 +92,14 @@ type backOp struct {
 	layer    layer
 	tile     *tile
 	gradient *tensor.Dense
+	derived  derived
 }
 
 func (o *backOp) Do(inputs ...gorgonia.Value) (gorgonia.Value, error) {
 	if o.gradient == nil {
 		o.gradient = vector(make([]float32, o.layer.info().gradientSize()))
 	}
+	o.tile.derived = &o.derived
 	o.layer.backward(o.tile, floats(inputs[1]), floats(o.gradient), floats(inputs[0]), floats(inputs[2]))
 	return inputs[0], nil
 }

@@ -12,6 +12,8 @@ type optimiser struct {
 	weights, momentum, variance []float32
 	steps                       int
 	pieces                      []piece
+	// edition counts the changes to the weights.
+	edition int
 }
 
 // A piece is a range of one layer's weights, and the unit of parallel work in an update.
@@ -25,7 +27,7 @@ type piece struct {
 	squares  float64
 }
 
-// pieceSize is whole blocks, and more than a convolution has.
+// pieceSize is whole blocks.
 const pieceSize = 10 * block
 
 var noGradient [pieceSize]float32
@@ -52,6 +54,7 @@ func newOptimiser(d *design) optimiser {
 func (p *piece) of(all []float32) []float32 { return p.layer.info().part(all)[p.from:p.to] }
 
 func (o *optimiser) prepare() {
+	o.edition++
 	for _, p := range o.pieces {
 		p.layer.prepare(p.from, p.to)
 	}
@@ -74,6 +77,7 @@ func (n *Network) Update(rate, scale, clip float64) (norm float64) {
 		scale *= clip / norm
 	}
 	n.steps++
+	n.edition++
 	adam := kernel.NewAdam(n.steps, rate, scale)
 	n.eachPiece(func(p *piece) {
 		adam.Ascend(p.of(n.weights), p.gradient, p.of(n.momentum), p.of(n.variance))

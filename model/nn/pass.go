@@ -5,8 +5,8 @@ import "github.com/fieldtwin/fieldtwin/internal/kernel"
 // A pass takes a tile's frames in one direction.
 type pass struct {
 	*direction
-	src, dst, bias []float32
-	finish         kernel.Finish
+	src, dst, filters, bias []float32
+	finish                  kernel.Finish
 	// gradient, unless nil, gains the filters' gradient: the products of src with what dst held before.
 	gradient []float32
 	// The scratch space holds slots before and after the filters, and the outputs that wait for a later phase.

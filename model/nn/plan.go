@@ -30,7 +30,7 @@ func (d *design) plan() plan {
 	// Every tile passes over all the weights, so a network with many gets a larger one.
 	tile := min(max(max(tileBudget, 2*d.weights())/max(encoder, decoder), 1), maxTile)
 	p := plan{tile: tile}
-	lane := d.layers().total((*layerInfo).gradientSize) + tile*(encoder+decoder)
+	lane := d.layers().total((*layerInfo).backFloats) + d.layers().total((*layerInfo).aheadFloats) + tile*(encoder+decoder)
 	p.cores = min(cores.Count(), max(laneBudget/lane, 2))
 	p.lanes = p.cores
 	if p.cores > 2 {
@@ -51,13 +51,13 @@ func (s Spec) Memory(framesPerStep int) int64 {
 	d := s.design()
 	p, weights := d.plan(), int64(d.weights())
 	encoder, decoder := int64(p.tile*d.encoder.floats()), int64(p.tile*d.decoder.floats())
-	// Graphs; the weights, flipped too, and two moments; what is derived from them; tables; canvases.
-	total := 1<<18 + 4*weights + int64(d.layers().total(func(l *layerInfo) int { return l.derived })) + (encoder+decoder)/2 + 8*int64(s.frameBytes())
-	total += int64(p.lanes) * (encoder + decoder + int64(scratchFloats+d.decoder.total(func(l *layerInfo) int { return l.marks })))
+	// Graphs; the weights, flipped too, and two moments; tables; canvases.
+	total := 1<<18 + 4*weights + (encoder+decoder)/2 + 8*int64(s.frameBytes())
+	total += int64(p.lanes) * (encoder + decoder + int64(scratchFloats+d.layers().total((*layerInfo).aheadFloats)))
 	if framesPerStep > 0 {
 		lanes := p.lanesFor(framesPerStep)
 		kept := min(p.kept, ceilDiv(framesPerStep, lanes*p.tile))
-		total += int64(lanes) * (int64(d.layers().total((*layerInfo).gradientSize)) + int64(kept)*encoder)
+		total += int64(lanes) * (int64(d.layers().total((*layerInfo).backFloats)) + int64(kept)*encoder)
 	}
 	return 4 * total
 }
