@@ -32,7 +32,7 @@ func BenchmarkStep(b *testing.B) {
 		clips, frames int
 	}{
 		{reference, 4, 40},
-		{reference, 1, 40}, {reference, 16, 40}, {reference, 1, 10}, {reference, 4, 10}, {reference, 4, 400}, {reference, 16, 400},
+		{reference, 1, 40}, {reference, 1, 400}, {reference, 16, 40}, {reference, 1, 10}, {reference, 4, 10}, {reference, 4, 400}, {reference, 16, 400},
 		{sized(CNN, 28, 28), 4, 40}, {sized(CNN, 64, 64), 4, 40}, {sized(CNN, 48, 96), 4, 40}, {sized(CNN, 128, 128), 4, 40}, {colour, 4, 40},
 		{sized(MLP, 32, 32), 4, 40}, {sized(MLP, 32, 32), 1, 40}, {sized(MLP, 128, 128), 4, 40},
 		{sized(Aligned, 32, 32), 4, 40}, {sized(Aligned, 64, 128), 4, 40}, {patched(32, 2), 4, 40}, {patched(64, 4), 4, 40},

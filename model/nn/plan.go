@@ -15,6 +15,9 @@ const (
 	// Processors with more than two cores often mix fast and slow ones. Spare lanes
 	// cost a little cache, and let the fast ones take more of the work.
 	lanesPerCore = 4
+	// A lane fills and reads its gradient and what it derives once a step, however few its frames.
+	// With this many multiplications for each of those floats, that is about a twentieth of its time.
+	workPerFloat = 150
 )
 
 // A plan says how the frames of a call are split up.
@@ -22,6 +25,7 @@ type plan struct {
 	tile  int // the frames that go through the layers together
 	cores int
 	lanes int // at most
+	worth int // the fewest frames that pay for a spare lane
 	kept  int // the tiles that a lane keeps for BackEncode
 }
 
@@ -30,7 +34,10 @@ func (d *design) plan() plan {
 	// Every tile passes over all the weights, so a network with many gets a larger one.
 	tile := min(max(max(tileBudget, 2*d.weights())/max(encoder, decoder), 1), maxTile)
 	p := plan{tile: tile}
-	lane := d.layers().total((*layerInfo).backFloats) + d.layers().total((*layerInfo).aheadFloats) + tile*(encoder+decoder)
+	fixed := d.layers().total((*layerInfo).backFloats) + d.layers().total((*layerInfo).aheadFloats)
+	encode, decode := d.multiplications()
+	p.worth = max(tile, workPerFloat*fixed/(encode+decode))
+	lane := fixed + tile*(encoder+decoder)
 	p.cores = min(cores.Count(), max(laneBudget/lane, 2))
 	p.lanes = p.cores
 	if p.cores > 2 {
@@ -40,9 +47,9 @@ func (d *design) plan() plan {
 	return p
 }
 
-// lanesFor gives every core the same number of lanes: one, or as many as still fill a tile.
+// lanesFor gives every core the same number of lanes: one, or as many as still pay.
 func (p plan) lanesFor(frames int) int {
-	return min(p.cores*max(frames/(p.cores*p.tile), 1), p.lanes, frames)
+	return min(p.cores*max(frames/(p.cores*p.worth), 1), p.lanes, frames)
 }
 
 // Memory estimates the bytes that a Network holds when it trains on so many frames
