@@ -32,7 +32,7 @@ func NewMesh[P ~[2]float64](points []P, triangles [][3]int, boundaries map[strin
 	if extent := m.Extent(); !(extent >= minExtent && extent <= maxExtent) {
 		return nil, fault.Invalid("", "the mesh is %g across, outside %g to %g: check its coordinates and their unit", extent, minExtent, maxExtent)
 	}
-	edges := make(edgeTable, 3*len(triangles))
+	edges := newEdgeTable(len(vertices), triangles, vertexOf)
 	for _, t := range triangles {
 		if err := m.addTriangle([3]int{vertexOf[t[0]], vertexOf[t[1]], vertexOf[t[2]]}, edges); err != nil {
 			return nil, err
@@ -72,15 +72,7 @@ func numberUsed(points int, triangles [][3]int) ([]int, error) {
 	return vertexOf, nil
 }
 
-// edgeTable gives 3·triangle + side for each directed edge.
-type edgeTable map[[2]int32]int32
-
-func (e edgeTable) find(from, to int) (facet, bool) {
-	at, found := e[[2]int32{int32(from), int32(to)}]
-	return facet{cell: int(at / 3), side: int(at % 3)}, found
-}
-
-func (m *Mesh) addTriangle(t [3]int, edges edgeTable) error {
+func (m *Mesh) addTriangle(t [3]int, edges *edgeTable) error {
 	a, b, c := m.Vertices[t[0]], m.Vertices[t[1]], m.Vertices[t[2]]
 	area, longest := b.minus(a).cross(c.minus(a)), max(b.minus(a).length(), c.minus(b).length(), a.minus(c).length())
 	if area < 0 {
@@ -97,13 +89,13 @@ func (m *Mesh) addTriangle(t [3]int, edges edgeTable) error {
 			}
 			return fault.Invalid("", "two triangles overlap along the edge from %g to %g", m.Vertices[from], m.Vertices[to])
 		}
-		edges[[2]int32{int32(from), int32(to)}] = int32(3*len(m.Triangles) + side)
+		edges.add(from, to, facet{cell: len(m.Triangles), side: side})
 	}
 	m.Triangles = append(m.Triangles, t)
 	return nil
 }
 
-func (m *Mesh) nameBoundaries(boundaries map[string][][2]int, vertexOf []int, edges edgeTable) error {
+func (m *Mesh) nameBoundaries(boundaries map[string][][2]int, vertexOf []int, edges *edgeTable) error {
 	m.boundaries = map[string][]facet{}
 	for _, name := range slices.Sorted(maps.Keys(boundaries)) {
 		listed := map[facet]bool{}
