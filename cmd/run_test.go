@@ -81,7 +81,8 @@ func TestExitCodesSayWhatWentWrong(t *testing.T) {
 		{run("train: {}"), exitRefused, "name the file"},
 		{run(blowUp), exitFailed, "the simulate job failed"},
 		{[]string{"list", "--server", testbed.Address(t)}, exitUnreachable, "cannot be reached"},
-		{[]string{"follow", "x", "--server", testbed.Address(t)}, exitUnreachable, "fieldtwin serve"},
+		{[]string{"follow", "x", "--server", testbed.Address(t)}, exitUnreachable, "cannot be reached"},
+		{[]string{"list", "--server", testbed.Address(t)}, exitUnreachable, "fieldtwin serve"},
 	} {
 		if code, _, stderr := invoke(t, c.args...); code != c.code || !strings.Contains(stderr, c.cause) {
 			t.Errorf("%q gave exit code %d: %s", c.args, code, stderr)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -58,8 +59,10 @@ func (in *inputs) modelInfo(ctx context.Context, field, id string) (Model, *Trai
 		return record, nil, err
 	}
 	var spec Spec
-	err = json.Unmarshal(record.Spec, &spec)
-	return record, spec.Train, err
+	if err := json.Unmarshal(record.Spec, &spec); err != nil {
+		return record, nil, fmt.Errorf("reading model %s: %w", id, err)
+	}
+	return record, spec.Train, nil
 }
 
 // loadModel reads a model into memory, with the spec that made it.

@@ -95,7 +95,7 @@ func TestTrainAndForecastRefuseBeforeQueueing(t *testing.T) {
 	video, small := uploadFilm(t, s, film), uploadFilm(t, s, scene.StirredRod(1).Shoot(1, 1, 3))
 	late := upload(t, s, "late.csv", []byte("t,a\n100,1\n101,2\n"), `{"sensors": {"a": 1}}`)
 	outside := upload(t, s, "outside.csv", []byte("t,a\n0,1\n0.01,2\n"), `{"sensors": {"a": 9}}`)
-	rate := upload(t, s, "rate.csv", []byte("t,a\n0,1\n0.01,2\n"), `{"sensors": {"a": {"position": 0, "quantity": "strain"}}}`)
+	strain := upload(t, s, "strain.csv", []byte("t,a\n0,1\n0.01,2\n"), `{"sensors": {"a": {"position": 0, "quantity": "strain"}}}`)
 	train := func(physics, rest string) string {
 		return fmt.Sprintf(`{"train": {"dataset": %q, "physics": %s%s}}`, video, physics, rest)
 	}
@@ -110,7 +110,7 @@ func TestTrainAndForecastRefuseBeforeQueueing(t *testing.T) {
 		{train(`{"pde": "heat", "params": {"diffusivity": 1}, "mesh": {"interval": [5, 6]}}`, ""), "train.dataset", "units"},
 		{train(`{"pde": "heat", "params": {"diffusivity": 9}, "mesh": {"interval": [0, 3]}, "scheme": "explicit-euler"}`, ""), "train.physics.scheme", "unstable"},
 		{train(`{"pde": "heat", "params": {"diffusivity": 1}, "mesh": {"interval": [0, 3]}, "boundary": {"left": {"sensor": "a"}}}`, ""), "train.sensors", "driven"},
-		{train(`{"pde": "beam", "params": {"stiffness": 1}, "mesh": {"interval": [0, 3]}, "boundary": {"left": {"sensor": "a"}}}`, `, "sensors": "`+rate+`"`), "train.sensors", "driven by a value"},
+		{train(`{"pde": "beam", "params": {"stiffness": 1}, "mesh": {"interval": [0, 3]}, "boundary": {"left": {"sensor": "a"}}}`, `, "sensors": "`+strain+`"`), "train.sensors", "driven by a value"},
 		{forecast(`, "steps": 1`), "forecast.dataset", "initial state"},
 		{forecast(`, "steps": 1, "dataset": "` + small + `"`), "forecast.dataset", "32×8"},
 		{forecast(`, "steps": 1, "clip": 2, "dataset": "` + video + `"`), "forecast.clip", "0 to 1"},

@@ -83,16 +83,18 @@ type forecaster struct {
 
 // Forecast smooths the field through the data's frames and carries it on. The data's video may be nil.
 func (m *Model) Forecast(ctx context.Context, data Data, q Query) (*Forecast, error) {
-	var clips []Clip
-	var seen []float64
-	var err error
+	clips := 0
 	if data.Video != nil {
-		if data.Video, seen, err = onOneClock(data.Video, q.FillGaps); err != nil {
-			return nil, err
+		if clips = len(data.Video.Clips); clips == 0 {
+			return nil, fault.Invalid("dataset", "the video has no clips")
 		}
-		clips = data.Video.Clips
 	}
-	if err := q.Check(len(clips)); err != nil {
+	err := q.Check(clips)
+	var seen []float64
+	if err == nil && data.Video != nil {
+		data.Video, seen, err = onOneClock(data.Video, q.FillGaps)
+	}
+	if err != nil {
 		return nil, err
 	}
 	footage, err := m.open(data)
@@ -100,8 +102,8 @@ func (m *Model) Forecast(ctx context.Context, data Data, q Query) (*Forecast, er
 		return nil, err
 	}
 	out := &Forecast{Times: withSteps(seen, q.Steps, cmp.Or(q.Step, m.Step)), Observed: len(seen), Scale: m.Scale, network: footage.network}
-	if clips != nil {
-		for _, t := range clips[q.Clip].Times {
+	if data.Video != nil {
+		for _, t := range data.Video.Clips[q.Clip].Times {
 			out.FrameRows = append(out.FrameRows, sort.SearchFloat64s(seen, t))
 		}
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/fieldtwin/fieldtwin/fem"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/scene"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
@@ -66,6 +68,22 @@ func TestForecastFromAStateAloneFollowsTheEquation(t *testing.T) {
 	atMost(t, "the error at the end", math.Abs(f.Field[0].Mean.At(10, 16)/exact-1), 0.002)
 	if f.Observed != 0 || f.Times[10] != 2 || !(f.Field[0].SD.At(0, 16) < f.Field[0].SD.At(10, 16)/10) {
 		t.Errorf("%d observed rows, times %v", f.Observed, f.Times)
+	}
+}
+
+func TestForecastRefusesBadDataAtItsField(t *testing.T) {
+	slow(t)
+	m, d := rodModel(t)
+	query := Query{Steps: 1, FillGaps: true, Initial: make([]float64, d.Problem.Size)}
+	outside := &Table{Sensors: []Sensor{{Name: "a", Position: []float64{9}}}, Times: []float64{0}, Values: []float64{1}}
+	for field, data := range map[string]Data{"dataset": {Domain: d, Video: &Video{}}, "sensors": {Domain: d, Sensors: outside}} {
+		_, err := m.Forecast(t.Context(), data, query)
+		if refusal, ok := errors.AsType[*fault.Error](err); !ok || refusal.Field != field {
+			t.Errorf("got %v, want a refusal of %s", err, field)
+		}
+	}
+	if _, err := m.Forecast(t.Context(), Data{Domain: d, Sensors: &Table{}}, query); err != nil {
+		t.Errorf("a table with no sensors gave %v", err)
 	}
 }
 

@@ -32,12 +32,9 @@ type gaugeRow struct {
 func newGauges(data Data, sparse bool) (*gauges, error) {
 	g := &gauges{table: data.Sensors, video: data.Video}
 	if g.table != nil {
-		sensors, err := PlaceSensors(data.Domain, g.table.Sensors)
-		if err != nil {
-			return nil, fault.Within("sensors", err)
-		}
-		for _, sensor := range sensors {
-			g.probes = append(g.probes, sensor.Probe)
+		var err error
+		if g.probes, err = sensorProbes(data.Domain, g.table.Sensors); err != nil {
+			return nil, err
 		}
 	}
 	if !sparse {

@@ -32,9 +32,18 @@ func PlaceSensors(d *statfem.Domain, columns []Sensor) ([]statfem.Sensor, error)
 
 // CheckSensors refuses sensors that the physics cannot read, or that lack one which drives a boundary.
 func CheckSensors(d *statfem.Domain, columns []Sensor) error {
+	_, err := sensorProbes(d, columns)
+	return err
+}
+
+// sensorProbes places and checks the sensors that go with a video, of which there may be none.
+func sensorProbes(d *statfem.Domain, columns []Sensor) (probes []statfem.Probe, err error) {
 	sensors, err := PlaceSensors(d, columns)
-	if err == nil {
+	if err == nil && len(sensors)+len(d.Drivers) > 0 {
 		err = d.CheckSensors(sensors, nil)
 	}
-	return fault.At("sensors", err)
+	for _, sensor := range sensors {
+		probes = append(probes, sensor.Probe)
+	}
+	return probes, fault.At("sensors", err)
 }

@@ -33,10 +33,6 @@ func Product(a, b Matrix) Matrix {
 
 // MulVec overwrites dst with a·x.
 func MulVec(dst []float64, a Matrix, x []float64) {
-	if a.Cols == 0 {
-		clear(dst[:a.Rows])
-		return
-	}
 	kernel.Dots(dst[:a.Rows], a.Data, a.Stride, x[:a.Cols])
 }
 

@@ -40,13 +40,13 @@ var routines = []routine{
 		p := drawProduct(r)
 		return &twin.RowDots{A: normals[float32](r, 40+Panel), B: p.B[:Panel], C: p.C, RowsA: p.RowsA, RowsC: p.RowsC, Bias: r.Float32()}
 	}),
-	describe("Spread32", 4e-6, runSpread, func(r *rand.Rand) *twin.Spread {
+	describe("Spread32", 1e-6, runSpread, func(r *rand.Rand) *twin.Spread {
 		s, lines := &twin.Spread{Pattern: Pattern(r.IntN(2))}, 1+r.IntN(3)
 		s.Src, s.From = drawPanels(r, lines*len(s.Pattern.Matrix()[0]))
 		s.Dst, s.To = drawPanels(r, lines*Slots)
 		return s
 	}),
-	describe("Collect32", 4e-6, runCollect, func(r *rand.Rand) *twin.Collect {
+	describe("Collect32", 1e-6, runCollect, func(r *rand.Rand) *twin.Collect {
 		c, lines := &twin.Collect{Finish: []Finish{Store, Rectify, Gate}[r.IntN(3)]}, 1+r.IntN(3)
 		c.Src, c.From = drawPanels(r, lines*Slots)
 		c.Add, c.Plus = drawPanels(r, lines*Line)

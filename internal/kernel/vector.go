@@ -11,11 +11,12 @@ func Axpy[T Float](alpha T, x, y []T) {
 
 // Dots sets each y[i] to the inner product of x and the values from a[i*stride] on. y overlaps neither.
 func Dots[T Float](y, a []T, stride int, x []T) {
-	if len(y) == 0 {
-		return
-	}
 	if stride < 0 {
 		panic("kernel: negative stride")
+	}
+	if len(y) == 0 || len(x) == 0 {
+		clear(y)
+		return
 	}
 	var call twin.Dots[T]
 	call.A, call.X, call.Y, call.Stride = prefix(a, (len(y)-1)*stride+len(x)), x, y, stride
