@@ -11,6 +11,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/internal/store"
 	"github.com/fieldtwin/fieldtwin/jobs"
 )
@@ -87,7 +88,7 @@ func problemOf(err error) Problem {
 		return Problem{Status: http.StatusServiceUnavailable, Detail: store.ErrUnavailable.Error()}
 	case errors.Is(err, store.ErrNotFound):
 		return Problem{Status: http.StatusNotFound, Detail: err.Error()}
-	case errors.Is(err, jobs.ErrQueueFull):
+	case errors.Is(err, jobs.ErrQueueFull), errors.Is(err, memory.ErrBusy):
 		return Problem{Status: http.StatusTooManyRequests, Detail: err.Error()}
 	case errors.Is(err, context.Canceled):
 		return Problem{Status: http.StatusServiceUnavailable, Detail: "the request was interrupted; send it again"}

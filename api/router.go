@@ -79,7 +79,7 @@ func Handler(service *jobs.Service, options Options) http.Handler {
 	if !options.Monitoring {
 		mountSwagger(router)
 		mountWeb(router)
-		h.routeData(router.Group("/v1", h.authorize))
+		h.routeData(router.Group("/v1", h.authorize, h.account))
 	}
 	return paced(router, h.options.Patience)
 }
@@ -128,5 +128,13 @@ func (h *handlers) observe(c *gin.Context) {
 		h.options.Log.Log(c.Request.Context(), level, "request", details...)
 	}()
 	c.Header("X-Content-Type-Options", "nosniff")
+	c.Next()
+}
+
+// account charges what a request reserves to the process's memory, until it has been answered.
+func (h *handlers) account(c *gin.Context) {
+	ctx, account := h.service.Memory().Open(c.Request.Context())
+	defer account.Close()
+	c.Request = c.Request.WithContext(ctx)
 	c.Next()
 }

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime/debug"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,6 +29,7 @@ type node struct {
 
 func openNode(ctx context.Context, address string, work jobs.Options, http api.Options) (n node, err error) {
 	n.http, n.http.Log = http, work.Log
+	limitGarbage(work.MaxMemory)
 	// The address comes first, so that a server that refuses to start has made nothing.
 	if address != "" || !http.Monitoring {
 		if n.listener, err = api.Listen(address, http.Token); err != nil {
@@ -38,6 +40,13 @@ func openNode(ctx context.Context, address string, work jobs.Options, http api.O
 		n.listener.Close()
 	}
 	return n, err
+}
+
+// limitGarbage has the collector keep the whole process within limit, unless GOMEMLIMIT already asks for less.
+func limitGarbage(limit int64) {
+	if limit > 0 {
+		debug.SetMemoryLimit(min(limit, debug.SetMemoryLimit(-1)))
+	}
 }
 
 // run serves and works until ctx ends, then hands its jobs back and closes.

@@ -22,7 +22,7 @@ type serviceFlags struct {
 	Data      string        `default:"fieldtwin-data" help:"Folder, or s3://BUCKET/PREFIX?endpoint=URL&region=NAME, that holds everything."`
 	Workers   int           `default:"1" help:"Jobs of each length (short, medium, long) to run at once. 0 leaves the work to others."`
 	Token     string        `help:"Secret that clients must send. Needed on any address but loopback."`
-	MaxMemory byteSize      `placeholder:"SIZE" help:"Memory for jobs, such as 16GiB. Default: 80% of the machine's or container's."`
+	MaxMemory byteSize      `placeholder:"SIZE" help:"Memory for the whole process, such as 16GiB. Default: 80% of the machine's or container's."`
 	Lease     time.Duration `default:"${lease}" help:"How long a worker may be silent before its job goes to another. Give every process the same."`
 	LogLevel  slog.Level    `default:"info" help:"debug, info, warn or error."`
 	LogFormat string        `default:"text" enum:"text,json" help:"text or json."`
@@ -54,7 +54,7 @@ func (f serviceFlags) options(redis string, logs io.Writer) jobs.Options {
 // availableMemory is the container's limit, or else the machine's memory.
 var availableMemory = memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)
 
-// machineMemory is the share of memory that jobs may have, or 0 if it is unknown.
+// machineMemory is the share of memory that the process may have, or 0 if it is unknown.
 func machineMemory() int64 {
 	bytes, _ := memlimit.ApplyRatio(availableMemory, 0.8)()
 	return int64(bytes)

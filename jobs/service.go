@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/internal/queue"
 	"github.com/fieldtwin/fieldtwin/internal/store"
 )
@@ -24,7 +25,7 @@ type Options struct {
 	Redis string
 	// Workers is how many jobs of each length (short, medium, long) this process runs at once.
 	Workers int
-	// MaxMemory bounds one job's estimate, and those of this process's running jobs together.
+	// MaxMemory is shared by this process's jobs, requests and twins.
 	MaxMemory int64
 	// MaxQueue bounds the unfinished jobs.
 	MaxQueue int
@@ -50,7 +51,8 @@ type Service struct {
 	datasets store.Collection[Dataset]
 	models   store.Collection[Model]
 	metrics  *serviceMetrics
-	// These bound the work that requests do outside any job, and so outside MaxMemory:
+	memory   *memory.Budget
+	// These bound the work that requests do outside any job:
 	// uploads being decoded, specs being resolved, and MP4s being made.
 	readers, resolvers, converters *semaphore.Weighted
 	// decode is decodeSpec, except in tests, which bring kinds of their own.
@@ -73,6 +75,7 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 	}
 	s := &Service{
 		options: options, log: log, queue: lanes, metrics: newServiceMetrics(), decode: decodeSpec,
+		memory:  memory.NewBudget(options.MaxMemory),
 		readers: semaphore.NewWeighted(4), resolvers: semaphore.NewWeighted(8), converters: semaphore.NewWeighted(2),
 	}
 	s.use(files)
@@ -126,6 +129,9 @@ func rest(ctx context.Context, pause time.Duration) bool {
 
 // Close releases the store and the queue, once Run has returned.
 func (s *Service) Close() error { return errors.Join(s.queue.Close(), s.store.Close()) }
+
+// Memory is the budget in which each request should open an account.
+func (s *Service) Memory() *memory.Budget { return s.memory }
 
 // Readiness says which of the service's supports answer.
 type Readiness struct {

@@ -72,7 +72,7 @@ func (s *Service) resolve(ctx context.Context, name string, k kind) (jobRecord, 
 	if err := k.resolve(ctx, p); err != nil {
 		return jobRecord{}, fault.Within(name, err)
 	}
-	if err := p.admit(s.options.MaxMemory); err != nil {
+	if err := p.admit(s.memory.Most()); err != nil {
 		return jobRecord{}, fault.Within(name, err)
 	}
 	spec, err := json.Marshal(map[string]kind{name: k})

@@ -74,9 +74,6 @@ func (s *TrainSpec) run(ctx context.Context, a *attempt) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	go limitGarbage(ctx)
 	start, storing := time.Now(), time.Duration(0)
 	trained, report, err := model.Train(ctx, s.Spec, data, model.Hooks{
 		Progress: trainingProgress(a),

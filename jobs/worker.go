@@ -14,7 +14,6 @@ import (
 // worker runs the jobs that the queue offers to this process.
 type worker struct {
 	*Service
-	memory *semaphore.Weighted
 	// suspect is held by a job on its last chance, during its probation. Two
 	// jobs that died together are so kept apart, and only the guilty one fails.
 	suspect *semaphore.Weighted
@@ -27,7 +26,7 @@ type worker struct {
 
 func newWorker(s *Service) *worker {
 	return &worker{
-		Service: s, memory: semaphore.NewWeighted(s.options.MaxMemory),
+		Service: s,
 		suspect: semaphore.NewWeighted(1), overtime: semaphore.NewWeighted(2 * int64(s.options.Workers)),
 	}
 }
@@ -71,9 +70,10 @@ func (w *worker) handle(ctx context.Context, id string) {
 	if err != nil || last.State != Queued {
 		return
 	}
-	// Polling leaves the room that there is to smaller jobs, where Acquire would make them queue.
-	memory := max(0, min(job.Memory, w.options.MaxMemory))
-	for !w.memory.TryAcquire(memory) {
+	// Polling leaves the room that there is to smaller jobs, where a queue would make them wait.
+	ctx, account := w.memory.Open(ctx)
+	defer account.Close()
+	for !account.Prepay(min(job.Memory, w.memory.Most())) {
 		if !rest(ctx, pulse) {
 			return
 		}
@@ -81,7 +81,6 @@ func (w *worker) handle(ctx context.Context, id string) {
 			return
 		}
 	}
-	defer w.memory.Release(memory)
 	if len(last.Lost) >= maxDeaths-1 {
 		if w.suspect.Acquire(ctx, 1) != nil {
 			return
