@@ -128,7 +128,7 @@ func (s *AssimilateSpec) run(ctx context.Context, a *attempt) (result, error) {
 		return nil, err
 	}
 	table := loaded.Table
-	record := statfem.Record{Times: table.Times, Readings: dense.From(len(table.Times), len(table.Sensors), table.Values)}
+	record := statfem.Record{Times: table.Times, Readings: dense.From(len(table.Times), len(table.Sensors), table.Dense())}
 	if record.Sensors, err = s.place(d, table.Sensors); err != nil {
 		return nil, err
 	}

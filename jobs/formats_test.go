@@ -64,7 +64,7 @@ func storedNumbers(t *testing.T, data string, index storeIndex) map[string][]flo
 		return testbed.Must(s.inputs().loadDataset(ctx, "", index.Datasets[kind], kind))(t)
 	}
 	numbers := map[string][]float64{
-		"table": load(dataset.KindTable).Table.Values, "mesh": load(dataset.KindMesh).Mesh.Points[1][:],
+		"table": load(dataset.KindTable).Table.Dense(), "mesh": load(dataset.KindMesh).Mesh.Points[1][:],
 		"video": load(dataset.KindVideo).Video.Clips[0].Initial,
 	}
 	for name, id := range map[string]string{"fit": index.Fit, "forecast": index.Forecast} {

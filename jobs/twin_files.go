@@ -67,13 +67,14 @@ func (r twinRecord) tableRows(content *dataset.Dataset) (twinRows, error) {
 		return rows, err
 	}
 	rows.times = table.Times
+	values := table.Dense()
 	for from, sensor := range table.Sensors {
 		to := slices.IndexFunc(r.Sensors, func(s TwinSensor) bool { return s.Name == sensor.Name })
 		if to < 0 {
 			return rows, fault.Invalid("file", "the twin has no sensor %.80q", sensor.Name)
 		}
 		for row := range table.Times {
-			rows.readings[row*len(r.Sensors)+to] = table.Values[row*len(table.Sensors)+from]
+			rows.readings[row*len(r.Sensors)+to] = values[row*len(table.Sensors)+from]
 		}
 	}
 	return rows, nil

@@ -75,7 +75,8 @@ func TestForecastRefusesBadDataAtItsField(t *testing.T) {
 	slow(t)
 	m, d := rodModel(t)
 	query := Query{Steps: 1, FillGaps: true, Initial: make([]float64, d.Problem.Size)}
-	outside := &Table{Sensors: []Sensor{{Name: "a", Position: []float64{9}}}, Times: []float64{0}, Values: []float64{1}}
+	outside := &Table{Sensors: []Sensor{{Name: "a", Position: []float64{9}}}}
+	outside.AddRow(0, 1)
 	for field, data := range map[string]Data{"dataset": {Domain: d, Video: &Video{}}, "sensors": {Domain: d, Sensors: outside}} {
 		_, err := m.Forecast(t.Context(), data, query)
 		if refusal, ok := errors.AsType[*fault.Error](err); !ok || refusal.Field != field {
@@ -161,7 +162,7 @@ func TestSensorsOrSparseStartsFixScaleAndSign(t *testing.T) {
 	table := &Table{Sensors: []Sensor{{Name: "a", Position: []float64{0.3}}, {Name: "b", Position: []float64{0.7}}}}
 	for frame := 0; frame < 100; frame += 10 {
 		at := film.Clips[0].Times[frame]
-		table.Times, table.Values = append(table.Times, at), append(table.Values, film.Truth[0](0.3, 0, at), film.Truth[0](0.7, 0, at))
+		table.AddRow(at, film.Truth[0](0.3, 0, at), film.Truth[0](0.7, 0, at))
 	}
 	alone, gauged := Data{Video: film.Video, Domain: d}, Data{Video: film.Video, Sensors: table, Domain: d}
 	several := scene.StirredRod(0.05).Shoot(1, 12, 20)

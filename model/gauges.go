@@ -84,7 +84,9 @@ func (g *gauges) during(clip int, from, to float64) (rows []gaugeRow) {
 	}
 	for i := sort.SearchFloat64s(g.table.Times, from); i < len(g.table.Times) && g.table.Times[i] <= to; i++ {
 		values := blank()
-		copy(values, g.table.Values[i*g.sensors():][:g.sensors()])
+		for sensor, value := range g.table.Row(i) {
+			values[sensor] = value
+		}
 		rows = append(rows, gaugeRow{g.table.Times[i], values})
 	}
 	return rows

@@ -58,45 +58,6 @@ type Clip struct {
 	Initial, InitialRate []float64
 }
 
-// Table is a record of sensor readings.
-type Table struct {
-	Sensors []Sensor
-	// Times never decrease. A time that was logged twice has two rows.
-	Times []float64
-	// Values is [row][sensor], with NaN where a reading is missing.
-	Values []float64
-}
-
-// Quantity is what a sensor reads of the field.
-type Quantity string
-
-// The quantities that a sensor can read.
-const (
-	Value  Quantity = "value"
-	Rate   Quantity = "rate"
-	Strain Quantity = "strain"
-)
-
-// Sensor is one column of a Table.
-type Sensor struct {
-	Name string `json:"name"`
-	// Position has one or two coordinates, or none when the upload did not place the sensor.
-	Position []float64 `json:"position,omitempty"`
-	Quantity Quantity  `json:"quantity"`
-	// Variable names the variable that it reads of an equation with no mesh.
-	Variable string `json:"variable,omitempty"`
-	// Unit is the column's entry in the file's row of units, if it has one.
-	Unit string `json:"unit,omitempty"`
-	// Readings counts the cells that are not missing.
-	Readings int `json:"readings"`
-}
-
-// Point is the position with zeros for the coordinates that it lacks.
-func (s Sensor) Point() (point [2]float64) {
-	copy(point[:], s.Position)
-	return point
-}
-
 // Mesh is a plane mesh of triangles. Every point belongs to a triangle.
 type Mesh struct {
 	Points [][2]float64

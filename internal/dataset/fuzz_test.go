@@ -30,8 +30,8 @@ func checkReader(t *testing.T, content []byte, metaText string) {
 			sound = sound && len(clip.Times) > 0 && firstNotIncreasing(clip.Times) < 0 && len(clip.Pixels) == len(clip.Times)*d.Video.FrameSize()
 		}
 	case d.Table != nil:
-		sound = len(d.Table.Values) == len(d.Table.Times)*len(d.Table.Sensors) && slices.IsSorted(d.Table.Times) && !math.IsNaN(d.Table.Times[0]) &&
-			!slices.ContainsFunc(d.Table.Values, func(v float64) bool { return math.IsInf(v, 0) })
+		sound = len(d.Table.Dense()) == len(d.Table.Times)*len(d.Table.Sensors) && slices.IsSorted(d.Table.Times) && !math.IsNaN(d.Table.Times[0]) &&
+			!slices.ContainsFunc(d.Table.Dense(), func(v float64) bool { return math.IsInf(v, 0) })
 	default:
 		sound = !slices.ContainsFunc(d.Mesh.Triangles, func(t [3]int) bool { return slices.Max(t[:]) >= len(d.Mesh.Points) })
 	}

@@ -18,6 +18,8 @@ const (
 	MaxRows    = 20_000_000
 	MaxColumns = 4096
 	MaxCells   = 200_000_000
+	// MaxSensors bounds the distinct positions or names of a long table.
+	MaxSensors = 250_000
 	// MaxLine bounds a line of text, in bytes.
 	MaxLine = 1 << 20
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 )
@@ -23,6 +22,8 @@ type Meta struct {
 	Size Size `json:"size,omitempty" swaggertype:"array,integer"`
 	// Sensors places the columns of a wide table. Other columns are left out.
 	Sensors map[string]Placement `json:"sensors,omitempty" swaggertype:"object"`
+	// Inputs gives names to logged columns, as {name: column}, so that formulas may use them.
+	Inputs map[string]string `json:"inputs,omitempty"`
 	// Columns names the time column, and the others of a long table.
 	Columns *Columns `json:"columns,omitempty"`
 	// Dates settles stamps such as 01/02/2024.
@@ -61,60 +62,6 @@ func asList(text []byte) []byte {
 	return fmt.Appendf(nil, "[%s]", text)
 }
 
-// Placement says where a sensor is and what it reads. In JSON it is a position
-// (x, or [x, y]), the name of a variable, or an object with these fields.
-type Placement struct {
-	Position []float64 `json:"position,omitempty"`
-	// Quantity is value or displacement, rate or velocity, strain, or the name of a variable.
-	Quantity string `json:"quantity,omitempty"`
-	Variable string `json:"variable,omitempty"`
-}
-
-// UnmarshalJSON takes each of a placement's forms.
-func (p *Placement) UnmarshalJSON(text []byte) error {
-	var object struct {
-		Position           json.RawMessage
-		Quantity, Variable string
-	}
-	var err error
-	switch text[0] {
-	case '{':
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.DisallowUnknownFields()
-		err = decoder.Decode(&object)
-	case '"':
-		err = json.Unmarshal(text, &object.Variable)
-	default:
-		object.Position = text
-	}
-	*p = Placement{Quantity: object.Quantity, Variable: object.Variable}
-	if err == nil && object.Position != nil {
-		err = json.Unmarshal(asList(object.Position), &p.Position)
-	}
-	if err != nil || len(p.Position) > 2 {
-		return fault.Invalid("sensors", `%.80s is not a position (x, or [x, y]), a variable's name, or an object with "position", "quantity" and "variable"`, text)
-	}
-	return nil
-}
-
-var quantities = map[string]Quantity{
-	"": Value, "value": Value, "displacement": Value, "rate": Rate, "velocity": Rate, "strain": Strain,
-}
-
-func (p Placement) sensor(name string) (Sensor, error) {
-	sensor := Sensor{Name: name, Position: p.Position, Variable: p.Variable}
-	quantity, known := quantities[strings.ToLower(p.Quantity)]
-	switch {
-	case known:
-		sensor.Quantity = quantity
-	case len(p.Position) == 0 && p.Variable == "":
-		sensor.Quantity, sensor.Variable = Value, p.Quantity
-	default:
-		return sensor, fault.Invalid("meta.sensors."+name, "quantity %q is not value, displacement, rate, velocity or strain", p.Quantity)
-	}
-	return sensor, nil
-}
-
 // validate checks what can be checked without the file.
 func (m Meta) validate() error {
 	switch {
@@ -151,6 +98,7 @@ func (m Meta) suits(kind Kind) error {
 	check("crop", m.Crop != nil, KindVideo)
 	check("size", m.Size != nil, KindVideo)
 	check("sensors", m.Sensors != nil, KindTable)
+	check("inputs", m.Inputs != nil, KindTable)
 	check("columns", m.Columns != nil, KindTable)
 	check("dates", m.Dates != "", KindTable)
 	check("decimal", m.Decimal != "", KindTable)

@@ -22,10 +22,10 @@ func (r *rowReader) site(row int) (site, bool) {
 		s.label = r.labels[row]
 	}
 	if r.x >= 0 {
-		s.x = r.values[3*row+1]
+		s.x = r.numbers(row)[1]
 	}
 	if r.y >= 0 {
-		s.y = r.values[3*row+2]
+		s.y = r.numbers(row)[2]
 	}
 	return s, !math.IsNaN(s.x + s.y)
 }
@@ -57,24 +57,26 @@ func (r *rowReader) longSensors(order []int) ([]Sensor, map[site]int, error) {
 				continue
 			}
 		}
-		if columns[s], sites = 0, append(sites, s); len(sites) > MaxColumns {
-			return nil, nil, tooLarge("a table may have at most %d sensors, and this one has more distinct positions or names", MaxColumns)
+		if columns[s], sites = 0, append(sites, s); len(sites) > MaxSensors {
+			return nil, nil, tooLarge("a table may have at most %d sensors, and this one has more distinct positions or names", MaxSensors)
 		}
 	}
 	if unplaced > 0 {
 		r.note("%d rows have no position, and were left out", unplaced)
 	}
 	slices.SortFunc(sites, func(a, b site) int { return cmp.Or(cmp.Compare(a.x, b.x), cmp.Compare(a.y, b.y), a.label-b.label) })
-	sensors := make([]Sensor, len(sites))
+	sensors, named := make([]Sensor, len(sites)), make([]bool, len(labels))
 	for i, s := range sites {
 		var err error
 		if sensors[i], err = r.sensorAt(s, labels); err != nil {
 			return nil, nil, err
 		}
-		if slices.ContainsFunc(sensors[:i], func(other Sensor) bool { return other.Name == sensors[i].Name }) {
+		if r.labels != nil && named[s.label] {
 			return nil, nil, fault.Invalid("meta.columns.sensor", "sensor %q has more than one position: leave this column out to make a sensor of each position", sensors[i].Name)
 		}
-		columns[s] = i
+		if columns[s] = i; r.labels != nil {
+			named[s.label] = true
+		}
 	}
 	return sensors, columns, nil
 }
@@ -101,35 +103,39 @@ func (r *rowReader) pivot(order []int) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	table := &Table{Sensors: sensors}
+	type cell struct {
+		row, sensor int
+		value       float64
+	}
+	var times []float64
 	// free holds each sensor's first row that has no reading of it yet.
-	cells, free, first := make([]int, len(order)), make([]int, len(sensors)), 0
-	for i, row := range order {
+	cells, free, first := make([]cell, 0, len(order)), make([]int, len(sensors)), 0
+	for _, row := range order {
 		s, _ := r.site(row)
-		column, kept := columns[s]
-		if cells[i] = -1; !kept {
+		sensor, kept := columns[s]
+		if !kept {
 			continue
 		}
-		if table.Times != nil && r.times[row] != table.Times[first] {
-			first = len(table.Times)
+		if times != nil && r.times[row] != times[first] {
+			first = len(times)
 		}
-		at := max(free[column], first)
-		if at == len(table.Times) {
-			table.Times = append(table.Times, r.times[row])
+		at := max(free[sensor], first)
+		if at == len(times) {
+			times = append(times, r.times[row])
 		}
-		cells[i], free[column] = at*len(sensors)+column, at+1
+		cells, free[sensor] = append(cells, cell{at, sensor, r.numbers(row)[0]}), at+1
 	}
-	if table.Times == nil {
+	if times == nil {
 		return nil, refuse("no row has both a time and a position")
 	}
-	if len(table.Times)*len(sensors) > MaxCells {
-		return nil, tooManyCells()
-	}
-	table.Values = slices.Repeat([]float64{math.NaN()}, len(table.Times)*len(sensors))
-	for i, row := range order {
-		if cells[i] >= 0 {
-			table.Values[cells[i]] = r.values[3*row]
+	slices.SortFunc(cells, func(a, b cell) int { return cmp.Or(a.row-b.row, a.sensor-b.sensor) })
+	table := &Table{Sensors: sensors}
+	table.reserve(len(times), len(cells))
+	for _, c := range cells {
+		if c.row == len(table.Times) {
+			table.AddRow(times[c.row])
 		}
+		table.AddReading(c.sensor, c.value)
 	}
 	return table, nil
 }

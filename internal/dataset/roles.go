@@ -61,15 +61,17 @@ type roles struct {
 	// x, y, name and value belong to a long table.
 	x, y, name, value int
 	// sensors and their columns belong to a wide table.
-	sensors []Sensor
-	columns []int
+	sensors      []Sensor
+	columns      []int
+	inputs       []InputSummary
+	inputColumns []int
 }
 
 func (r *roles) long() bool { return r.value >= 0 }
 
 // numeric lists the columns that hold numbers.
 func (r *roles) numeric() []int {
-	return slices.DeleteFunc(append([]int{r.time, r.x, r.y, r.value}, r.columns...), func(column int) bool { return column < 0 })
+	return slices.DeleteFunc(slices.Concat([]int{r.time, r.x, r.y, r.value}, r.columns, r.inputColumns), func(column int) bool { return column < 0 })
 }
 
 func (l *layout) column(field, name string) (int, error) {
@@ -78,6 +80,10 @@ func (l *layout) column(field, name string) (int, error) {
 		return -1, fault.Invalid(field, "there is no column %q; the columns are %s", name, listed(l.names))
 	}
 	return at, nil
+}
+
+func (l *layout) unit(column int) string {
+	return strings.Trim(row{cells: l.units}.cell(column), "()[]")
 }
 
 // example returns a column's first cell that is not missing.
@@ -114,6 +120,9 @@ func (u *upload) findRoles(l *layout) (*roles, error) {
 			return nil, err
 		}
 	}
+	if err := u.findInputs(l, r); err != nil {
+		return nil, err
+	}
 	r.findTime(l)
 	if r.time < 0 && (u.meta.DT == nil || r.long()) {
 		return nil, fault.Invalid("meta.columns.time", "no column is headed time or t: name the time column, or give dt; the columns are %s", listed(l.names))
@@ -121,7 +130,7 @@ func (u *upload) findRoles(l *layout) (*roles, error) {
 	if !r.long() && len(u.meta.Sensors) == 0 {
 		u.takeAllColumns(l, r)
 	}
-	if !r.long() && r.columns == nil {
+	if !r.long() && r.columns == nil && r.inputs == nil {
 		return nil, refuse("there is no column of readings beside the time; the columns are %s", listed(l.names))
 	}
 	return r, nil
@@ -182,7 +191,7 @@ func (u *upload) placeSensors(l *layout, r *roles) error {
 }
 
 func (r *roles) add(l *layout, column int, sensor Sensor) {
-	sensor.Unit = strings.Trim(row{cells: l.units}.cell(column), "()[]")
+	sensor.Unit = l.unit(column)
 	r.sensors, r.columns = append(r.sensors, sensor), append(r.columns, column)
 }
 
@@ -191,7 +200,7 @@ func (u *upload) takeAllColumns(l *layout, r *roles) {
 	var worded []string
 	for column, name := range l.names {
 		switch {
-		case column == r.time || column == r.date:
+		case column == r.time || column == r.date || slices.Contains(r.inputColumns, column):
 		case column < len(l.worded) && l.worded[column], anyStamp.MatchString(l.example(column)):
 			worded = append(worded, name)
 		default:

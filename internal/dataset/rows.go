@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 )
 
 // maxFooter bounds the lines of text that may follow the data.
@@ -46,11 +47,11 @@ func (r *rowReader) chooseClock() {
 		r.untimed = true
 	case !anyStamp.MatchString(example) || plain.MatchString(example):
 	case r.date >= 0:
-		r.stamps = newStamps(r.example(r.date), r.meta.Dates)
+		r.stamps = newStamps(r.example(r.date), r.meta.Dates, time.UTC)
 	case clockOnly.MatchString(example) && r.isStopwatch(example):
 		r.elapsed = true
 	default:
-		r.stamps = newStamps(example, r.meta.Dates)
+		r.stamps = newStamps(example, r.meta.Dates, time.UTC)
 		if clockOnly.MatchString(example) && strings.Count(example, ":") == 1 {
 			r.note("times such as %q were read as hours and minutes", example)
 		}

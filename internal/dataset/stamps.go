@@ -50,6 +50,7 @@ type calendar struct {
 	// layouts has the one that last fitted first.
 	layouts     []string
 	first, last time.Time
+	zone        *time.Location
 	// days counts the midnights that a column of clock times has passed.
 	days    int
 	seconds []float64
@@ -59,7 +60,7 @@ type calendar struct {
 
 func (c *calendar) add(cell string) bool {
 	for i, layout := range c.layouts {
-		stamp, err := time.ParseInLocation(layout, cell, time.UTC)
+		stamp, err := time.ParseInLocation(layout, cell, c.zone)
 		if err != nil {
 			continue
 		}
@@ -88,10 +89,10 @@ type stamps struct {
 	example   string
 }
 
-func newStamps(example, dates string) *stamps {
-	s := &stamps{example: example, calendars: []*calendar{{layouts: stampLayouts(dates == "day-first")}}}
+func newStamps(example, dates string, zone *time.Location) *stamps {
+	s := &stamps{example: example, calendars: []*calendar{{zone: zone, layouts: stampLayouts(dates == "day-first")}}}
 	if dates == "" && eitherOrder.MatchString(example) {
-		s.calendars = append(s.calendars, &calendar{layouts: stampLayouts(true)})
+		s.calendars = append(s.calendars, &calendar{zone: zone, layouts: stampLayouts(true)})
 	}
 	return s
 }
@@ -110,20 +111,21 @@ func (s *stamps) add(cell string) error {
 	return nil
 }
 
-// finish returns the seconds since the earliest stamp, and that stamp if its date is known.
-func (s *stamps) finish(column string) (seconds []float64, origin string, err error) {
+// finish returns the seconds since the earliest stamp, and the clock that starts there.
+func (s *stamps) finish(column string) (seconds []float64, clock Clock, err error) {
 	one, other := s.calendars[0], s.calendars[len(s.calendars)-1]
 	if !slices.Equal(one.seconds, other.seconds) {
-		return nil, "", fault.Invalid("meta.dates", `column %q: %q could start with its day or its month, and no row tells which: give "day-first" or "month-first"`, column, s.example)
+		return nil, clock, fault.Invalid("meta.dates", `column %q: %q could start with its day or its month, and no row tells which: give "day-first" or "month-first"`, column, s.example)
 	}
 	earliest := slices.Min(one.seconds)
 	for i := range one.seconds {
 		one.seconds[i] -= earliest
 	}
-	if one.first.Year() > 0 && one.first.Equal(other.first) {
-		origin = one.first.Add(time.Duration(earliest * 1e9)).Round(time.Microsecond).Format(time.RFC3339Nano)
+	clock = Clock{Dates, one.first.Add(time.Duration(earliest * 1e9)).Round(time.Microsecond)}
+	if one.first.Year() == 0 || !one.first.Equal(other.first) {
+		clock = timeOfDay(clock.Epoch)
 	}
-	return one.seconds, origin, nil
+	return one.seconds, clock, nil
 }
 
 // stopwatch reads elapsed times that no clock shows: 25:00:00 in hours, and 01:30.5 in minutes.

@@ -13,7 +13,10 @@ import (
 // The stored form is a signature that ends in the format's version, a JSON
 // header after its length, and then the arrays, little-endian, in the order
 // in which codec.dataset visits them.
-const signature = "fieldtwin dataset 1\n"
+const (
+	signature     = "fieldtwin dataset %d\n"
+	storedVersion = 2
+)
 
 // Save writes the stored form as a stream.
 func (d *Dataset) Save(out io.Writer) error {
@@ -22,8 +25,8 @@ func (d *Dataset) Save(out io.Writer) error {
 		return err
 	}
 	buffered := bufio.NewWriterSize(out, 1<<16)
-	c := codec{out: buffered}
-	c.bytes([]byte(signature))
+	c := codec{out: buffered, version: storedVersion}
+	c.bytes(fmt.Appendf(nil, signature, storedVersion))
 	c.count(len(header))
 	c.bytes(header)
 	c.dataset(d)
@@ -49,8 +52,9 @@ func LoadOpenings(in io.Reader, clips int) (*Video, error) {
 }
 
 func load(c *codec) (*Dataset, error) {
-	found := make([]byte, len(signature))
-	if c.bytes(found); c.err == nil && string(found) != signature {
+	found := fmt.Appendf(nil, signature, 0)
+	c.bytes(found)
+	if _, err := fmt.Sscanf(string(found), signature, &c.version); c.err == nil && (err != nil || c.version < 1 || c.version > storedVersion) {
 		return nil, fmt.Errorf("stored dataset: unknown format %q", found)
 	}
 	header := make([]byte, c.count(0))
@@ -71,8 +75,9 @@ func load(c *codec) (*Dataset, error) {
 // codec either writes to out or reads from in, so that the layout is stated once.
 // It keeps its first error and does nothing after it.
 type codec struct {
-	in  io.Reader
-	out io.Writer
+	in      io.Reader
+	out     io.Writer
+	version int
 	// openings, if set, is how many clips to load the first frame of.
 	openings int
 	err      error
@@ -148,10 +153,9 @@ func (c *codec) dataset(d *Dataset) {
 		c.video(d.Video, s.Video.Frames)
 	case s.Table != nil:
 		if c.loading() {
-			d.Table = &Table{Sensors: s.Table.Sensors}
+			d.Table = &Table{Sensors: s.Table.Sensors, Clock: s.Table.Clock()}
 		}
-		c.floats(sized(c, &d.Table.Times))
-		c.floats(sized(c, &d.Table.Values))
+		c.table(d.Table, s.Table.Inputs)
 	case s.Mesh != nil:
 		if c.loading() {
 			d.Mesh = &Mesh{Boundaries: map[string][][2]int{}}

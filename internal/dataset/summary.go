@@ -52,26 +52,6 @@ type VideoSummary struct {
 	InitialRate bool      `json:"initial_rate"`
 }
 
-// TableSummary describes a Table and the text that it came from.
-type TableSummary struct {
-	Rows    int      `json:"rows"`
-	Sensors []Sensor `json:"sensors"`
-	// Missing counts the empty cells of the sensors.
-	Missing int    `json:"missing"`
-	Time    Timing `json:"time"`
-	// Layout is wide (a column for each sensor) or long (a row for each reading).
-	Layout string `json:"layout" enums:"wide,long"`
-	// Separator is comma, semicolon, tab, bar or space.
-	Separator    string `json:"separator"`
-	DecimalComma bool   `json:"decimal_comma"`
-	// HeaderLine is the line of the column names, from 1, or 0 when there are none.
-	HeaderLine int    `json:"header_line"`
-	TimeColumn string `json:"time_column,omitempty"`
-	// Columns names every column of the file, and Head shows its first rows as written.
-	Columns []string   `json:"columns"`
-	Head    [][]string `json:"head"`
-}
-
 // MeshSummary describes a Mesh.
 type MeshSummary struct {
 	Points    int `json:"points"`

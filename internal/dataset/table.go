@@ -1,234 +1,89 @@
 package dataset
 
 import (
-	"cmp"
+	"iter"
 	"math"
 	"slices"
-
-	"github.com/fieldtwin/fieldtwin/internal/fault"
 )
 
-const (
-	// The layout is found from this many lines, or bytes, at the start of the file.
-	sampleLines, sampleBytes = 1000, 1 << 20
-	headRows                 = 8
-)
+// Table is a record of sensor readings. A row holds only the readings that it has.
+type Table struct {
+	Sensors []Sensor
+	// Times never decrease. A time that was logged twice has two rows, and a row may have no readings.
+	Times []float64
+	// Clock says whether Times are plain numbers, or seconds from a known moment.
+	Clock Clock
+	// Inputs are in order of name.
+	Inputs []Input
 
-func (u *upload) readTable() (*Dataset, error) {
-	count, err := u.countLines(MaxRows)
-	if err != nil {
-		return nil, err
-	}
-	if count > MaxRows {
-		return nil, tooLarge("a table may have at most %d lines", MaxRows)
-	}
-	in := u.lines()
-	r, err := u.newRowReader(in, count)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.readAll(in); err != nil {
-		return nil, err
-	}
-	table, origin, err := r.table()
-	if err != nil {
-		return nil, err
-	}
-	summary, err := r.summarise(table)
-	if err != nil {
-		return nil, err
-	}
-	summary.Time.Origin = origin
-	if t := summary.Time; t.Start > 32874 && t.End < 73051 && t.Step < 0.5 && t.Step > 0 { // the years 1990 to 2100
-		u.note("the times may be a spreadsheet's dates, in which case their unit is the day")
-	}
-	return &Dataset{Table: table, Summary: Summary{Table: summary, Bytes: 8 * int64(len(table.Times)+len(table.Values))}}, nil
+	// Row i has the sensors and values from starts[i] up to the next row's start.
+	starts, sensors []int32
+	values          []float64
 }
 
-func (u *upload) newRowReader(in *lines, count int) (r *rowReader, err error) {
-	var sample []line
-	for size := 0; len(sample) < sampleLines && size < sampleBytes; {
-		next, ok := in.record()
-		if !ok {
-			break
-		}
-		sample, size = append(sample, next), size+len(next.text)
-	}
-	if err := in.err(); err != nil {
-		return nil, err
-	}
-	r = &rowReader{upload: u, labelIndex: map[string]int{}}
-	if r.layout, err = u.meta.findLayout(sample); err != nil {
-		return nil, err
-	}
-	if r.roles, err = u.findRoles(r.layout); err != nil {
-		return nil, err
-	}
-	if r.notation, err = u.meta.findNotation(r.layout, r.numeric()); err != nil {
-		return nil, err
-	}
-	if r.columns = r.roles.columns; r.long() {
-		r.columns = []int{r.value, r.x, r.y}
-	}
-	if count*len(r.columns) > MaxCells {
-		return nil, tooManyCells()
-	}
-	if full := slices.IndexFunc(r.body, func(at row) bool { return len(at.cells) == len(r.names) }); full >= 0 {
-		r.fullRow = r.body[full].text
-	}
-	r.chooseClock()
-	r.values = make([]float64, 0, min(int64((count+1)*len(r.columns)), u.length))
-	return r, nil
-}
-
-// readAll reads one row behind the file, so that it knows the last one, which a logger may not have finished.
-func (r *rowReader) readAll(in *lines) error {
-	for _, at := range r.body[:len(r.body)-1] {
-		if err := r.read(at); err != nil {
-			return err
-		}
-	}
-	last := r.body[len(r.body)-1]
-	last.cells = slices.Clone(last.cells)
-	for next, ok := in.record(); ok; next, ok = in.record() {
-		if err := r.read(last); err != nil {
-			return err
-		}
-		last = row{next, r.separator.split(last.cells[:0], next.text)}
-	}
-	if err := in.err(); err != nil {
-		return err
-	}
-	if r.isCut(last) {
-		r.note("the last line, %d, is cut short and was left out", last.number)
-	} else if err := r.read(last); err != nil {
-		return err
-	}
-	if r.footer != nil {
-		r.note("the text from line %d on was left out", r.footerLine)
-	}
-	if r.timeless > 0 {
-		r.note("%d rows have no time, and were left out", r.timeless)
-	}
-	if r.rows == 0 {
-		return refuse("no row has a time")
-	}
-	return nil
-}
-
-// isCut reports whether the file ends in the middle of a row, and so perhaps of a number.
-func (r *rowReader) isCut(last row) bool {
-	var end [2]byte
-	_, _ = r.content.ReadAt(end[:], max(0, r.length-2)) // a failure was met by the reading before
-	ended := slices.Contains(end[:], '\n') && (end[1] == '\n' || end[1] == 0) || end[1] == '\r'
-	written := len(r.separator.split(nil, last.text+string(r.separator)+"0")) - 1
-	return !ended && r.rows > 0 && len(last.cells) > 0 && written < len(r.names) && r.checkKey(last) == nil
-}
-
-// table puts the rows that lie in the window in order of time.
-func (r *rowReader) table() (table *Table, origin string, err error) {
-	if r.stamps != nil {
-		if r.times, origin, err = r.stamps.finish(r.names[r.time]); err != nil {
-			return nil, "", err
-		}
-	}
-	order := make([]int, 0, len(r.times))
-	for i, time := range r.times {
-		if r.meta.keeps(time) {
-			order = append(order, i)
-		}
-	}
-	if len(order) == 0 {
-		return nil, "", fault.Invalid("meta.window", "holds no row: the times run from %g to %g", slices.Min(r.times), slices.Max(r.times))
-	}
-	// A wide table's times are replaced by dt in the order of its rows, as they may be what is wrong.
-	if sorted := slices.IsSorted(r.times); !sorted && (r.long() || r.meta.DT == nil) {
-		slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(r.times[a], r.times[b]), a-b) })
-		if !r.long() {
-			r.note("the rows were not in order of time, and were sorted")
-		}
-	}
-	if r.long() {
-		table, err = r.pivot(order)
-	} else {
-		table = r.wide(order)
-	}
-	if err == nil && r.meta.DT != nil && !r.untimed {
-		origin = ""
-		r.replaceTimes(table.Times)
-	}
-	return table, origin, err
-}
-
-func (r *rowReader) wide(order []int) *Table {
-	if len(order) == len(r.times) && slices.IsSorted(order) {
-		return &Table{Sensors: r.sensors, Times: r.times, Values: r.values}
-	}
-	width := len(r.columns)
-	table := &Table{Sensors: r.sensors, Times: make([]float64, len(order)), Values: make([]float64, len(order)*width)}
-	for to, from := range order {
-		table.Times[to] = r.times[from]
-		copy(table.Values[to*width:], r.values[from*width:][:width])
-	}
-	return table
-}
-
-// replaceTimes spaces a wide table's rows, or a long table's distinct times, by dt.
-func (r *rowReader) replaceTimes(times []float64) {
-	tick, previous := -1, math.NaN()
-	for i, time := range times {
-		if !r.long() || time != previous {
-			tick++
-		}
-		previous, times[i] = time, float64(tick)**r.meta.DT
+// AddRow appends a row. Its values, if any, are those of the sensors in order, with NaN for a missing one.
+func (t *Table) AddRow(time float64, values ...float64) {
+	t.Times, t.starts = append(t.Times, time), append(t.starts, int32(len(t.values)))
+	for sensor, value := range values {
+		t.AddReading(sensor, value)
 	}
 }
 
-func (r *rowReader) summarise(table *Table) (*TableSummary, error) {
-	summary := &TableSummary{
-		Rows: len(table.Times), Sensors: table.Sensors, Time: describeTimes(table.Times), Layout: "wide",
-		Separator: r.separator.String(), DecimalComma: r.notation.comma, HeaderLine: r.header.number, Columns: r.names,
+// AddReading adds to the last row, after the readings of earlier sensors. A NaN is left out.
+func (t *Table) AddReading(sensor int, value float64) {
+	if !math.IsNaN(value) {
+		t.sensors, t.values = append(t.sensors, int32(sensor)), append(t.values, value)
 	}
-	if r.long() {
-		summary.Layout = "long"
-	}
-	if !r.untimed {
-		summary.TimeColumn = r.names[r.time]
-	}
-	for _, at := range r.body {
-		if len(summary.Head) < headRows && len(at.cells) > 0 {
-			summary.Head = append(summary.Head, shortened(at, len(r.names)))
-		}
-	}
-	for readings := range slices.Chunk(table.Values, len(table.Sensors)) {
-		for i, v := range readings {
-			if math.IsNaN(v) {
-				summary.Missing++
-			} else {
-				table.Sensors[i].Readings++
-			}
-		}
-	}
-	if summary.Missing == len(table.Values) {
-		return nil, refuse("every reading is missing")
-	}
-	var silent []string
-	for _, sensor := range table.Sensors {
-		if sensor.Readings == 0 {
-			silent = append(silent, sensor.Name)
-		}
-	}
-	if silent != nil {
-		r.note("these sensors have no readings: %s", listed(silent))
-	}
-	return summary, nil
 }
 
-func shortened(at row, width int) []string {
-	cells := make([]string, width)
-	for i := range cells {
-		runes := []rune(at.cell(i))
-		cells[i] = string(runes[:min(len(runes), 40)])
+func (t *Table) reserve(rows, readings int) {
+	t.Times, t.starts = slices.Grow(t.Times, rows), slices.Grow(t.starts, rows)
+	t.sensors, t.values = slices.Grow(t.sensors, readings), slices.Grow(t.values, readings)
+}
+
+// Row yields a row's readings as the sensor's index and its value, which is finite, in order of sensor.
+func (t *Table) Row(row int) iter.Seq2[int, float64] {
+	return func(yield func(int, float64) bool) {
+		end := len(t.values)
+		if row+1 < len(t.starts) {
+			end = int(t.starts[row+1])
+		}
+		for i := int(t.starts[row]); i < end && yield(int(t.sensors[i]), t.values[i]); i++ {
+		}
+	}
+}
+
+// Readings counts the readings of all rows.
+func (t *Table) Readings() int { return len(t.values) }
+
+// Dense returns [row][sensor], with NaN where a reading is missing. For a long table,
+// that may be thousands of times larger than the table.
+func (t *Table) Dense() []float64 {
+	cells := slices.Repeat([]float64{math.NaN()}, len(t.Times)*len(t.Sensors))
+	for row := range t.Times {
+		for sensor, value := range t.Row(row) {
+			cells[row*len(t.Sensors)+sensor] = value
+		}
 	}
 	return cells
+}
+
+// sensorBytes is about what a Sensor takes, with its name and position.
+const sensorBytes = 128
+
+func (t *Table) bytes() int64 {
+	size := 12*len(t.Times) + 12*len(t.values) + sensorBytes*len(t.Sensors)
+	for _, input := range t.Inputs {
+		size += 16 * len(input.Times)
+	}
+	return int64(size)
+}
+
+func countPresent(values []float64) (count int) {
+	for _, v := range values {
+		if !math.IsNaN(v) {
+			count++
+		}
+	}
+	return count
 }

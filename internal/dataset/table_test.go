@@ -50,7 +50,7 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			table := mustRead(t, []byte(text), `{"sensors": {"T2": 0.7, "T1": 0.2}, "missing": ["-9999.0"]}`).Table
 			wantNumbers(t, "times", table.Times, []float64{0, 0.5, 1.25, 2})
-			wantNumbers(t, "values", table.Values, []float64{1.5, -2.25, nan, 2.5, 1700.5, nan, 4, 5})
+			wantNumbers(t, "values", table.Dense(), []float64{1.5, -2.25, nan, 2.5, 1700.5, nan, 4, 5})
 			if s := table.Sensors[1]; s.Name != "T2" || s.Point() != [2]float64{0.7} || s.Readings != 3 {
 				t.Errorf("the second sensor is %+v", s)
 			}
@@ -87,7 +87,7 @@ func TestRandomTablesSurvive(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%v in\n%s", err, text)
 		}
-		if wantNumbers(t, text, d.Table.Values, want); t.Failed() {
+		if wantNumbers(t, text, d.Table.Dense(), want); t.Failed() {
 			return
 		}
 	}
@@ -137,12 +137,12 @@ func TestLongTables(t *testing.T) {
 	const text = "id,pos,v,time\nb,2,5,1\na,1,4,1\na,1,3,0\na,1,6,1\nb,2,,0\n"
 	byPosition := mustRead(t, []byte(text), `{"columns": {"x": "pos", "value": "v"}}`).Table
 	wantNumbers(t, "times", byPosition.Times, []float64{0, 1, 1})
-	wantNumbers(t, "values", byPosition.Values, []float64{3, nan, 4, 5, 6, nan})
+	wantNumbers(t, "values", byPosition.Dense(), []float64{3, nan, 4, 5, 6, nan})
 	wantNumbers(t, "position", byPosition.Sensors[1].Position, []float64{2})
 
 	byName := mustRead(t, []byte(text), `{"columns": {"sensor": "id", "value": "v"}, "sensors": {"b": [3, 4]}, "dt": 10}`).Table
 	wantNumbers(t, "times", byName.Times, []float64{0, 10})
-	wantNumbers(t, "values", byName.Values, []float64{nan, 5})
+	wantNumbers(t, "values", byName.Dense(), []float64{nan, 5})
 	wantNumbers(t, "position", byName.Sensors[0].Position, []float64{3, 4})
 }
 

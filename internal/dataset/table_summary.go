@@ -1,0 +1,75 @@
+package dataset
+
+// TableSummary describes a Table and the text that it came from.
+type TableSummary struct {
+	Rows    int            `json:"rows"`
+	Sensors []Sensor       `json:"sensors"`
+	Inputs  []InputSummary `json:"inputs,omitempty"`
+	// Missing counts the empty cells of the sensors.
+	Missing int    `json:"missing"`
+	Time    Timing `json:"time"`
+	// TimeOfDay is the time of day of time zero, where the stamps have no sure date. Times are then in seconds.
+	TimeOfDay string `json:"time_of_day,omitempty" example:"09:00:00"`
+	// Layout is wide (a column for each sensor) or long (a row for each reading).
+	Layout string `json:"layout" enums:"wide,long"`
+	// Separator is comma, semicolon, tab, bar or space.
+	Separator    string `json:"separator"`
+	DecimalComma bool   `json:"decimal_comma"`
+	// HeaderLine is the line of the column names, from 1, or 0 when there are none.
+	HeaderLine int    `json:"header_line"`
+	TimeColumn string `json:"time_column,omitempty"`
+	// Columns names every column of the file, and Head shows its first rows as written.
+	Columns []string   `json:"columns"`
+	Head    [][]string `json:"head"`
+}
+
+// Readings counts the readings of all sensors.
+func (s *TableSummary) Readings() int { return s.Rows*len(s.Sensors) - s.Missing }
+
+func (r *rowReader) summarise(table *Table) (*TableSummary, error) {
+	summary := &TableSummary{
+		Rows: len(table.Times), Sensors: table.Sensors, Time: describeTimes(table.Times), Layout: "wide",
+		Missing:   len(table.Times)*len(table.Sensors) - table.Readings(),
+		Separator: r.separator.String(), DecimalComma: r.notation.comma, HeaderLine: r.header.number, Columns: r.names,
+	}
+	summary.setClock(table.Clock)
+	if r.long() {
+		summary.Layout = "long"
+	}
+	if !r.untimed {
+		summary.TimeColumn = r.names[r.time]
+	}
+	for _, at := range r.body {
+		if len(summary.Head) < headRows && len(at.cells) > 0 {
+			summary.Head = append(summary.Head, shortened(at, len(r.names)))
+		}
+	}
+	for _, input := range table.Inputs {
+		summary.Inputs = append(summary.Inputs, input.InputSummary)
+	}
+	if table.Readings() == 0 && len(table.Sensors) > 0 {
+		return nil, refuse("every reading is missing")
+	}
+	for _, sensor := range table.sensors {
+		table.Sensors[sensor].Readings++
+	}
+	var silent []string
+	for _, sensor := range table.Sensors {
+		if sensor.Readings == 0 {
+			silent = append(silent, sensor.Name)
+		}
+	}
+	if silent != nil {
+		r.note("these sensors have no readings: %s", listed(silent))
+	}
+	return summary, nil
+}
+
+func shortened(at row, width int) []string {
+	cells := make([]string, width)
+	for i := range cells {
+		runes := []rune(at.cell(i))
+		cells[i] = string(runes[:min(len(runes), 40)])
+	}
+	return cells
+}
