@@ -30,8 +30,8 @@ type strided struct {
 
 func (strided) Linear() bool { return true }
 
-func (s strided) Step(ctx context.Context, mean []float64, gap float64) (kalman.Transition, error) {
-	return repeated(s.one, framesIn(gap, s.step)).Step(ctx, mean, gap)
+func (s strided) Step(ctx context.Context, mean []float64, from, to float64) (kalman.Transition, error) {
+	return repeated(s.one, framesIn(to-from, s.step)).Step(ctx, mean, from, to)
 }
 
 func framesIn(gap, step float64) int { return int(min(max(math.Round(gap/step), 1), 1<<40)) }

@@ -115,7 +115,7 @@ func (f *filter) advance(ctx context.Context, row int, own *gain) (*gain, error)
 	var transition Transition
 	if gap > 0 {
 		var err error
-		if transition, err = m.Dynamics.Step(ctx, f.Mean, gap); err != nil {
+		if transition, err = m.Dynamics.Step(ctx, f.Mean, m.Times[row-1], m.Times[row]); err != nil {
 			return nil, stepError(m.Times, row, err)
 		}
 	}

@@ -36,7 +36,7 @@ type blockDynamics struct {
 
 func (d blockDynamics) Linear() bool { return d.linear }
 
-func (d blockDynamics) Step(_ context.Context, mean []float64, _ float64) (Transition, error) {
+func (d blockDynamics) Step(_ context.Context, mean []float64, _, _ float64) (Transition, error) {
 	dense.MulVec(mean, d.F.Full(), slices.Clone(mean))
 	return d.Transition, nil
 }

@@ -36,8 +36,8 @@ type Transition struct{ F, Q dense.Blocks }
 
 // Dynamics moves a state through time. It is used by many filters at once.
 type Dynamics interface {
-	// Step moves mean, in place, across a positive gap. The transition must not change afterwards.
-	Step(ctx context.Context, mean []float64, gap float64) (Transition, error)
+	// Step moves mean, in place, from one time to a later one. The transition must not change afterwards.
+	Step(ctx context.Context, mean []float64, from, to float64) (Transition, error)
 	// Linear reports whether the transition is the same for every mean.
 	Linear() bool
 }
@@ -46,7 +46,7 @@ type Dynamics interface {
 type Linear struct{ F, Q Matrix }
 
 // Step implements Dynamics.
-func (l Linear) Step(_ context.Context, mean []float64, _ float64) (Transition, error) {
+func (l Linear) Step(_ context.Context, mean []float64, _, _ float64) (Transition, error) {
 	dense.MulVec(mean, l.F, slices.Clone(mean))
 	return Transition{F: dense.OneBlock(l.F), Q: dense.OneBlock(l.Q)}, nil
 }

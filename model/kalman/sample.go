@@ -26,8 +26,8 @@ func Sample(ctx context.Context, m Model, random *rand.Rand, visit func(row int,
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if gap := m.gap(row); gap > 0 {
-			transition, err := m.Dynamics.Step(ctx, state, gap)
+		if m.gap(row) > 0 {
+			transition, err := m.Dynamics.Step(ctx, state, m.Times[row-1], m.Times[row])
 			if err != nil {
 				return stepError(m.Times, row, err)
 			}

@@ -59,7 +59,7 @@ func (a *assimilation) measureWork(ctx context.Context, rig Rig) (workload, erro
 	}
 	w := workload{rank: float64(system.Rank()), sensors: float64(len(a.used)), nodes: float64(d.nodalSize()), coupled: true, nonlinear: !d.Linear()}
 	if d.Linear() {
-		if step, err := system.Step(ctx, model.Prior.Mean, a.gap); err == nil {
+		if step, err := system.Step(ctx, model.Prior.Mean, 0, a.gap); err == nil {
 			w.coupled = len(step.F.Data) > 4*system.Rank()
 		}
 	}

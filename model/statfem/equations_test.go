@@ -199,7 +199,7 @@ func TestKdVKeepsItsInvariants(t *testing.T) {
 	}
 	before := invariants()
 	for range 12 {
-		testbed.Must(system.Step(t.Context(), state, 0.1))(t)
+		testbed.Must(system.Step(t.Context(), state, 0, 0.1))(t)
 	}
 	after := invariants()
 	for k, tolerance := range []float64{1e-9, 1e-9, 1e-3} {

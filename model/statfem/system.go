@@ -185,8 +185,8 @@ func (s *System) Rank() int { return s.rank }
 func (s *System) Linear() bool { return s.Domain.Linear() }
 
 // Step implements kalman.Dynamics.
-func (s *System) Step(ctx context.Context, mean []float64, gap float64) (kalman.Transition, error) {
-	gap = roundGap(gap)
+func (s *System) Step(ctx context.Context, mean []float64, from, to float64) (kalman.Transition, error) {
+	gap := roundGap(to - from)
 	work := s.steppers.Get().(*stepper)
 	defer s.steppers.Put(work)
 	coordinates, nodes := mean[:s.coordinates], mean[s.coordinates:]

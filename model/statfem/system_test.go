@@ -222,7 +222,7 @@ func TestTangentEqualsFiniteDifferences(t *testing.T) {
 	step := func(mode int, nudge float64) (kalman.Transition, []float64) {
 		mean := system.Mean(d.Problem.Space.Project(func(p fem.Point) float64 { return math.Sin(2 * math.Pi * p[0]) }), nil)
 		mean[mode] += nudge
-		transition, field := testbed.Must(system.Step(t.Context(), mean, 0.1))(t), make([]float64, d.Outputs())
+		transition, field := testbed.Must(system.Step(t.Context(), mean, 0, 0.1))(t), make([]float64, d.Outputs())
 		vertices.Mean(field, mean)
 		return transition, field
 	}
