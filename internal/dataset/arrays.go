@@ -44,7 +44,7 @@ func (u *upload) readArrays(archive npz.Archive, open func() (*npz.Array, error)
 	if stack.lengths, err = readLengths(archive, stack); err != nil {
 		return nil, err
 	}
-	f, err := u.newFilm(stack.width, stack.height, min(stack.channels, 3), modestArray)
+	f, err := stack.newFilm(u)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (u *upload) readArrays(archive npz.Archive, open func() (*npz.Array, error)
 	if err := stack.copyTo(f); err != nil {
 		return nil, err
 	}
-	return f.finish(0), nil
+	return f.finish(0)
 }
 
 // numbers is an array beside the frames. Both fields are nil when the file lacks it.

@@ -127,8 +127,7 @@ func TestArrayRefusals(t *testing.T) {
 		meta string
 	}{
 		"cut short":               {file: good[:len(good)/2]},
-		"frames NaN":              {file: twoClips().with(members{"frames.npy": floats("2, 3, 1, 1", 0, 0, nan, 0, 0, 0)})},
-		"from -1 to 0.5":          {floats("2, 1, 1", -1, 0.5), `{"dt": 1}`},
+		"every pixel clip 1 NaN":  {file: twoClips().with(members{"frames.npy": floats("2, 3, 1, 1", 0, 0, nan, nan, nan, nan)})},
 		"t shape [2] 3 frames":    {file: twoClips().with(members{"t.npy": floats("2,", 0, 1)})},
 		"t must increase":         {file: twoClips().with(members{"t.npy": floats("3,", 0, 1, 1)})},
 		"meta.dt":                 {file: twoClips().with(members{"t.npy": nil})},

@@ -1,7 +1,9 @@
 package dataset
 
 import (
+	"math"
 	"slices"
+	"sync"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 )
@@ -11,16 +13,41 @@ import (
 type film struct {
 	*upload
 	framing
-	video Video
+	frameStore
+	source source
+	// outline is the kept part of the upright picture.
+	outline quad
+	sampler *sampler
+	video   Video
+	// step is what one level of an 8-bit picture is in the file's units.
+	step float64
 	// first is, for each clip, the source's index of its first kept frame.
 	first   []int
-	pixels  []uint8
 	preview []byte
+
+	mutex    sync.Mutex
+	extremes extremes
 }
 
-func (u *upload) newFilm(width, height, channels, modest int) (*film, error) {
-	framing, err := u.meta.framing(width, height, modest)
-	return &film{upload: u, framing: framing, video: Video{Width: framing.size.X, Height: framing.size.Y, Channels: channels}}, err
+func (u *upload) newFilm(s source) (*film, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	outline, err := u.meta.outline(s.upright())
+	if err != nil {
+		return nil, err
+	}
+	f := &film{upload: u, source: s, outline: outline, framing: u.meta.framing(s, outline), step: 1}
+	f.video = Video{Width: f.size.X, Height: f.size.Y, Channels: s.channels}
+	switch chosen := u.meta.Channel; {
+	case chosen != nil && int(*chosen) >= s.channels && (s.channels > 1 || *chosen > 2): // grey is equally red, green and blue
+		return nil, fault.Invalid("meta.channel", "is %d, but the pictures' channels are numbered from 0 to %d", *chosen, s.channels-1)
+	case chosen != nil:
+		f.video.Channels = 1
+	case s.channels != 1 && s.channels != 3:
+		return nil, fault.Invalid("meta.channel", "is needed, as the pictures have %d channels: give one from 0 to %d", s.channels, s.channels-1)
+	}
+	return f, nil
 }
 
 func checkFrames(count float64) error {
@@ -30,9 +57,25 @@ func checkFrames(count float64) error {
 	return nil
 }
 
+// maxRefined bounds the values that are kept of 8-bit pictures for the sake of their means' fractions.
+const maxRefined = 1 << 26
+
+// keepsValues reports whether so many frames are kept as values, and not as bytes alone.
+func (f *film) keepsValues(frames int) bool {
+	return f.source.depth != eightBits || f.leavesGaps() || f.averages() && frames*f.video.FrameSize() <= maxRefined
+}
+
+// keptBytes is the memory that so many kept frames take. A deep pixel is a float32 and a byte.
+func (f *film) keptBytes(frames int) float64 {
+	if f.keepsValues(frames) {
+		return 5 * float64(frames) * float64(f.video.FrameSize())
+	}
+	return float64(frames) * float64(f.video.FrameSize())
+}
+
 // checkRoom refuses a number of kept frames that is past the limits.
 func (f *film) checkRoom(frames int) error {
-	if bytes := float64(frames) * float64(f.video.FrameSize()); bytes > MaxBytes {
+	if bytes := f.keptBytes(frames); bytes > MaxBytes {
 		return tooLarge("%d frames of %d×%d pixels take %s, and the limit is %s: give a smaller size or a window",
 			frames, f.video.Width, f.video.Height, fault.Bytes(bytes), fault.Bytes(MaxBytes))
 	}
@@ -46,14 +89,27 @@ func (u *upload) needDT(reason string) error {
 	return nil
 }
 
-// plan takes each clip's sorted times and keeps those in the window. If they
-// are the file's own, and not made from dt, a given dt replaces them.
+// plan schedules the clips, and makes room for their frames.
 func (f *film) plan(clips [][]float64, own bool) error {
-	frames := 0
+	frames, err := f.schedule(clips, own)
+	if err != nil {
+		return err
+	}
+	if err := f.checkRoom(frames); err != nil {
+		return err
+	}
+	f.sampler, f.frameStore = f.framing.sampler(), newFrameStore(frames*f.video.FrameSize(), f.keepsValues(frames))
+	f.dealOut()
+	return nil
+}
+
+// schedule takes each clip's sorted times and keeps those in the window. If they
+// are the file's own, and not made from dt, a given dt replaces them.
+func (f *film) schedule(clips [][]float64, own bool) (frames int, err error) {
 	for i, times := range clips {
 		first := slices.IndexFunc(times, f.meta.keeps)
 		if first < 0 {
-			return fault.Invalid("meta.window", "holds no frame of clip %d, whose times run from %g to %g", i, times[0], times[len(times)-1])
+			return 0, fault.Invalid("meta.window", "holds no frame of clip %d, whose times run from %g to %g", i, times[0], times[len(times)-1])
 		}
 		kept := times[first:]
 		if end := slices.IndexFunc(kept, f.meta.past); end >= 0 {
@@ -68,22 +124,14 @@ func (f *film) plan(clips [][]float64, own bool) error {
 		f.first, f.video.Clips = append(f.first, first), append(f.video.Clips, Clip{Times: kept})
 		frames += len(kept)
 	}
-	if err := f.checkRoom(frames); err != nil {
-		return err
-	}
-	if f.pixels == nil {
-		f.pixels = make([]uint8, frames*f.video.FrameSize())
-	}
-	f.deal()
-	return nil
+	return frames, nil
 }
 
-// deal gives each clip its part of the pixels.
-func (f *film) deal() {
-	rest := f.pixels
+// dealOut gives each clip its part of the frames.
+func (f *film) dealOut() {
+	rest := f.frameStore
 	for i := range f.video.Clips {
-		size := len(f.video.Clips[i].Times) * f.video.FrameSize()
-		f.video.Clips[i].Pixels, rest = rest[:size:size], rest[size:]
+		rest = rest.deal(&f.video.Clips[i], len(f.video.Clips[i].Times)*f.video.FrameSize())
 	}
 }
 
@@ -94,64 +142,142 @@ func (f *film) wants(clip, index int) bool {
 
 // put stores the source's frame if it is kept. Different frames may be put at the same time.
 func (f *film) put(clip, index int, p picture) (err error) {
-	if !f.wants(clip, index) {
-		return f.ctx.Err()
+	if err := f.ctx.Err(); err != nil || !f.wants(clip, index) {
+		return err
 	}
-	f.apply(f.video.Frame(clip, index-f.first[clip]), p)
+	kept := &f.video.Clips[clip]
+	f.develop(p, frameStore{kept.Pixels, kept.Values}, index-f.first[clip])
 	if clip == 0 && index == f.first[0] {
-		f.preview, err = p.preview()
+		f.preview, err = f.source.preview(p)
 	}
 	return err
 }
 
-// collapseGrey keeps one channel if no pixel's channels differ by more than tolerance.
-func (f *film) collapseGrey(tolerance uint8) {
-	if f.video.Channels == 1 {
-		return
-	}
-	for rgb := range slices.Chunk(f.pixels, 3) {
-		if max(rgb[0], rgb[1], rgb[2])-min(rgb[0], rgb[1], rgb[2]) > tolerance {
+// develop makes a kept frame of a picture, at an index of a store.
+func (f *film) develop(p picture, store frameStore, index int) {
+	size, channels := f.video.FrameSize(), f.video.Channels
+	if store.values == nil {
+		pixels := store.pixels[index*size:][:size]
+		if plain, ok := p.(raster[uint8]); ok && plain.stride == channels && f.isWhole() {
+			copy(pixels, plain.samples)
 			return
 		}
+		levels := make([]float32, size)
+		f.resample(p, levels)
+		for i, level := range levels {
+			pixels[i] = toByte(float64(level))
+		}
+		return
 	}
-	for i := range len(f.pixels) / 3 {
-		f.pixels[i] = f.pixels[3*i+1]
+	values := store.values[index*size:][:size]
+	if f.resample(p, values); f.step != 1 {
+		for i, level := range values {
+			values[i] = float32(f.step * float64(level))
+		}
 	}
-	f.pixels, f.video.Channels = f.pixels[:len(f.pixels)/3], 1
-	f.deal()
+}
+
+func (f *film) resample(p picture, out []float32) {
+	channels := f.video.Channels
+	for c := range min(channels, p.colours()) {
+		from := c
+		if f.meta.Channel != nil {
+			from = min(int(*f.meta.Channel), p.colours()-1)
+		}
+		p.sample(f.sampler, from, out[c:], channels)
+		if f.source.depth != eightBits {
+			seen := p.survey(f.sampler, from)
+			f.mutex.Lock()
+			f.extremes.merge(seen)
+			f.mutex.Unlock()
+		}
+	}
+	if p.colours() < channels {
+		for rgb := range slices.Chunk(out, 3) {
+			rgb[1], rgb[2] = rgb[0], rgb[0]
+		}
+	}
+}
+
+// greyOf returns one channel, in place, if no pixel's channels differ by more than tolerance.
+func greyOf[T sample](pixels []T, tolerance T) (grey []T, ok bool) {
+	for rgb := range slices.Chunk(pixels, 3) {
+		if max(rgb[0], rgb[1], rgb[2])-min(rgb[0], rgb[1], rgb[2]) > tolerance {
+			return pixels, false
+		}
+	}
+	for i := range len(pixels) / 3 {
+		pixels[i] = pixels[3*i+1]
+	}
+	return pixels[:len(pixels)/3], true
+}
+
+func (f *film) collapseGrey(tolerance uint8) {
+	grey := false
+	switch {
+	case f.video.Channels == 1:
+	case f.values != nil:
+		f.values, grey = greyOf(f.values, float32(tolerance))
+	default:
+		f.pixels, grey = greyOf(f.pixels, tolerance)
+	}
+	if grey {
+		f.video.Channels = 1
+		f.dealOut()
+	}
+}
+
+// countMissing refuses a clip that has no pixel.
+func (f *film) countMissing() (total int, err error) {
+	for i, clip := range f.video.Clips {
+		count := 0
+		for _, value := range clip.Values {
+			if missing(value) {
+				count++
+			}
+		}
+		switch total += count; {
+		case count == 0 || count < len(clip.Values):
+		case f.meta.Mask != nil:
+			return 0, fault.Invalid("meta.mask", "leaves no pixel of clip %d: its polygons are the parts to ignore", i)
+		case f.leavesGaps():
+			return 0, fault.Invalid("meta.corners", "enclose no pixel of clip %d", i)
+		default:
+			return 0, refuse("every pixel of clip %d is NaN", i)
+		}
+	}
+	return total, nil
 }
 
 // finish summarises the film. A lossy format's grey may be off by greyTolerance levels.
-func (f *film) finish(greyTolerance uint8) *Dataset {
+func (f *film) finish(greyTolerance uint8) (*Dataset, error) {
 	f.collapseGrey(greyTolerance)
+	absent, err := f.countMissing()
+	if err != nil {
+		return nil, err
+	}
 	v := &f.video
-	v.Binary = !slices.ContainsFunc(f.pixels, func(p uint8) bool { return p+1 > 1 })
-	summary := &VideoSummary{
-		Clips: len(v.Clips), ShortestClip: MaxFrames, Width: v.Width, Height: v.Height, Channels: v.Channels, Binary: v.Binary,
-		SourceWidth: f.source.X, SourceHeight: f.source.Y, Crop: [4]int{f.crop.Min.X, f.crop.Min.Y, f.crop.Dx(), f.crop.Dy()},
-		Points: len(v.Clips[0].Initial), Dim: v.Dim, Initial: v.Clips[0].Initial != nil, InitialRate: v.Clips[0].InitialRate != nil,
+	if f.source.depth != eightBits {
+		v.Units = f.extremes.units(f.source.depth, f.values)
+	} else if f.step != 1 {
+		v.Units = &Units{Scale: f.step, High: float32(f.step * math.MaxUint8)}
 	}
-	var distinct [][]float64
-	numbers := 2*len(v.X) + 12*len(v.Clips) // a Clip is twelve words
-	for i, clip := range v.Clips {
-		length := len(clip.Times)
-		summary.Frames += length
-		summary.ShortestClip, summary.LongestClip = min(summary.ShortestClip, length), max(summary.LongestClip, length)
-		numbers += len(clip.Initial) + len(clip.InitialRate)
-		if i == 0 || !slices.Equal(clip.Times, v.Clips[i-1].Times) {
-			distinct = append(distinct, clip.Times)
-			numbers += length
-		}
+	if f.values != nil {
+		v.quantise()
 	}
-	summary.Time = describeTimes(distinct...)
-	if v.X != nil {
-		summary.Extent = extent(v.X)
+	v.Binary = !slices.ContainsFunc(v.Clips, func(c Clip) bool { return slices.ContainsFunc(c.Pixels, func(p uint8) bool { return p+1 > 1 }) })
+	summary, bytes := v.summarise()
+	upright, box := f.source.upright(), f.outline.bounds()
+	summary.SourceWidth, summary.SourceHeight, summary.Crop = upright.X, upright.Y, [4]int{box.Min.X, box.Min.Y, box.Dx(), box.Dy()}
+	summary.Depth, summary.Missing = f.source.depth.String(), float64(absent)/float64(summary.Frames*v.FrameSize())
+	if f.source.square() != f.source.size {
+		f.note("the pixels are not square, so the picture was stretched to %d×%d", upright.X, upright.Y)
 	}
-	if f.meta.Size == nil && f.size != f.crop.Size() {
-		f.note("the frames were scaled from %d×%d to %d×%d pixels; size chooses another", f.crop.Dx(), f.crop.Dy(), v.Width, v.Height)
+	if sides := f.outline.sides(); f.meta.Size == nil && f.size != sides {
+		f.note("the frames were scaled from %d×%d to %d×%d pixels; size chooses another", sides.X, sides.Y, v.Width, v.Height)
 	}
 	if f.meta.DT != nil && !summary.Time.Even {
 		f.note("dt is the usual step; where the file skips frames, the gap was kept")
 	}
-	return &Dataset{Video: v, Preview: f.preview, Summary: Summary{Video: summary, Bytes: int64(len(f.pixels) + 8*numbers)}}
+	return &Dataset{Video: v, Preview: f.preview, Summary: Summary{Video: summary, Bytes: bytes}}, nil
 }

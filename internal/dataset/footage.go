@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/ffmpeg"
@@ -15,25 +14,34 @@ func (u *upload) readFootage(container string) (*Dataset, error) {
 	if !ffmpeg.Available() {
 		return nil, refuse("reading %s video needs ffmpeg: %s; or upload a GIF, a zip of images or a .npz file", container, ffmpeg.Install)
 	}
-	source := ffmpeg.Source{Path: u.path, Container: container, MaxPixels: MaxSourcePixels, Window: u.meta.Window}
-	probe, err := source.Probe(u.ctx)
+	movie := ffmpeg.Source{Path: u.path, Container: container, MaxPixels: MaxSourcePixels, Window: u.meta.Window}
+	probe, err := movie.Probe(u.ctx)
 	if err != nil {
 		return nil, u.footageRefusal(err)
 	}
-	first := flatten(probe.First)
-	f, err := u.newFilm(first.width, first.height, 3, modestFootage)
+	f, err := u.newFilm(source{size: probe.First.Bounds().Size(), channels: 3, modest: modestFootage})
 	if err != nil {
 		return nil, err
 	}
 	if err := f.checkRoom(probe.Frames); err != nil {
 		return nil, err
 	}
-	size := f.video.FrameSize()
-	// The header's count is only a claim, so it is trusted for a modest amount of memory.
-	pixels := make([]uint8, 0, min((probe.Frames+2)*size, 1<<28))
-	decoded, err := source.Decode(u.ctx, f.crop, f.size, func(frame []uint8) error {
-		pixels = append(pixels, frame...)
-		return f.checkRoom(len(pixels) / size)
+	if f.preview, err = f.source.preview(flatten(probe.First)); err != nil {
+		return nil, err
+	}
+	f.frameStore = newFrameStore(0, f.keepsValues(probe.Frames))
+	box, size, frames := f.box(), f.video.FrameSize(), 0
+	f.framing = f.within(box.Size())
+	f.sampler = f.framing.sampler()
+	decoded, err := movie.Decode(u.ctx, box, box.Size(), func(frame []uint8) error {
+		if f.values != nil {
+			f.values = append(f.values, make([]float32, size)...)
+		} else {
+			f.pixels = append(f.pixels, make([]uint8, size)...)
+		}
+		f.develop(raster[uint8]{frame, 3, 3}, f.frameStore, frames)
+		frames++
+		return f.checkRoom(frames)
 	})
 	if err != nil {
 		return nil, u.footageRefusal(err)
@@ -41,22 +49,24 @@ func (u *upload) readFootage(container string) (*Dataset, error) {
 	if decoded.Warning != "" {
 		u.note("some frames may be damaged: ffmpeg reported %q", decoded.Warning)
 	}
-	times := f.keepInOrder(decoded.Times, pixels)
+	var times []float64
+	if f.values != nil {
+		times, f.values = keepInOrder(f, decoded.Times, f.values)
+	} else {
+		times, f.pixels = keepInOrder(f, decoded.Times, f.pixels)
+	}
 	if len(times) == 0 {
 		return nil, u.footageRefusal(ffmpeg.ErrNoFrames)
 	}
-	f.pixels = slices.Clip(pixels[:len(times)*size])
-	if err := f.plan([][]float64{times}, true); err != nil {
+	if _, err := f.schedule([][]float64{times}, true); err != nil {
 		return nil, err
 	}
-	if f.preview, err = first.preview(); err != nil {
-		return nil, err
-	}
-	return f.finish(codecGreyTolerance), nil
+	f.dealOut()
+	return f.finish(codecGreyTolerance)
 }
 
 // keepInOrder moves to the front the frames that lie in the window and are later than the one before.
-func (f *film) keepInOrder(times []float64, pixels []uint8) (kept []float64) {
+func keepInOrder[T sample](f *film, times []float64, pixels []T) (kept []float64, front []T) {
 	size, repeated := f.video.FrameSize(), 0
 	for i, time := range times {
 		switch {
@@ -71,7 +81,7 @@ func (f *film) keepInOrder(times []float64, pixels []uint8) (kept []float64) {
 	if repeated > 0 {
 		f.note("%d frames were left out, as their timestamps were no later than the frame before", repeated)
 	}
-	return kept
+	return kept, pixels[:len(kept)*size]
 }
 
 func (u *upload) footageRefusal(err error) error {

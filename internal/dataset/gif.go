@@ -128,7 +128,7 @@ func (u *upload) readGIF() (*Dataset, error) {
 		return nil, refuse("the GIF has no frames")
 	}
 	width, height := int(binary.LittleEndian.Uint16(index.header[6:])), int(binary.LittleEndian.Uint16(index.header[8:]))
-	f, err := u.newFilm(width, height, 3, modestFootage)
+	f, err := u.newFilm(source{size: image.Pt(width, height), channels: 3, modest: modestFootage})
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +145,7 @@ func (u *upload) readGIF() (*Dataset, error) {
 	if err := index.composite(f); err != nil {
 		return nil, err
 	}
-	return f.finish(0), nil
+	return f.finish(0)
 }
 
 func checkUnpacked(frames, width, height int) error {
@@ -157,7 +157,7 @@ func checkUnpacked(frames, width, height int) error {
 
 // composite draws each frame over what its predecessors' disposal modes left.
 func (g *gifIndex) composite(f *film) error {
-	canvas, backdrop := image.NewRGBA(image.Rectangle{Max: f.source}), g.backdrop()
+	canvas, backdrop := image.NewRGBA(image.Rectangle{Max: f.stored}), g.backdrop()
 	draw.Draw(canvas, canvas.Rect, backdrop, image.Point{}, draw.Src)
 	var before []uint8
 	for i, frame := range g.frames[:f.first[0]+len(f.video.Clips[0].Times)] {
@@ -170,7 +170,7 @@ func (g *gifIndex) composite(f *film) error {
 			before = append(before[:0], canvas.Pix...)
 		}
 		drawOpaque(canvas, patch)
-		if err := f.put(0, i, picture{canvas.Pix, f.source.X, f.source.Y, 4}); err != nil {
+		if err := f.put(0, i, raster[uint8]{canvas.Pix, 4, 3}); err != nil {
 			return err
 		}
 		switch frame.disposal() {

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"cmp"
 	"image"
+	"image/color"
 	_ "image/jpeg" // registers its decoder, as do the three below
 	"io"
 	"path"
@@ -110,7 +111,7 @@ func (u *upload) readImages(files []*zip.File) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := u.newFilm(config.Width, config.Height, 3, modestFootage)
+	f, err := u.newFilm(imageSource(config))
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +134,7 @@ func (u *upload) readImages(files []*zip.File) (*Dataset, error) {
 			}
 		}
 	}
-	return f.finish(0), nil
+	return f.finish(0)
 }
 
 func (f *film) putImage(clip, index int, file *zip.File) error {
@@ -144,15 +145,26 @@ func (f *film) putImage(clip, index int, file *zip.File) error {
 	if err != nil {
 		return err
 	}
-	if image.Pt(config.Width, config.Height) != f.source {
-		return refuse("image %.100q has %d×%d pixels, but the first has %d×%d", file.Name, config.Width, config.Height, f.source.X, f.source.Y)
+	if s := imageSource(config); s != f.source {
+		return refuse("image %.100q has %d×%d pixels, but the first has %d×%d", file.Name, config.Width, config.Height, f.stored.X, f.stored.Y)
 	}
 	img, err := decodeMember(file, image.Decode)
 	if err != nil {
 		return err
 	}
-	if img.Bounds().Size() != f.source {
+	if img.Bounds().Size() != f.stored {
 		return refuse("image %.100q does not fill its stated size", file.Name)
 	}
 	return f.put(clip, index, flatten(img))
+}
+
+func imageSource(config image.Config) source {
+	s := source{size: image.Pt(config.Width, config.Height), channels: 3, modest: modestFootage}
+	switch config.ColorModel {
+	case color.Gray16Model:
+		s.depth, s.channels = counts, 1
+	case color.RGBA64Model, color.NRGBA64Model:
+		s.depth = counts
+	}
+	return s
 }

@@ -11,6 +11,8 @@ const (
 	MaxSide         = 1024
 	// MaxFrames bounds the frames of all clips together.
 	MaxFrames = 10_000_000
+	// MaxMaskPoints bounds the points of a mask's polygons together.
+	MaxMaskPoints = 10_000
 	// MaxImages bounds the members of a zip file.
 	MaxImages = 500_000
 

@@ -18,6 +18,12 @@ type Meta struct {
 	Window []float64 `json:"window,omitempty"`
 	// Crop is the part of the picture to keep: left, top, width and height in pixels.
 	Crop []int `json:"crop,omitempty"`
+	// Corners are the domain's top-left, top-right, bottom-right and bottom-left, each [x, y] in the upright picture. The picture is rectified to them.
+	Corners [][]float64 `json:"corners,omitempty"`
+	// Mask lists polygons of [x, y], in the upright picture, whose pixels are ignored.
+	Mask [][][]float64 `json:"mask,omitempty"`
+	// Channel is the one channel to keep: red, green, blue, or its number from 0.
+	Channel *Channel `json:"channel,omitempty" swaggertype:"string" example:"green"`
 	// Size is what to scale the picture to: the longer side, or [width, height].
 	Size Size `json:"size,omitempty" swaggertype:"array,integer"`
 	// Sensors places the columns of a wide table. Other columns are left out.
@@ -82,7 +88,7 @@ func (m Meta) validate() error {
 	case !slices.Contains([]string{"", "point", "comma"}, m.Decimal):
 		return fault.Invalid("meta.decimal", "must be point or comma")
 	}
-	return nil
+	return m.validateOutlines()
 }
 
 // suits refuses keys that would have no effect on this kind of dataset.
@@ -96,6 +102,9 @@ func (m Meta) suits(kind Kind) error {
 	check("dt", m.DT != nil, KindVideo, KindTable)
 	check("window", m.Window != nil, KindVideo, KindTable)
 	check("crop", m.Crop != nil, KindVideo)
+	check("corners", m.Corners != nil, KindVideo)
+	check("mask", m.Mask != nil, KindVideo)
+	check("channel", m.Channel != nil, KindVideo)
 	check("size", m.Size != nil, KindVideo)
 	check("sensors", m.Sensors != nil, KindTable)
 	check("inputs", m.Inputs != nil, KindTable)

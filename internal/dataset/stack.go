@@ -2,9 +2,9 @@ package dataset
 
 import (
 	"errors"
+	"image"
 	"io"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
@@ -17,6 +17,8 @@ type stack struct {
 	clips, frames, height, width, channels int
 	// lengths counts each clip's frames. The rest of a clip is padding.
 	lengths []int
+	// white is the value that stands for a white pixel by convention, or 0.
+	white float64
 }
 
 func badFrames(err error) error {
@@ -66,91 +68,124 @@ func endsInChannels(shape, timesShape []int) bool {
 
 func (s *stack) frameSize() int { return s.height * s.width * s.channels }
 
-var errKnown = errors.New("the range is known")
+// pixelScale is what a pass over an array's pixels shows.
+type pixelScale struct {
+	lowest, highest float64
+	// whole is set if every pixel is a whole number, and steps if every one is a multiple of 1/255.
+	whole, steps bool
+}
 
-// white finds the value that stands for a white pixel, and refuses pixels out of range.
-func (s *stack) white(u *upload) (float64, error) {
-	array, err := s.open()
-	if err != nil {
-		return 0, badFrames(err)
+// white returns the value that stands for a white pixel by convention, or 0, and whether 8 bits up to it lose nothing.
+func (s pixelScale) white(floats bool) (white float64, exact bool) {
+	switch {
+	case !(s.lowest >= -overshoot):
+		return 0, false
+	case s.highest <= 1+overshoot:
+		return 1, s.steps
+	case s.whole && s.highest <= math.MaxUint8:
+		return math.MaxUint8, true
+	case !floats && s.highest <= math.MaxUint16:
+		return fullScale(s.highest), false
 	}
-	lowest, highest, whole := 0.0, 0.0, true
+	return 0, false
+}
+
+var errKnown = errors.New("the scale is known")
+
+// scale reads the pixels until no more of them can change how they are kept.
+func (s *stack) scale(u *upload, array *npz.Array) (pixelScale, error) {
+	found := pixelScale{whole: true, steps: true}
 	padded, next := slices.Min(s.lengths) < s.frames, array.Positions()
-	err = array.Each(func(values []float64) error {
+	err := array.Each(func(values []float64) error {
 		for _, v := range values {
 			if padded {
 				if frame := next() / s.frameSize(); frame%s.frames >= s.lengths[frame/s.frames] {
 					continue
 				}
 			}
-			if v < lowest || v > highest || math.IsNaN(v) {
-				lowest, highest = min(lowest, v), max(highest, v)
+			if v < found.lowest || v > found.highest || math.IsNaN(v) {
+				found.lowest, found.highest = min(found.lowest, v), max(found.highest, v)
 			}
-			whole = whole && v == math.Trunc(v)
+			if v != math.Trunc(v) {
+				const rounding = 1e-4 // of a float32 near 255
+				found.whole, found.steps = false, found.steps && math.Abs(255*v-math.Round(255*v)) < rounding
+			}
 		}
-		if math.IsNaN(highest) || array.Type.Kind == 'u' && array.Type.Size == 1 && highest > 1 {
+		if white, _ := found.white(array.Type.Kind == 'f'); white == 0 || array.Type.Kind == 'u' && array.Type.Size == 1 && white > 1 {
 			return errKnown
 		}
 		return u.ctx.Err()
 	})
-	const overshoot = 1e-3
-	switch {
-	case err != nil && !errors.Is(err, errKnown):
-		return 0, badFrames(err)
-	case math.IsNaN(highest):
-		return 0, refuse("array frames has NaN pixels: leave a missing frame out, as a gap in t")
-	case lowest < -overshoot:
-	case highest <= 1+overshoot:
-		return 1, nil
-	case whole && highest <= 255:
-		return 255, nil
-	case array.Type.Kind != 'f' && highest <= math.MaxUint16:
-		depth := bits.Len(uint(highest))
-		u.note("the pixels reach %g, and were scaled from %d bits to 8", highest, depth)
-		return float64(int(1)<<depth - 1), nil
+	if errors.Is(err, errKnown) {
+		err = nil
 	}
-	return 0, refuse("array frames has pixels from %g to %g: scale floats to 0..1, and integers to 0..255", lowest, highest)
+	return found, badFrames(err)
+}
+
+// maxDeepArray bounds the kept pixels of an array that is a picture by convention, and is kept at its full depth.
+const maxDeepArray = 1 << 28
+
+// newFilm keeps the array in 8 bits if that loses nothing, or if it is a picture by convention and vast.
+func (s *stack) newFilm(u *upload) (*film, error) {
+	channels := s.channels
+	if u.meta.Channel == nil {
+		channels = min(channels, 3)
+	}
+	f, err := u.newFilm(source{size: image.Pt(s.width, s.height), channels: channels, modest: modestArray})
+	if err != nil {
+		return nil, err
+	}
+	array, err := s.open()
+	if err != nil {
+		return nil, badFrames(err)
+	}
+	scale, err := s.scale(u, array)
+	if err != nil {
+		return nil, err
+	}
+	floats, exact := array.Type.Kind == 'f', false
+	switch s.white, exact = scale.white(floats); {
+	case exact:
+		f.step = s.white / math.MaxUint8
+	case s.white > 0 && u.meta.Window == nil && s.clips*s.frames*f.video.FrameSize() > maxDeepArray:
+		f.step = s.white / math.MaxUint8
+		u.note("there are more than %d pixels, so their range of 0 to %g was rounded to 8 bits; a smaller size keeps their depth", maxDeepArray, s.white)
+	case s.white > 0 && !floats:
+		f.source.depth = counts
+	default:
+		f.source.depth = measures
+	}
+	return f, nil
 }
 
 // copyTo puts every frame in the film.
 func (s *stack) copyTo(f *film) error {
-	white, err := s.white(f.upload)
-	if err != nil {
-		return err
-	}
 	array, err := s.open()
 	if err != nil {
 		return badFrames(err)
 	}
-	index := 0
-	put := func(pixels []uint8) error {
-		if s.channels == 4 {
-			overWhite(pixels)
-		}
-		index++
-		return f.put((index-1)/s.frames, (index-1)%s.frames, picture{pixels, s.width, s.height, s.channels})
-	}
 	switch {
-	case array.Fortran:
-		err = s.eachTransposed(f.upload, array, 255/white, put)
-	case array.Type.Size == 1 && white == 255:
-		err = s.eachRaw(array, put)
+	case f.source.depth != eightBits:
+		err = eachFrame(f, s, array, func(v float64) float32 { return float32(v) }, putter(f, s, float32(s.white)))
+	case !array.Fortran && array.Type.Size == 1 && f.step == 1:
+		err = s.eachRaw(array, putter(f, s, uint8(math.MaxUint8)))
 	default:
-		err = s.eachScaled(array, 255/white, put)
+		err = eachFrame(f, s, array, func(v float64) uint8 { return toByte(v / f.step) }, putter(f, s, uint8(math.MaxUint8)))
 	}
 	return badFrames(err)
 }
 
-// overWhite lays RGBA pixels on white.
-func overWhite(pixels []uint8) {
-	for rgba := range slices.Chunk(pixels, 4) {
-		for c, v := range rgba[:3] {
-			rgba[c] = 255 - uint8(int(255-v)*int(rgba[3])/255)
+// putter returns a function that puts the array's frames in turn. A fourth channel is opacity, unless one is chosen.
+func putter[T sample](f *film, s *stack, white T) func([]T) error {
+	index := -1
+	return func(pixels []T) error {
+		if s.channels > f.source.channels && white > 0 {
+			overWhite(pixels, white)
 		}
+		index++
+		return f.put(index/s.frames, index%s.frames, raster[T]{pixels, s.channels, f.source.channels})
 	}
 }
-
-func level(v, scale float64) uint8 { return uint8(int(v*scale + 0.5)) }
 
 func (s *stack) eachRaw(array *npz.Array, put func([]uint8) error) error {
 	frame := make([]uint8, s.frameSize())
@@ -165,11 +200,14 @@ func (s *stack) eachRaw(array *npz.Array, put func([]uint8) error) error {
 	return array.Finish()
 }
 
-func (s *stack) eachScaled(array *npz.Array, scale float64, put func([]uint8) error) error {
-	frame := make([]uint8, 0, s.frameSize())
+func eachFrame[T sample](f *film, s *stack, array *npz.Array, convert func(float64) T, put func([]T) error) error {
+	if array.Fortran {
+		return eachTransposed(f, s, array, convert, put)
+	}
+	frame := make([]T, 0, s.frameSize())
 	return array.Each(func(values []float64) error {
 		for _, v := range values {
-			if frame = append(frame, level(v, scale)); len(frame) == cap(frame) {
+			if frame = append(frame, convert(v)); len(frame) == cap(frame) {
 				if err := put(frame); err != nil {
 					return err
 				}
@@ -181,13 +219,13 @@ func (s *stack) eachScaled(array *npz.Array, scale float64, put func([]uint8) er
 }
 
 // eachTransposed holds the whole array, as no frame is complete before its end.
-func (s *stack) eachTransposed(u *upload, array *npz.Array, scale float64, put func([]uint8) error) error {
-	all, next := make([]uint8, array.Len()), array.Positions()
+func eachTransposed[T sample](f *film, s *stack, array *npz.Array, convert func(float64) T, put func([]T) error) error {
+	all, next := make([]T, array.Len()), array.Positions()
 	err := array.Each(func(values []float64) error {
 		for _, v := range values {
-			all[next()] = level(v, scale)
+			all[next()] = convert(v)
 		}
-		return u.ctx.Err()
+		return f.ctx.Err()
 	})
 	for frame := range slices.Chunk(all, s.frameSize()) {
 		if err == nil {

@@ -164,45 +164,6 @@ func (c *codec) dataset(d *Dataset) {
 	}
 }
 
-func (c *codec) video(v *Video, frames int) {
-	c.points(&v.X)
-	clips := c.count(len(v.Clips))
-	if c.openings > 0 {
-		clips = min(clips, c.openings)
-		frames = clips
-	}
-	// One allocation for all clips wastes nothing on rounding.
-	var pixels []uint8
-	if c.loading() {
-		v.Clips, pixels = make([]Clip, clips), make([]uint8, frames*v.FrameSize())
-	}
-	var previous []float64
-	for i := range v.Clips {
-		clip := &v.Clips[i]
-		// An empty list of times stands for those of the clip before.
-		times := clip.Times
-		if slices.Equal(times, previous) {
-			times = nil
-		}
-		if c.floats(sized(c, &times)); times != nil {
-			previous = times
-		}
-		c.floats(sized(c, &clip.Initial))
-		c.floats(sized(c, &clip.InitialRate))
-		kept := len(previous)
-		if c.openings > 0 {
-			kept = min(kept, 1)
-		}
-		if c.loading() {
-			size := min(kept*v.FrameSize(), len(pixels))
-			clip.Times, clip.Pixels, pixels = previous[:kept], pixels[:size:size], pixels[size:]
-		}
-		if c.bytes(clip.Pixels); kept < len(previous) && i+1 < clips && c.err == nil {
-			_, c.err = io.CopyN(io.Discard, c.in, int64(len(previous)-kept)*int64(v.FrameSize()))
-		}
-	}
-}
-
 func (c *codec) mesh(m *Mesh, boundaries []string) {
 	c.points(&m.Points)
 	for i := range sized(c, &m.Triangles) {

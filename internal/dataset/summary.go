@@ -27,31 +27,6 @@ type Timing struct {
 	Origin string `json:"origin,omitempty"`
 }
 
-// VideoSummary describes a Video.
-type VideoSummary struct {
-	Clips int `json:"clips"`
-	// Frames counts the frames of all clips.
-	Frames       int  `json:"frames"`
-	ShortestClip int  `json:"shortest_clip"`
-	LongestClip  int  `json:"longest_clip"`
-	Width        int  `json:"width"`
-	Height       int  `json:"height"`
-	Channels     int  `json:"channels"`
-	Binary       bool `json:"binary"`
-	// SourceWidth and SourceHeight are the size of the upright picture before crop and size.
-	SourceWidth  int `json:"source_width"`
-	SourceHeight int `json:"source_height"`
-	// Crop is the part that was kept: left, top, width and height in the source's pixels.
-	Crop [4]int `json:"crop"`
-	Time Timing `json:"time"`
-	// Points counts a clip's initial values. Dim and Extent (x0, y0, x1, y1) describe x, if there is one.
-	Points      int       `json:"points,omitempty"`
-	Dim         int       `json:"dim,omitempty"`
-	Extent      []float64 `json:"extent,omitempty"`
-	Initial     bool      `json:"initial"`
-	InitialRate bool      `json:"initial_rate"`
-}
-
 // MeshSummary describes a Mesh.
 type MeshSummary struct {
 	Points    int `json:"points"`

@@ -1,0 +1,145 @@
+package dataset
+
+import (
+	"image"
+	"math"
+	"slices"
+)
+
+// sampler makes each kept pixel the mean of the stored picture over the pixel's exact
+// outline. Cropping, scaling, turning, mirroring and rectifying are all this one step.
+type sampler struct {
+	// runs[ends[i-1]:ends[i]] make kept pixel i. The weights add up to 1 if none of it is masked or outside.
+	runs []run
+	ends []int32
+	// used lists the stored pixels in and around the kept part, each once, without the masked ones.
+	used []run
+}
+
+// run is neighbouring stored pixels of one weight.
+type run struct {
+	first, count int32
+	weight       float32
+}
+
+// extend adds a stored pixel to the last of the runs if it can, but to none before index from.
+func extend(runs []run, from, pixel int, weight float32) []run {
+	if last := len(runs) - 1; last >= from && runs[last].weight == weight && int(runs[last].first+runs[last].count) == pixel {
+		runs[last].count++
+		return runs
+	}
+	return append(runs, run{int32(pixel), 1, weight})
+}
+
+// samplerBytes estimates a sampler's memory. A kept pixel has a run for each stored row that it
+// spans, and one for each stored pixel that its sides pass through; the list grows by copying.
+func (f framing) samplerBytes() float64 {
+	sides, box := f.kept.sides(), f.box().Size()
+	across, down := min(sides.X, box.X+box.Y), min(sides.Y, box.X+box.Y)
+	runs := 4*f.size.X*f.size.Y + 3*(across*f.size.Y+down*f.size.X)
+	return float64(2*12*runs + min(len(f.mask), 1)*f.stored.X*f.stored.Y)
+}
+
+func (f framing) sampler() *sampler {
+	s, masked, box := &sampler{ends: make([]int32, 0, f.size.X*f.size.Y)}, f.masked(), f.box()
+	for y := box.Min.Y; y < box.Max.Y; y++ {
+		for pixel := y*f.stored.X + box.Min.X; pixel < y*f.stored.X+box.Max.X; pixel++ {
+			if masked == nil || !masked[pixel] {
+				s.used = extend(s.used, 0, pixel, 1)
+			}
+		}
+	}
+	at := f.kept.homography()
+	for row := range f.size.Y {
+		top, bottom := float64(row)/float64(f.size.Y), float64(row+1)/float64(f.size.Y)
+		for column := range f.size.X {
+			left, right := float64(column)/float64(f.size.X), float64(column+1)/float64(f.size.X)
+			s.add(quad{at(left, top), at(right, top), at(right, bottom), at(left, bottom)}, f.stored, masked)
+		}
+	}
+	return s
+}
+
+// add appends the kept pixel that has this outline.
+func (s *sampler) add(outline quad, stored image.Point, masked []bool) {
+	const sliver = 1e-9 // of a stored pixel: rounding in the outline
+	from, area, box := len(s.runs), math.Abs(outline.area()), outline.bounds()
+	for y := max(box.Min.Y, 0); y < min(box.Max.Y, stored.Y); y++ {
+		slice, left, right := outline.slice(y)
+		for x := max(left, 0); x < min(right, stored.X); x++ {
+			if cover, pixel := slice.cover(x), y*stored.X+x; cover > sliver && (masked == nil || !masked[pixel]) {
+				s.runs = extend(s.runs, from, pixel, float32(cover/area))
+			}
+		}
+	}
+	s.ends = append(s.ends, int32(len(s.runs)))
+}
+
+// masked marks the stored pixels whose centres are inside any polygon. It is nil without a mask.
+func (f framing) masked() []bool {
+	if f.mask == nil {
+		return nil
+	}
+	masked, entered := make([]bool, f.stored.X*f.stored.Y), make([]int32, f.stored.X+1)
+	var crossings []int
+	for y := range f.stored.Y {
+		clear(entered)
+		centre := float64(y) + 0.5
+		for _, polygon := range f.mask {
+			crossings = crossings[:0]
+			for i, a := range polygon {
+				if b := polygon[(i+1)%len(polygon)]; a.y <= centre != (b.y <= centre) {
+					x := a.x + (b.x-a.x)*(centre-a.y)/(b.y-a.y)
+					crossings = append(crossings, min(max(int(math.Ceil(x-0.5)), 0), f.stored.X))
+				}
+			}
+			slices.Sort(crossings)
+			for i, x := range crossings {
+				entered[x] += int32(1 - 2*(i%2))
+			}
+		}
+		inside := int32(0)
+		for x := range f.stored.X {
+			inside += entered[x]
+			masked[y*f.stored.X+x] = inside > 0
+		}
+	}
+	return masked
+}
+
+// sample averages one channel into every step-th element of out. A kept pixel is missing if more
+// than half of it is. Sums are float64, so that a mean of equal values, such as clipped ones, is that value.
+func (r raster[T]) sample(s *sampler, channel int, out []float32, step int) {
+	samples, from := r.samples[channel:], int32(0)
+	for i, end := range s.ends {
+		var sum, weight float64
+		for _, run := range s.runs[from:end] {
+			part, count := sumPresent(samples[int(run.first)*r.stride:], int(run.count), r.stride)
+			sum += float64(run.weight) * part
+			weight += float64(run.weight) * float64(count)
+		}
+		if from = end; weight < 0.499 {
+			out[i*step] = float32(math.NaN())
+		} else {
+			out[i*step] = float32(sum / weight)
+		}
+	}
+}
+
+// sumPresent adds up count samples that are stride apart, and counts those that are not missing.
+func sumPresent[T sample](samples []T, count, stride int) (sum float64, present int) {
+	if isFloat := T(1)/2 != 0; !isFloat {
+		whole := 0
+		for i := 0; i < count*stride; i += stride {
+			whole += int(samples[i])
+		}
+		return float64(whole), count
+	}
+	for i := 0; i < count*stride; i += stride {
+		if !missing(float32(samples[i])) {
+			sum += float64(samples[i])
+			present++
+		}
+	}
+	return sum, present
+}

@@ -1,0 +1,113 @@
+package dataset
+
+import (
+	"encoding/binary"
+	"io"
+	"math"
+	"slices"
+)
+
+// video transfers the units, the points, and then each clip's times, first state and
+// frames. Deep frames are stored as float32 alone, as their bytes follow from the units.
+func (c *codec) video(v *Video, frames int) {
+	deep := c.version > 1 && c.units(v)
+	c.points(&v.X)
+	clips := c.count(len(v.Clips))
+	if c.openings > 0 {
+		clips = min(clips, c.openings)
+		frames = clips
+	}
+	var room frameStore
+	if c.loading() {
+		v.Clips, room = make([]Clip, clips), newFrameStore(frames*v.FrameSize(), deep)
+	}
+	var previous []float64
+	for i := range v.Clips {
+		clip := &v.Clips[i]
+		// An empty list of times stands for those of the clip before.
+		times := clip.Times
+		if slices.Equal(times, previous) {
+			times = nil
+		}
+		if c.floats(sized(c, &times)); times != nil {
+			previous = times
+		}
+		c.floats(sized(c, &clip.Initial))
+		c.floats(sized(c, &clip.InitialRate))
+		kept := len(previous)
+		if c.openings > 0 {
+			kept = min(kept, 1)
+		}
+		if c.loading() {
+			clip.Times = previous[:kept]
+			room = room.deal(clip, kept*v.FrameSize())
+		}
+		skipped := int64(len(previous)-kept) * int64(v.FrameSize())
+		if deep {
+			c.singles(clip.Values)
+			skipped *= 4
+		} else {
+			c.bytes(clip.Pixels)
+		}
+		if skipped > 0 && i+1 < clips && c.err == nil {
+			_, c.err = io.CopyN(io.Discard, c.in, skipped)
+		}
+	}
+	if deep && c.loading() && c.err == nil {
+		v.quantise()
+	}
+}
+
+// units transfers a video's units, and whether its frames are deep.
+func (c *codec) units(v *Video) (deep bool) {
+	units, bytesEach := v.units(), 1
+	if !c.loading() && v.Clips[0].Values != nil {
+		bytesEach = 4
+	}
+	numbers := []float64{units.Offset, units.Scale, float64(units.Low), float64(units.High)}
+	c.floats(numbers)
+	if stored := (Units{numbers[0], numbers[1], float32(numbers[2]), float32(numbers[3])}); stored != units && c.loading() {
+		v.Units = &stored
+	}
+	return c.count(bytesEach) == 4
+}
+
+func (c *codec) singles(values []float32) {
+	for piece := range slices.Chunk(values, len(c.scratch)/4) {
+		raw := c.scratch[:4*len(piece)]
+		if !c.loading() {
+			for i, v := range piece {
+				binary.LittleEndian.PutUint32(raw[4*i:], math.Float32bits(v))
+			}
+		}
+		if c.bytes(raw); c.loading() {
+			for i := range piece {
+				piece[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:]))
+			}
+		}
+	}
+}
+
+// frameStore holds the frames of all clips, as bytes or else as values. One allocation wastes nothing on rounding.
+type frameStore struct {
+	pixels []uint8
+	values []float32
+}
+
+func newFrameStore(length int, deep bool) frameStore {
+	if deep {
+		return frameStore{values: make([]float32, length)}
+	}
+	return frameStore{pixels: make([]uint8, length)}
+}
+
+// deal gives a clip the start of the store, and returns the rest.
+func (s frameStore) deal(clip *Clip, length int) frameStore {
+	length = min(length, len(s.pixels)+len(s.values))
+	if s.values != nil {
+		clip.Values = s.values[:length:length]
+		return frameStore{values: s.values[length:]}
+	}
+	clip.Pixels = s.pixels[:length:length]
+	return frameStore{pixels: s.pixels[length:]}
+}
