@@ -20,6 +20,7 @@ var layers = [][]string{
 	{"api"},
 	{"jobs"},
 	{"model"},
+	{"model/camera"},
 	{"model/statfem"},
 	{"pdes"},
 	{"model/kalman", "model/nn"},

@@ -1,0 +1,78 @@
+package camera
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// Kind is one stated camera, before it is calibrated.
+type Kind struct {
+	// Name is never changed, since stored cameras carry it.
+	Name string
+	View View
+	// Suits reports whether it could film this physics at all, with a response that may be left out.
+	Suits func(domain *statfem.Domain, response Response) bool
+	// Offer calibrates it. Every kind that suits is asked, so it should soon give up on footage of another kind, with a [Declined].
+	Offer func(ctx context.Context, footage *Footage, domain *statfem.Domain, response Response) (*Offer, error)
+	// Load undoes a camera's Store.
+	Load func(stored Stored, domain *statfem.Domain) (Camera, error)
+}
+
+// Offer is a camera that was calibrated on some footage.
+type Offer struct {
+	Camera Camera
+	// Notes tell the user what it found and assumed, in whole sentences.
+	Notes []string
+	// Score is filled in by Choose.
+	Score Score
+}
+
+// Declined is the reason why a kind of camera cannot have filmed some footage, such as "no line stands out from the background".
+type Declined string
+
+func (d Declined) Error() string { return string(d) }
+
+// Choose returns the offer with the least misfit, from the kinds that suit the spec and the physics. If there is none, the error is a [Declined].
+func Choose(ctx context.Context, kinds []Kind, spec Spec, footage *Footage, domain *statfem.Domain) (*Offer, error) {
+	var best *Offer
+	refusals := Declined("")
+	for _, kind := range Suited(kinds, spec, domain) {
+		offer, err := kind.Offer(ctx, footage, domain, spec.Response)
+		if reason, declined := errors.AsType[Declined](err); declined {
+			if refusals != "" {
+				refusals += ", and "
+			}
+			refusals += reason
+			continue
+		}
+		if err == nil {
+			offer.Score, err = Judge(ctx, offer.Camera, footage)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the %s camera: %w", kind.Name, err)
+		}
+		if best == nil || offer.Score.Misfit < best.Score.Misfit {
+			best = offer
+		}
+	}
+	switch {
+	case best != nil:
+		return best, nil
+	case refusals == "":
+		return nil, Declined("no stated camera suits this physics")
+	}
+	return nil, refusals
+}
+
+// Suited returns the kinds that the spec allows, and that could film the physics.
+func Suited(kinds []Kind, spec Spec, domain *statfem.Domain) (suited []Kind) {
+	for _, kind := range kinds {
+		if (spec.View == "" || spec.View == kind.View) && kind.Suits(domain, spec.Response) {
+			suited = append(suited, kind)
+		}
+	}
+	return suited
+}
