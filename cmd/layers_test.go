@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"cmd"},
 	{"api"},
 	{"jobs"},
-	{"model"},
+	{"model/kvae"},
 	{"model/camera"},
 	{"model/statfem"},
 	{"pdes"},
@@ -46,7 +46,7 @@ var plumbing = []string{"os", "net", "internal/store", "internal/queue", "github
 
 func TestImportsGoOneWay(t *testing.T) {
 	const module = "github.com/fieldtwin/fieldtwin/"
-	top, _ := layerOf("model")
+	top, _ := layerOf("model/kvae")
 	bottom, _ := layerOf("fem")
 	packages := 0
 	succeed(t, fs.WalkDir(os.DirFS(testbed.Root()), ".", func(path string, entry fs.DirEntry, err error) error {

@@ -11,7 +11,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
-	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/jobs/adapt"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -97,7 +97,7 @@ func (s *AssimilateSpec) estimate(p *plan, d *statfem.Domain, table *dataset.Tab
 
 // place turns a table's columns into the sensors of a domain, with their gains.
 func (s *AssimilateSpec) place(d *statfem.Domain, columns []dataset.Sensor) ([]statfem.Sensor, error) {
-	sensors, err := model.PlaceSensors(d, columns)
+	sensors, err := adapt.Sensors(d, columns)
 	if err != nil {
 		return nil, fault.Within("dataset", err)
 	}

@@ -8,7 +8,8 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
-	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -50,8 +51,8 @@ type ForecastResult struct {
 	// Observed is the number of rows up to the last frame. The rest are the forecast.
 	Observed int `json:"observed"`
 	// Scale is what fixes the field's scale and sign, or "arbitrary".
-	Scale model.ScaleSource `json:"scale" enums:"initial,sensors,equation,arbitrary"`
-	Notes []string          `json:"notes,omitempty"`
+	Scale kvae.ScaleSource `json:"scale" enums:"initial,sensors,equation,arbitrary"`
+	Notes []string         `json:"notes,omitempty"`
 }
 
 func (s *ForecastSpec) resolve(ctx context.Context, p *plan) error {
@@ -71,7 +72,7 @@ func (s *ForecastSpec) resolve(ctx context.Context, p *plan) error {
 			return err
 		}
 		seen, p.memory = record.Video, float64(record.Bytes)
-		if err := cmp.Or(fault.Within("dataset", info.Check(seen.Width, seen.Height, seen.Channels)), checkFootage(d, seen)); err != nil {
+		if err := cmp.Or(fault.Within("dataset", info.Check(camera.Picture{Width: seen.Width, Height: seen.Height, Channels: seen.Channels})), checkFootage(d, seen)); err != nil {
 			return err
 		}
 	} else if d.Order() == 2 && s.InitialRate == nil {
@@ -103,14 +104,14 @@ func (s *ForecastSpec) check(d *statfem.Domain, clips int) error {
 	return fault.Within("dt", d.CheckStep(s.DT))
 }
 
-func (s *ForecastSpec) query(d *statfem.Domain) (q model.Query, err error) {
-	q = model.Query{Steps: s.Steps, Step: s.DT, FillGaps: s.FillGaps, Samples: *s.Samples, Clip: s.Clip, Seed: s.Seed}
+func (s *ForecastSpec) query(d *statfem.Domain) (q kvae.Query, err error) {
+	q = kvae.Query{Steps: s.Steps, Step: s.DT, FillGaps: s.FillGaps, Samples: *s.Samples, Clip: s.Clip, Seed: s.Seed}
 	q.Initial, q.Rate, err = firstState(d, s.Initial, s.InitialRate)
 	return q, err
 }
 
 func (s *ForecastSpec) estimate(p *plan, d *statfem.Domain, info ModelInfo, seen *dataset.VideoSummary) {
-	const secondsPerPixel, readingsPerRow = 4e-8, 3 * model.MaxLatent
+	const secondsPerPixel, readingsPerRow = 4e-8, 3 * kvae.MaxLatent
 	rows := float64(seen.LongestClip + s.Steps)
 	if s.FillGaps && seen.Time.Step > 0 {
 		rows = max(rows, (seen.Time.End-seen.Time.Start)/seen.Time.Step+float64(s.Steps))
@@ -145,7 +146,7 @@ func (s *ForecastSpec) run(ctx context.Context, a *attempt) (result, error) {
 	if out.Variables = data.Domain.Problem.Equation.Variables; forecast.System != nil {
 		out.FieldSummary = summarizeField(forecast.System)
 	}
-	if forecast.Scale == model.Arbitrary {
+	if forecast.Scale == kvae.Arbitrary {
 		out.Notes = append(out.Notes, "The field's scale, sign and offset are arbitrary. Give sensors to fix them.")
 	}
 	files := forecastFiles{a, forecast, data, trained.Picture(), s.Clip}

@@ -11,15 +11,16 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/npz"
 	"github.com/fieldtwin/fieldtwin/internal/render"
-	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
 )
 
 // forecastFiles writes a forecast's artifacts.
 type forecastFiles struct {
 	attempt *attempt
-	*model.Forecast
-	data    model.Data
-	picture model.Picture
+	*kvae.Forecast
+	data    kvae.Data
+	picture camera.Picture
 	clip    int
 }
 
@@ -90,7 +91,7 @@ func (f forecastFiles) draw(ctx context.Context, decoded [][]uint8) error {
 	if video := f.data.Video; video != nil {
 		filmed := make([][]uint8, f.Observed)
 		for i, row := range f.FrameRows {
-			filmed[row] = video.Frame(f.clip, i)
+			filmed[row] = video.Bytes(f.clip, i)
 		}
 		movie.Panels = append(movie.Panels, framesPanel("video", f.picture, filmed))
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/store"
-	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
 )
 
 // inputs finds the datasets and models that a spec names, and remembers them,
@@ -66,12 +66,12 @@ func (in *inputs) modelInfo(ctx context.Context, field, id string) (Model, *Trai
 }
 
 // loadModel reads a model into memory, with the spec that made it.
-func (in *inputs) loadModel(ctx context.Context, field, id string) (trained *model.Model, spec *TrainSpec, err error) {
+func (in *inputs) loadModel(ctx context.Context, field, id string) (trained *kvae.Model, spec *TrainSpec, err error) {
 	if _, spec, err = in.modelInfo(ctx, field, id); err != nil {
 		return nil, nil, err
 	}
 	err = in.service.readFile(ctx, dataKey(id), func(r io.Reader) (err error) {
-		trained, err = model.Load(r)
+		trained, err = kvae.Load(r)
 		return err
 	})
 	return trained, spec, err

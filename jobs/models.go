@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/store"
-	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -47,9 +48,9 @@ func (s *Service) Models(ctx context.Context, after string, limit int) (Page[Mod
 
 // ModelInfo is what a model's record says of it.
 type ModelInfo struct {
-	model.Picture
+	camera.Picture
 	// DT is the usual time between the frames that it was trained on.
 	DT         float64                     `json:"dt"`
 	Parameters map[string]statfem.Estimate `json:"parameters"`
-	Scale      model.ScaleSource           `json:"scale"`
+	Scale      kvae.ScaleSource            `json:"scale"`
 }

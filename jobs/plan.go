@@ -2,13 +2,13 @@ package jobs
 
 import (
 	"github.com/fieldtwin/fieldtwin/internal/fault"
-	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
 )
 
 // The limits on one job.
 const (
 	// MaxSteps bounds any `steps` of a spec.
-	MaxSteps = model.MaxSteps
+	MaxSteps = kvae.MaxSteps
 	// MaxOutput bounds the bytes of a job's artifacts together.
 	MaxOutput = 16 << 30
 )

@@ -8,7 +8,9 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
-	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/jobs/adapt"
+	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -19,7 +21,7 @@ type TrainSpec struct {
 	// Sensors is the id of a table of readings taken during the first clip, on the video's clock.
 	Sensors string          `json:"sensors,omitempty"`
 	Physics statfem.Physics `json:"physics"`
-	model.Spec
+	kvae.Spec
 }
 
 // TrainResult comes with the artifacts loss.png and reconstruction.png.
@@ -27,7 +29,7 @@ type TrainResult struct {
 	Timing
 	// Model is the id to forecast with.
 	Model string `json:"model"`
-	model.Report
+	kvae.Report
 }
 
 func (s *TrainSpec) resolve(ctx context.Context, p *plan) error {
@@ -50,12 +52,15 @@ func (s *TrainSpec) resolve(ctx context.Context, p *plan) error {
 	if s.Sensors == "" && len(d.Drivers) > 0 {
 		return fault.Invalid("sensors", "a boundary is driven by %q, so a table with that sensor is needed", d.Drivers[0])
 	}
-	shape := model.Shape{
+	shape := kvae.Shape{
 		Clips: video.Clips, Frames: video.Frames, LongestClip: video.LongestClip,
 		Width: video.Width, Height: video.Height, Channels: video.Channels, Binary: video.Binary, Initial: video.Initial,
-		Openings: func() (openings *model.Video, err error) {
+		Openings: func() (openings *camera.Footage, err error) {
 			err = p.service.readFile(ctx, dataKey(s.Dataset), func(r io.Reader) error {
-				openings, err = dataset.LoadOpenings(r, model.Openings)
+				video, err := dataset.LoadOpenings(r, kvae.Openings)
+				if err == nil {
+					openings = adapt.Footage(video)
+				}
 				return err
 			})
 			return openings, err
@@ -75,7 +80,7 @@ func (s *TrainSpec) run(ctx context.Context, a *attempt) (result, error) {
 		return nil, err
 	}
 	start, storing := time.Now(), time.Duration(0)
-	trained, report, err := model.Train(ctx, s.Spec, data, model.Hooks{
+	trained, report, err := kvae.Train(ctx, s.Spec, data, kvae.Hooks{
 		Progress: trainingProgress(a),
 		Resume:   func(read func(io.Reader) error) error { return a.loadCheckpoint(ctx, read) },
 		Checkpoint: func(write func(io.Writer) error) {
@@ -98,9 +103,9 @@ func (s *TrainSpec) run(ctx context.Context, a *attempt) (result, error) {
 }
 
 // trainingProgress passes the curve on only when it has grown.
-func trainingProgress(a *attempt) func(model.Progress) {
+func trainingProgress(a *attempt) func(kvae.Progress) {
 	shown := 0
-	return func(p model.Progress) {
+	return func(p kvae.Progress) {
 		progress := Progress{Stage: p.Stage, Step: p.Step, Steps: p.Steps, Fraction: 0.95 * float64(p.Step) / float64(p.Steps)}
 		if len(p.Curve) > shown {
 			progress.Loss, shown = lossPoints(p.Curve), len(p.Curve)
@@ -109,7 +114,7 @@ func trainingProgress(a *attempt) func(model.Progress) {
 	}
 }
 
-func lossPoints(curve []model.LossPoint) []LossPoint {
+func lossPoints(curve []kvae.LossPoint) []LossPoint {
 	points := make([]LossPoint, len(curve))
 	for i, p := range curve {
 		if points[i] = (LossPoint{Step: p.Step, Train: p.Train}); !math.IsNaN(p.Withheld) {

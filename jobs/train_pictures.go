@@ -5,11 +5,12 @@ import (
 	"io"
 
 	"github.com/fieldtwin/fieldtwin/internal/render"
-	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
 )
 
 // drawTraining writes loss.png and reconstruction.png.
-func drawTraining(ctx context.Context, a *attempt, picture model.Picture, report *model.Report) error {
+func drawTraining(ctx context.Context, a *attempt, picture camera.Picture, report *kvae.Report) error {
 	train, withheld := render.Series{Label: "training"}, render.Series{Label: "withheld"}
 	for _, p := range report.Curve {
 		train.X, train.Y, withheld.Y = append(train.X, float64(p.Step)), append(train.Y, p.Train), append(withheld.Y, p.Withheld)
@@ -31,7 +32,7 @@ func drawTraining(ctx context.Context, a *attempt, picture model.Picture, report
 }
 
 // framesPanel shows a frame for each row. Rows past the end have none.
-func framesPanel(title string, picture model.Picture, frames [][]uint8) render.Frames {
+func framesPanel(title string, picture camera.Picture, frames [][]uint8) render.Frames {
 	return render.Frames{Title: title, Width: picture.Width, Height: picture.Height, Channels: picture.Channels, At: func(row int) []uint8 {
 		if row >= len(frames) {
 			return nil

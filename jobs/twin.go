@@ -6,7 +6,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/store"
-	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -28,8 +28,8 @@ type TwinSource struct {
 	Physics    statfem.Physics             `json:"physics"`
 	Parameters map[string]statfem.Estimate `json:"parameters"`
 	// Sensors are those whose readings it takes, or else Picture is the size of its frames.
-	Sensors []TwinSensor   `json:"sensors,omitempty"`
-	Picture *model.Picture `json:"picture,omitempty"`
+	Sensors []TwinSensor    `json:"sensors,omitempty"`
+	Picture *camera.Picture `json:"picture,omitempty"`
 	// Meta is how a file of observations is read, unless the request says otherwise.
 	Meta dataset.Meta `json:"meta"`
 	// Origin is the date and time of time zero, if the fitted table had stamps.

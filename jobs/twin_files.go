@@ -8,6 +8,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/strict"
+	"github.com/fieldtwin/fieldtwin/jobs/adapt"
 )
 
 // ObserveFile appends a table or a clip to a twin. It is read like the file that was fitted, but for
@@ -49,7 +50,7 @@ func (r twinRecord) clipRows(content *dataset.Dataset) (twinRows, error) {
 	if video == nil || len(video.Clips) != 1 {
 		return twinRows{}, fault.Invalid("file", "this twin takes the frames of one clip")
 	}
-	if err := r.Picture.Check(video.Width, video.Height, video.Channels); err != nil {
+	if err := r.Picture.Check(adapt.Footage(video).Picture); err != nil {
 		return twinRows{}, fault.Within("file", err)
 	}
 	rows, err := r.newRows("file", len(video.Clips[0].Times))

@@ -9,7 +9,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/store"
-	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -17,7 +17,7 @@ import (
 type twinEngine struct {
 	statfem.Twin
 	// video is nil for a twin of sensors.
-	video *model.Live
+	video *kvae.Live
 }
 
 func openTwin(ctx context.Context, in *inputs, record twinRecord) (twinEngine, error) {

@@ -9,10 +9,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/strict"
-	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/model/camera"
 )
 
 // The limits on one batch of a twin's observations.
@@ -87,8 +86,8 @@ func (r twinRows) digest() string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-func (r twinRows) video(p model.Picture) *model.Video {
-	return &model.Video{Width: p.Width, Height: p.Height, Channels: p.Channels, Clips: []dataset.Clip{{Pixels: r.pixels, Times: r.times}}}
+func (r twinRows) video(p camera.Picture) *camera.Footage {
+	return camera.FromBytes(p, []camera.Clip{{Times: r.times}}, [][][]uint8{slices.Collect(slices.Chunk(r.pixels, p.Size()))})
 }
 
 // Observe appends the JSON of an Observations to a twin.
@@ -114,7 +113,7 @@ func (t *Twins) Observe(ctx context.Context, id string, text []byte) (Observed, 
 	return t.append(ctx, record, rows)
 }
 
-func (r *twinRows) add(picture *model.Picture, columns map[string]int, row Observation) error {
+func (r *twinRows) add(picture *camera.Picture, columns map[string]int, row Observation) error {
 	switch {
 	case row.Time == nil:
 		return fault.Invalid("time", "is required")

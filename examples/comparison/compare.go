@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/scene"
-	"github.com/fieldtwin/fieldtwin/model"
+	"github.com/fieldtwin/fieldtwin/jobs/adapt"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/pdes"
@@ -43,21 +44,21 @@ func compare(ctx context.Context, network nn.Architecture, clips, steps int) (c 
 	}
 	// The pulses start anywhere on the ring, so that enough clips show the baseline all of it.
 	pulse := scene.Pulse(velocity, 3)
-	data := model.Data{Video: pulse.Shoot(1, clips, seenFrames).Measured(193).Video, Domain: domain}
+	data := kvae.Data{Video: adapt.Footage(pulse.Shoot(1, clips, seenFrames).Measured(193).Video), Domain: domain}
 	validation := pulse.Shoot(2, 16, seenFrames+aheadFrames)
 	c.test = pulse.Shoot(3, 16, seenFrames+aheadFrames)
 
-	physics, _, err := model.Train(ctx, model.Spec{Network: network, Steps: steps}, data, model.Hooks{})
+	physics, _, err := kvae.Train(ctx, kvae.Spec{Network: network, Steps: steps}, data, kvae.Hooks{})
 	if err != nil {
 		return c, err
 	}
 	if c.physics, err = score(ctx, "physics", physics, domain, c.test); err != nil {
 		return c, err
 	}
-	var best *model.Model
+	var best *kvae.Model
 	var bestError float64
 	for _, states := range baselineStates {
-		learned, _, err := model.Train(ctx, model.Spec{Network: network, Steps: steps, Dynamics: model.Learned, States: states}, data, model.Hooks{})
+		learned, _, err := kvae.Train(ctx, kvae.Spec{Network: network, Steps: steps, Dynamics: kvae.Learned, States: states}, data, kvae.Hooks{})
 		if err != nil {
 			return c, err
 		}
@@ -74,9 +75,9 @@ func compare(ctx context.Context, network nn.Architecture, clips, steps int) (c 
 }
 
 // score shows a model the first frames of each clip, and holds its field and its forecast against the exact solution.
-func score(ctx context.Context, name string, m *model.Model, domain *statfem.Domain, film scene.Film) (entry, error) {
+func score(ctx context.Context, name string, m *kvae.Model, domain *statfem.Domain, film scene.Film) (entry, error) {
 	e := entry{name: name}
-	forecast, err := m.Forecast(ctx, model.Data{Video: film.First(seenFrames).Video, Domain: domain}, model.Query{Steps: aheadFrames})
+	forecast, err := m.Forecast(ctx, kvae.Data{Video: adapt.Footage(film.First(seenFrames).Video), Domain: domain}, kvae.Query{Steps: aheadFrames})
 	if err != nil {
 		return e, err
 	}

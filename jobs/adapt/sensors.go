@@ -1,0 +1,32 @@
+package adapt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fieldtwin/fieldtwin/internal/dataset"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// Sensors turns a table's columns into the sensors of a domain.
+func Sensors(d *statfem.Domain, columns []dataset.Sensor) ([]statfem.Sensor, error) {
+	variables, sensors := d.Problem.Equation.Variables, make([]statfem.Sensor, len(columns))
+	for i, c := range columns {
+		probe := statfem.Probe{At: c.Point(), Quantity: statfem.Quantity(c.Quantity), Variable: c.Variable}
+		if d.Mesh == nil && probe.Variable == "" && slices.Contains(variables, c.Name) {
+			probe.Variable = c.Name
+		}
+		switch {
+		case d.Mesh == nil && probe.Variable == "" && len(variables) > 1:
+			return nil, fault.Invalid("", "column %q is not one of %s; upload the file again with meta.sensors giving each column its variable",
+				c.Name, strings.Join(variables, ", "))
+		case d.Mesh != nil && len(c.Position) == 0:
+			return nil, fault.Invalid("", "column %q has no position; upload the file again with meta.sensors, such as {%q: 0.5}", c.Name, c.Name)
+		case d.Mesh != nil && len(c.Position) != d.Mesh.Dim:
+			return nil, fault.Invalid("", "sensor %q is placed in %dD, and the mesh is %dD", c.Name, len(c.Position), d.Mesh.Dim)
+		}
+		sensors[i] = statfem.Sensor{Name: c.Name, Probe: probe}
+	}
+	return sensors, nil
+}
