@@ -11,9 +11,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
-	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/internal/store"
-	"github.com/fieldtwin/fieldtwin/jobs"
 )
 
 // Problem is an error, as RFC 9457 lays it out.
@@ -78,8 +76,11 @@ func problemOf(err error) Problem {
 		}
 		return p
 	}
-	if conflict, ok := errors.AsType[jobs.Conflict](err); ok {
+	if conflict, ok := errors.AsType[fault.Conflict](err); ok {
 		return Problem{Status: http.StatusConflict, Detail: conflict.Error()}
+	}
+	if _, ok := errors.AsType[fault.Busy](err); ok {
+		return Problem{Status: http.StatusTooManyRequests, Detail: err.Error()}
 	}
 	switch {
 	case errors.Is(store.Explain(err), store.ErrFull):
@@ -88,8 +89,6 @@ func problemOf(err error) Problem {
 		return Problem{Status: http.StatusServiceUnavailable, Detail: store.ErrUnavailable.Error()}
 	case errors.Is(err, store.ErrNotFound):
 		return Problem{Status: http.StatusNotFound, Detail: err.Error()}
-	case errors.Is(err, jobs.ErrQueueFull), errors.Is(err, memory.ErrBusy):
-		return Problem{Status: http.StatusTooManyRequests, Detail: err.Error()}
 	case errors.Is(err, context.Canceled):
 		return Problem{Status: http.StatusServiceUnavailable, Detail: "the request was interrupted; send it again"}
 	}

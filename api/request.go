@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"errors"
 	"io"
 	"mime/multipart"
@@ -9,6 +10,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/memory"
+	"github.com/fieldtwin/fieldtwin/internal/strict"
 	"github.com/fieldtwin/fieldtwin/jobs"
 )
 
@@ -27,12 +30,32 @@ func limitBody(c *gin.Context, limit int64) error {
 	return nil
 }
 
-// readBody returns a JSON request's text.
+// readBody returns a JSON request's text, once there is the memory to decode it.
 func readBody(c *gin.Context) ([]byte, error) {
 	if err := limitBody(c, maxJSON); err != nil {
 		return nil, err
 	}
-	return io.ReadAll(fromClient{c.Request.Body})
+	ctx := c.Request.Context()
+	text, err := io.ReadAll(reserving{ctx, fromClient{c.Request.Body}})
+	if err == nil {
+		_, err = memory.Reserve(ctx, "the request", strict.Bytes(text))
+	}
+	return text, err
+}
+
+// reserving sets memory aside as a body arrives, so that a slow client holds only what it has sent.
+type reserving struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r reserving) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	// Twice, as the pieces are copied into one at the end.
+	if _, refused := memory.Reserve(r.ctx, "the request", float64(2*n)); refused != nil {
+		return 0, refused
+	}
+	return n, err
 }
 
 // fromClient marks read errors as the client's, since a copy's error could also be the disk's.
@@ -71,7 +94,10 @@ func (h *handlers) receive(c *gin.Context) (f form, err error) {
 		case f.Path == "":
 			err = fault.Invalid("file", "is required")
 		default:
-			return f, nil
+			// The server notices a client that leaves only once the whole body has been read.
+			if _, err = io.Copy(io.Discard, fromClient{c.Request.Body}); err == nil {
+				return f, nil
+			}
 		}
 	}
 	f.Discard()

@@ -47,6 +47,9 @@ func TestRefusalsAreProblemsThatNameTheCause(t *testing.T) {
 		{post, rod(`"steps": 2`, `"steps": 9999999`), 413, "simulate", "limit"},
 		{post, `{"forecast": {"model": "../x", "steps": 1}}`, 422, "forecast.model", "not found"},
 		{post, strings.Repeat("[", 100), 413, "", "levels deep"},
+		{post, `{"simulate": {"initial": [` + strings.Repeat("0,", 1_000_000) + "0]}}", 413, "simulate.initial", "1000000 items"},
+		{post, "[" + strings.Repeat("{},", 4_000_000) + "{}]", 413, "", "of memory"},
+		{"GET /v1/twins/nothing/state?x=0" + strings.Repeat("%2C-1.2345678901234567e-100", 20_000), "", 404, "", "not found"},
 		{post, rodSpec, 202, "", ""},
 		{post, rodSpec, 429, "", "queue is full"},
 		{upload, formBody("meta", `{"dt": 2}`, "file", table), 201, "", ""},
@@ -70,7 +73,7 @@ func TestRefusalsAreProblemsThatNameTheCause(t *testing.T) {
 		p := decoded[api.Problem](t, got.Body)
 		isProblem := got.Header.Get("Content-Type") == "application/problem+json" && p.Status == got.Status
 		if got.Status != c.status || isProblem != (c.status >= 400) || p.Field != c.field || !strings.Contains(p.Detail, c.cause) {
-			t.Errorf("%s %.60q gave %d: %.300s", c.route, c.body, got.Status, got.Body)
+			t.Errorf("%.60s %.60q gave %d: %.300s", c.route, c.body, got.Status, got.Body)
 		}
 	}
 	if got := ask(t, server, upload, table); got.Status != http.StatusUnsupportedMediaType {

@@ -30,7 +30,8 @@ func Serve(ctx context.Context, listener net.Listener, service *jobs.Service, op
 		Handler:           Handler(service, options),
 		ReadHeaderTimeout: options.Patience / 2,
 		IdleTimeout:       3 * options.Patience,
-		MaxHeaderBytes:    64 << 10,
+		// The query of a twin's state may list 10,000 points, each with two numbers of 25 characters.
+		MaxHeaderBytes: 1 << 20,
 		// Event streams would otherwise hold up a shutdown.
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    slog.NewLogLogger(options.Log.Handler(), slog.LevelWarn),

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/internal/queue"
 	"github.com/fieldtwin/fieldtwin/internal/store"
@@ -153,9 +154,7 @@ func (s *Service) Ready(ctx context.Context) Readiness {
 }
 
 // Conflict refuses a request that the present state of things does not allow.
-type Conflict string
-
-func (c Conflict) Error() string { return string(c) }
+type Conflict = fault.Conflict
 
 // readFile passes a stored file to read, and stops it when ctx ends.
 func (s *Service) readFile(ctx context.Context, key string, read func(io.Reader) error) error {

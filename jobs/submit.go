@@ -12,7 +12,7 @@ import (
 )
 
 // ErrQueueFull refuses a job while too many others are unfinished.
-var ErrQueueFull = errors.New("the queue is full")
+const ErrQueueFull = fault.Busy("the queue is full")
 
 // Submit checks a JSON spec and queues it. Once it has returned a job, that job
 // will reach a final state. Calls with the same key, unless it is empty, and

@@ -66,7 +66,7 @@ func TestJobsPastALimitAreRefused(t *testing.T) {
 			t.Errorf("wanted a refusal about %s, got %v", cause, err)
 		}
 	}
-	first := submitJob(t, s, scripted{Memory: 1 << 30}.spec())
+	first := submitJob(t, s, scripted{Memory: 7 << 27}.spec())
 	submitJob(t, s, scripted{}.spec())
 	if _, err := s.Submit(t.Context(), []byte(scripted{}.spec()), ""); !errors.Is(err, ErrQueueFull) {
 		t.Errorf("a third job gave %v", err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/store"
 	"github.com/fieldtwin/fieldtwin/model/camera"
@@ -78,11 +79,24 @@ type Twins struct {
 	service *Service
 	records store.Collection[twinRecord]
 	open    openTwins
+	// Forecasts have a gate apart from that of batches, so that a long batch does not hold them up.
+	batches, forecasts *gate
 }
+
+// How long one request may compute.
+const (
+	batchTime    = 2 * time.Minute
+	forecastTime = 10 * time.Second
+)
 
 // NewTwins returns the twins of a service.
 func NewTwins(s *Service) *Twins {
-	return &Twins{service: s, records: store.Collection[twinRecord]{Store: s.store, Noun: "twin"}}
+	t := &Twins{
+		service: s, records: store.Collection[twinRecord]{Store: s.store, Noun: "twin"},
+		batches: newGate(2*cores.Count(), batchTime), forecasts: newGate(cores.Count(), forecastTime),
+	}
+	s.memory.AddCache(t.open.dropOldest)
+	return t
 }
 
 // Get returns a twin, or store.ErrNotFound.

@@ -33,7 +33,11 @@ func (t *Twins) Create(ctx context.Context, text []byte) (Twin, error) {
 	if err != nil {
 		return Twin{}, err
 	}
-	engine, err := openTwin(ctx, in, record) // which checks it, and finds what it relies on
+	var engine twinEngine
+	err = t.batches.enter(ctx, func() (err error) {
+		engine, err = openTwin(ctx, in, record) // which checks it, and finds what it relies on
+		return err
+	})
 	if err != nil {
 		return Twin{}, err
 	}

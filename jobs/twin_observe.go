@@ -53,23 +53,9 @@ func (t *Twins) append(ctx context.Context, record twinRecord, rows twinRows) (a
 	if err := rows.check(); err != nil {
 		return answer, err
 	}
-	batch := twinBatch{Digest: rows.digest(), Times: rows.times, Readings: rows.readings}
-	err = t.use(ctx, record, func(live *liveTwin) (err error) {
-		if batch.Readings == nil {
-			encoded, err := live.video.Encode(ctx, rows.video(*record.Picture), 0)
-			if err != nil {
-				return err
-			}
-			batch.Readings = encoded.Clone().Data
-		}
-		// Another process may take the next number first. The batch is then judged again, after that one.
-		for answer, err = t.tryAppend(ctx, record, live, batch); errors.Is(err, store.ErrExists); answer, err = t.tryAppend(ctx, record, live, batch) {
-			if err := t.catchUp(ctx, live); err != nil {
-				return err
-			}
-		}
-		return err
-	})
+	live, giveBack := t.open.borrow(record.ID)
+	answer, err = t.appendTo(ctx, record, live, rows)
+	giveBack()
 	// A twin deleted meanwhile must not be left with files.
 	ctx = context.WithoutCancel(ctx)
 	if _, missing := t.records.Get(ctx, record.ID); errors.Is(missing, store.ErrNotFound) {
@@ -79,10 +65,39 @@ func (t *Twins) append(ctx context.Context, record twinRecord, rows twinRows) (a
 	return answer, err
 }
 
-func (t *Twins) tryAppend(ctx context.Context, record twinRecord, live *liveTwin, batch twinBatch) (Observed, error) {
+func (t *Twins) appendTo(ctx context.Context, record twinRecord, live *liveTwin, rows twinRows) (answer Observed, err error) {
+	if err := live.writer.Acquire(ctx, 1); err != nil {
+		return answer, err
+	}
+	defer live.writer.Release(1)
+	batch := twinBatch{Digest: rows.digest(), Times: rows.times, Readings: rows.readings}
+	for {
+		from, err := t.current(ctx, record, live)
+		if err != nil {
+			return answer, err
+		}
+		err = t.batches.compute(ctx, rows.field, "send fewer rows at a time, or shorter gaps", func(ctx context.Context) (err error) {
+			if batch.Readings == nil {
+				encoded, err := live.video.Encode(ctx, rows.video(*record.Picture), 0)
+				if err != nil {
+					return err
+				}
+				batch.Readings = encoded.Clone().Data
+			}
+			answer, err = t.tryAppend(ctx, record, live, from, batch)
+			return err
+		})
+		// Another process may take the next number first. The batch is then judged again, after that one.
+		if !errors.Is(err, store.ErrExists) {
+			return answer, err
+		}
+	}
+}
+
+func (t *Twins) tryAppend(ctx context.Context, record twinRecord, live *liveTwin, from twinPosition, batch twinBatch) (Observed, error) {
 	first, last := batch.Times[0], batch.Times[len(batch.Times)-1]
-	if now := live.status.Time; now != nil && first <= *now {
-		earlier, err := t.findBatch(ctx, live.id, live.status.Batches, last, batch.Digest)
+	if now := from.status.Time; now != nil && first <= *now {
+		earlier, err := t.findBatch(ctx, live.id, from.status.Batches, last, batch.Digest)
 		switch {
 		case err == nil:
 			return earlier.answer(false), nil
@@ -90,21 +105,26 @@ func (t *Twins) tryAppend(ctx context.Context, record twinRecord, live *liveTwin
 			return Observed{}, err
 		case first < *now:
 			return Observed{}, Conflict(fmt.Sprintf("the batch starts at time %v, which is in the past: the twin has reached %v. Send only later rows", first, *now))
-		case live.video != nil || sharesReading(batch.Readings, live.latest):
+		case live.video != nil || sharesReading(batch.Readings, from.latest):
 			return Observed{}, Conflict(fmt.Sprintf("the batch starts with what the twin already took in at time %v. Send only later rows", first))
 		}
 	}
-	next, surprises, err := live.after(ctx, live.twinPosition, batch)
+	next, surprises, err := live.after(ctx, from, batch)
 	if err != nil {
 		return Observed{}, blameRequest(ctx, "", err)
 	}
 	named := record.name(batch, surprises)
-	recent := slices.Concat(live.status.RecentSurprises, named)
+	recent := slices.Concat(from.status.RecentSurprises, named)
 	next.status = TwinStatus{
-		Time: &last, Batches: live.status.Batches + 1, Rows: live.status.Rows + len(batch.Times),
-		Surprises: live.status.Surprises + len(named), RecentSurprises: slices.Clone(recent[max(0, len(recent)-recentSurprises):]),
+		Time: &last, Batches: from.status.Batches + 1, Rows: from.status.Rows + len(batch.Times),
+		Surprises: from.status.Surprises + len(named), RecentSurprises: slices.Clone(recent[max(0, len(recent)-recentSurprises):]),
 	}
 	batch.Status, batch.Surprises = next.status, named[:min(len(named), mostListedSurprises)]
+	// A read that saw the stored batch before the new position would filter it all over again.
+	if err := live.turn.Acquire(ctx, 1); err != nil {
+		return Observed{}, err
+	}
+	defer live.turn.Release(1)
 	if err := store.CreateJSON(ctx, t.service.store, batchKey(live.id, next.status.Batches), batch); err != nil {
 		return Observed{}, err
 	}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/internal/store"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
@@ -22,6 +22,9 @@ type twinEngine struct {
 
 func openTwin(ctx context.Context, in *inputs, record twinRecord) (twinEngine, error) {
 	d, err := in.domain(ctx, &record.Physics)
+	if err == nil {
+		_, err = memory.Reserve(ctx, "the twin", float64(d.Bytes(true)))
+	}
 	if err != nil {
 		return twinEngine{}, err
 	}
@@ -55,46 +58,6 @@ func (e twinEngine) after(ctx context.Context, from twinPosition, batch twinBatc
 	readings := dense.From(len(batch.Times), len(e.Sensors.Noise), batch.Readings)
 	belief, surprises, err := e.Observe(ctx, from.belief, batch.Times, readings)
 	return twinPosition{belief: belief, latest: slices.Clone(readings.Row(readings.Rows - 1))}, surprises, err
-}
-
-// liveTwin is a twin in memory. Its fields belong to whoever has put the token in turn.
-type liveTwin struct {
-	id   string
-	turn chan struct{}
-	twinEngine
-	twinPosition
-	ready bool
-	// saved is the number of rows in the last snapshot that this process knows of.
-	saved int
-	// bytes is its estimated memory, and belongs to openTwins.
-	bytes int64
-}
-
-// use calls work with a twin that has caught up with the store, and that no other request in this process is using.
-func (t *Twins) use(ctx context.Context, record twinRecord, work func(*liveTwin) error) error {
-	live := t.open.get(record.ID)
-	select {
-	case live.turn <- struct{}{}:
-		defer func() { <-live.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if !live.ready {
-		engine, err := openTwin(ctx, t.service.inputs(), record)
-		if live.twinEngine = engine; err == nil {
-			err = t.restore(ctx, live)
-		}
-		if err != nil {
-			t.open.forget(record.ID)
-			return err
-		}
-		live.ready = true
-		t.open.makeRoom(live, min(t.service.options.MaxMemory/2, openTwinBytes))
-	}
-	if err := t.catchUp(ctx, live); err != nil {
-		return err
-	}
-	return work(live)
 }
 
 // restore moves a twin to its snapshot, unless it is already further.
@@ -151,44 +114,4 @@ func (t *Twins) saveIfDue(ctx context.Context, live *liveTwin) {
 		return
 	}
 	live.saved = live.status.Rows
-}
-
-// openTwinBytes bounds the estimated memory of the twins that a process keeps ready.
-const openTwinBytes = 8 << 30
-
-// openTwins keeps the twins that were used last.
-type openTwins struct {
-	lock   sync.Mutex
-	recent []*liveTwin // the latest last
-}
-
-func (o *openTwins) get(id string) *liveTwin {
-	o.lock.Lock()
-	defer o.lock.Unlock()
-	live := &liveTwin{id: id, turn: make(chan struct{}, 1)}
-	if i := slices.IndexFunc(o.recent, func(l *liveTwin) bool { return l.id == id }); i >= 0 {
-		live = o.recent[i]
-		o.recent = slices.Delete(o.recent, i, i+1)
-	}
-	o.recent = append(o.recent, live)
-	return live
-}
-
-func (o *openTwins) forget(id string) {
-	o.lock.Lock()
-	defer o.lock.Unlock()
-	o.recent = slices.DeleteFunc(o.recent, func(l *liveTwin) bool { return l.id == id })
-}
-
-// makeRoom drops the twins unused for longest until the rest fit the budget. The latest always stays.
-func (o *openTwins) makeRoom(added *liveTwin, budget int64) {
-	o.lock.Lock()
-	defer o.lock.Unlock()
-	added.bytes = added.System.Domain.Bytes(true)
-	for i, live := range slices.Backward(o.recent) {
-		if budget -= live.bytes; budget < 0 && i < len(o.recent)-1 {
-			o.recent = slices.Delete(o.recent, 0, i+1)
-			return
-		}
-	}
 }

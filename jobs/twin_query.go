@@ -6,6 +6,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -42,15 +43,13 @@ func (t *Twins) State(ctx context.Context, id string, query StateQuery) (TwinSta
 	if err != nil {
 		return TwinState{}, err
 	}
-	var engine twinEngine
-	var position twinPosition
-	err = t.use(ctx, record, func(live *liveTwin) error {
-		engine, position = live.twinEngine, live.twinPosition
-		return nil
-	})
+	live, giveBack := t.open.borrow(id)
+	defer giveBack()
+	position, err := t.current(ctx, record, live)
 	if err != nil {
 		return TwinState{}, err
 	}
+	engine := live.twinEngine
 	if position.status.Time == nil {
 		return TwinState{}, Conflict("the twin has not seen a frame yet")
 	}
@@ -68,9 +67,21 @@ func (t *Twins) State(ctx context.Context, id string, query StateQuery) (TwinSta
 	case query.Ahead != nil:
 		state.Time, field = state.Time+*query.Ahead, "ahead"
 	}
-	belief, err := engine.Advance(ctx, position.belief, state.Time)
-	if err != nil {
-		return TwinState{}, blameRequest(ctx, field, err)
+	belief := position.belief
+	if state.Time != state.ObservedUntil {
+		err := t.forecasts.compute(ctx, field, "ask for an earlier time, or run a job", func(ctx context.Context) (err error) {
+			if belief, err = engine.Advance(ctx, belief, state.Time); err != nil {
+				return blameRequest(ctx, field, err)
+			}
+			return nil
+		})
+		if err != nil {
+			return TwinState{}, err
+		}
+	}
+	// Each point has a row of the readout, one of its product with the covariance, and its numbers as text.
+	if _, err := memory.Reserve(ctx, "so many points", float64(len(probes))*float64(16*belief.Cov.Rows+200)); err != nil {
+		return TwinState{}, fault.Within("x", err)
 	}
 	band, err := engine.Read(belief, probes)
 	if err != nil {

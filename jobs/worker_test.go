@@ -167,7 +167,7 @@ func TestJobThatOutrunsItsLaneFreesTheSlot(t *testing.T) {
 
 func TestJobsWaitForMemory(t *testing.T) {
 	t.Parallel()
-	s, _ := scriptedService(t, Options{Workers: 3, MaxMemory: 100}, byName)
+	s, _ := scriptedService(t, Options{Workers: 3, MaxMemory: 128}, byName)
 	runService(t, s)
 	first := submitJob(t, s, scripted{Name: "endless", Memory: 60}.spec())
 	awaitJob(t, s, first, isRunning)

@@ -56,3 +56,13 @@ func At(field string, err error) error {
 
 // Bytes words a size for a refusal. It takes a float, as an estimate may be past any integer.
 func Bytes(size float64) string { return humanize.IBytes(uint64(min(size, 1<<63))) }
+
+// Conflict refuses a request that the present state of things does not allow.
+type Conflict string
+
+func (c Conflict) Error() string { return string(c) }
+
+// Busy refuses a request that may well succeed if it is sent again later.
+type Busy string
+
+func (b Busy) Error() string { return string(b) }

@@ -129,6 +129,7 @@ func (b *Budget) await(ctx context.Context, a *Account, edit func()) error {
 		}
 		select {
 		case <-freed:
+		case <-time.After(patience / 50): // A cache may have something to drop by then.
 		case <-ctx.Done():
 		}
 		b.mu.Lock()

@@ -7,14 +7,13 @@ package memory
 
 import (
 	"context"
-	"errors"
 	"math"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 )
 
 // ErrBusy refuses work that would fit, but not beside what is under way.
-var ErrBusy = errors.New("the server's memory is taken by other work; try again soon, or raise --max-memory")
+const ErrBusy = fault.Busy("the server's memory is taken by other work; try again soon, or raise --max-memory")
 
 // Account holds the memory of one job or request. It is safe for concurrent use.
 type Account struct {

@@ -17,8 +17,19 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 )
 
-// MaxDepth is how deeply objects and lists may nest.
-const MaxDepth = 32
+const (
+	// MaxDepth is how deeply objects and lists may nest.
+	MaxDepth = 32
+	// MaxItems bounds one list or object. A list may have a value for each node of the largest mesh.
+	MaxItems = 1_000_000
+)
+
+// Bytes is about the most memory that the values of a text take once they are decoded.
+// It goes by punctuation: an item of a list, a member of an object, and a map's smallest table.
+func Bytes(text []byte) float64 {
+	count := func(mark byte) float64 { return float64(bytes.Count(text, []byte{mark})) }
+	return float64(len(text)) + 48*count(',') + 48*count('[') + 48*count(':') + 256*count('{')
+}
 
 // Decode reads one JSON value into target. Its errors are faults with the path of the field.
 func Decode(text []byte, target any) error {
@@ -48,6 +59,10 @@ func checkSyntax(text []byte) error {
 		}
 		if tokens.StackDepth() > MaxDepth {
 			return fault.Limit("", "the JSON nests more than %d levels deep", MaxDepth)
+		}
+		// An object's names and values are counted apart.
+		if kind, length := tokens.StackIndex(tokens.StackDepth()); length > 2*MaxItems || kind == '[' && length > MaxItems {
+			return fault.Limit(field(tokens.StackPointer().Parent()), "has more than %d items", MaxItems)
 		}
 	}
 }
