@@ -19,8 +19,14 @@ var layers = [][]string{
 	{"cmd"},
 	{"api"},
 	{"jobs"},
+	{"model/twin"},
+	{"model/video"},
+	{"model/fit"},
 	{"model/kvae"},
 	{"model/camera"},
+	{"model/sensor"},
+	{"model/observe"},
+	{"model/infer"},
 	{"model/statfem"},
 	{"pdes"},
 	{"model/kalman", "model/nn"},
@@ -46,7 +52,7 @@ var plumbing = []string{"os", "net", "internal/store", "internal/queue", "github
 
 func TestImportsGoOneWay(t *testing.T) {
 	const module = "github.com/fieldtwin/fieldtwin/"
-	top, _ := layerOf("model/kvae")
+	top, _ := layerOf("model/twin")
 	bottom, _ := layerOf("fem")
 	packages := 0
 	succeed(t, fs.WalkDir(os.DirFS(testbed.Root()), ".", func(path string, entry fs.DirEntry, err error) error {

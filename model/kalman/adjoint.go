@@ -17,10 +17,9 @@ type adjoint struct {
 	pulled, pullT, inner, square Matrix
 }
 
-func newAdjoint(rank, sensors int, want Want) *adjoint {
+func newAdjoint(rank int, want Want) *adjoint {
 	a := &adjoint{
 		want: want, slope: make([]float64, rank), moved: make([]float64, rank),
-		unexplained: make([]float64, sensors), gradient: make([]float64, sensors),
 	}
 	if want.Cov {
 		a.weight, a.square = dense.New(rank, rank), dense.New(rank, rank)
@@ -60,6 +59,9 @@ func (a *adjoint) retreat(row int, s *slot) {
 }
 
 func (a *adjoint) passReadings(row int, g *gain, whitened []float64) {
+	if len(a.unexplained) < len(whitened) {
+		a.unexplained, a.gradient = make([]float64, len(whitened)), make([]float64, len(whitened))
+	}
 	dense.MulVec(a.unexplained, g.pull, a.slope)
 	for i, e := range whitened {
 		a.unexplained[i] = e - a.unexplained[i]

@@ -23,28 +23,12 @@ type gain struct {
 
 // gainScratch is reused from row to row.
 type gainScratch struct {
-	seen                    []int
-	noise                   []float64
-	c, cT, cross, s, square Matrix
-}
-
-// selectSensors gathers the rows of C that were seen, unless they are those of the last row.
-func (w *gainScratch) selectSensors(sensors Sensors, seen []int, rank int) {
-	if w.seen != nil && slices.Equal(w.seen, seen) {
-		return
-	}
-	w.seen, w.noise = append(w.seen[:0], seen...), w.noise[:0]
-	w.c.Resize(len(seen), rank)
-	for i, sensor := range seen {
-		copy(w.c.Row(i), sensors.C.Row(sensor))
-		w.noise = append(w.noise, sensors.Noise[sensor])
-	}
-	w.cT.Resize(rank, len(seen))
-	w.cT.TransposeFrom(w.c)
+	cT, cross, s, square Matrix
+	transposed           bool // cT is that of the latest observation's C
 }
 
 // compute fills in the rest of g from its gap, transition and seen, and the last row's covariance, which may be g's own.
-func (g *gain) compute(last Matrix, sensors Sensors, smoothing bool, w *gainScratch) {
+func (g *gain) compute(last Matrix, o *Observation, smoothing bool, w *gainScratch) {
 	rank, count := last.Rows, len(g.seen)
 	g.cov.Resize(rank, rank)
 	if g.gap > 0 {
@@ -60,17 +44,21 @@ func (g *gain) compute(last Matrix, sensors Sensors, smoothing bool, w *gainScra
 	if count == 0 {
 		return
 	}
-	w.selectSensors(sensors, g.seen, rank)
+	if !w.transposed {
+		w.cT.Resize(rank, count)
+		w.cT.TransposeFrom(o.C)
+		w.transposed = true
+	}
 	w.cross.Resize(count, rank)
 	w.s.Resize(count, count)
-	dense.Mul(dense.Set, w.cross, w.c, g.cov)
+	dense.Mul(dense.Set, w.cross, o.C, g.cov)
 	dense.Mul(dense.Set, w.s, w.cross, w.cT)
-	dense.Whitener(g.whitener, w.s, w.noise)
+	dense.Whitener(g.whitener, w.s, o.Noise)
 	dense.Mul(dense.Set, g.pull, g.whitener, w.cross)
 	dense.MulT(dense.Subtract, g.cov, g.pull, g.pull)
 	if smoothing {
 		g.look.Resize(count, rank)
-		dense.Mul(dense.Set, g.look, g.whitener, w.c)
+		dense.Mul(dense.Set, g.look, g.whitener, o.C)
 	}
 	for i := range count {
 		g.logScale += math.Log(g.whitener.At(i, i))
@@ -92,7 +80,10 @@ func (m Model) ShareGains(ctx context.Context, readings Matrix) (Model, error) {
 	if !m.Dynamics.Linear() {
 		return m, nil
 	}
-	f, err := newFilter(&m, readings, true)
+	if err := m.check(readings); err != nil {
+		return m, err
+	}
+	f, err := newFilter(&m, m.Observer(readings), true)
 	if err != nil {
 		return m, err
 	}

@@ -186,8 +186,8 @@ func TestCheckpointedSpansEqualOneSpan(t *testing.T) {
 	m, readings := randomProblem(4, []int{40}, 500)
 	whole := m
 	whole.Dynamics = blockDynamics{m.Dynamics.(blockDynamics).Transition, false}
-	if spanLength(&m) > readings.Rows/3 || spanLength(&whole) != readings.Rows {
-		t.Fatalf("spans of %d and %d rows do not compare the two paths", spanLength(&m), spanLength(&whole))
+	if spanLength(&m, nil) > readings.Rows/3 || spanLength(&whole, nil) != readings.Rows {
+		t.Fatalf("spans of %d and %d rows do not compare the two paths", spanLength(&m, nil), spanLength(&whole, nil))
 	}
 	if !slices.Equal(summary(t, m, readings), summary(t, whole, readings)) {
 		t.Error("the results differ")

@@ -42,32 +42,38 @@ type Smoothed struct {
 // Smooth filters forward and smooths back, by the Bryson-Frazier recursion, which inverts no state covariance.
 // A long record is cut into spans that are filtered again from checkpoints, so memory grows as the root of its length.
 func Smooth(ctx context.Context, m Model, readings Matrix, want Want) (Filtered, error) {
-	f, err := newFilter(&m, readings, true)
-	if err != nil || readings.Rows == 0 {
+	if err := m.check(readings); err != nil {
+		return Filtered{}, err
+	}
+	return m.Smooth(ctx, m.Observer(readings), want)
+}
+
+// Smooth is the function of that name for what an observer sees, which takes the place of the model's Sensors.
+func (m Model) Smooth(ctx context.Context, observer Observer, want Want) (Filtered, error) {
+	rows := len(m.Times)
+	f, err := newFilter(&m, observer, true)
+	if err != nil || rows == 0 {
 		return Filtered{Last: m.Prior.Clone()}, err
 	}
 	want.Cov = want.Visit != nil && (want.Cov || want.Cross)
 	f.forecast = want.Forecast
-	length := spanLength(&m)
-	spans := (readings.Rows + length - 1) / length
+	length := spanLength(&m, observer)
+	spans := (rows + length - 1) / length
 	// Two spans are held, so that one can be filtered again while the other is smoothed.
 	pooled := slotPool.Get().(*[]slot)
 	defer slotPool.Put(pooled)
 	*pooled = slices.Grow((*pooled)[:0], min(spans, 2)*length)
 	slots := func(span int) []slot {
 		first := span % 2 * length
-		return (*pooled)[first : first+min(length, readings.Rows-span*length)]
+		return (*pooled)[first : first+min(length, rows-span*length)]
 	}
 	var out Filtered
-	if !want.Brief {
-		out = newFiltered(readings)
-	}
 	var checkpoints []filterCheckpoint
 	for span := range spans {
 		if span < spans-2 {
 			checkpoints = append(checkpoints, filterCheckpoint{f.Clone(), f.sharing})
 		}
-		if err := f.fill(ctx, span*length, slots(span), &out); err != nil {
+		if err := f.fill(ctx, span*length, slots(span), &out, want.Brief); err != nil {
 			return Filtered{}, err
 		}
 	}
@@ -75,7 +81,7 @@ func Smooth(ctx context.Context, m Model, readings Matrix, want Want) (Filtered,
 		out.Last = f.Clone()
 	}
 
-	back := newAdjoint(m.Prior.Cov.Rows, readings.Cols, want)
+	back := newAdjoint(m.Prior.Cov.Rows, want)
 	for span := spans - 1; span >= 0 && err == nil; span-- {
 		tasks := 1
 		if span > 0 && span <= len(checkpoints) {
@@ -85,7 +91,7 @@ func Smooth(ctx context.Context, m Model, readings Matrix, want Want) (Filtered,
 			if task == 0 {
 				back.smoothSpan(ctx, span*length, slots(span))
 			} else {
-				err = f.fill(ctx, (span-1)*length, slots(span-1), nil)
+				err = f.fill(ctx, (span-1)*length, slots(span-1), nil, true)
 			}
 		})
 	}
@@ -110,18 +116,24 @@ type slot struct {
 }
 
 // spanLength keeps a span within the cache where filtering twice is cheap, and within memory where it is not.
-func spanLength(m *Model) int {
+func spanLength(m *Model, observer Observer) int {
+	const sampled = 4
 	rows, rank, sensors := len(m.Times), m.Prior.Cov.Rows, m.Sensors.C.Rows
+	var o Observation
+	for i := 0; i < sampled && observer != nil && m.Sensors.C.Rows == 0; i++ {
+		observer.Observe(i*rows/sampled, m.Prior.Mean, &o)
+		sensors = max(sensors, len(o.Seen))
+	}
 	bytes := 8 * (len(m.Prior.Mean) + 4*rank*rank + sensors*(2*rank+sensors+2))
 	budget := 8 << 20
-	if !m.Dynamics.Linear() || m.Sensors.Tail != nil {
+	if !m.Dynamics.Linear() || m.Sensors.Tail != nil || len(m.Prior.Mean) > 4*rank {
 		budget = 128 << 20
 	}
 	return min(rows, max(budget/max(bytes, 1), int(math.Sqrt(float64(rows))), len(m.shared), 1))
 }
 
 // fill filters the rows from first on into slots, and records them in out unless it is nil.
-func (f *filter) fill(ctx context.Context, first int, slots []slot, out *Filtered) error {
+func (f *filter) fill(ctx context.Context, first int, slots []slot, out *Filtered, brief bool) error {
 	for i := range slots {
 		s := &slots[i]
 		g, err := f.advance(ctx, first+i, &s.own)
@@ -130,7 +142,7 @@ func (f *filter) fill(ctx context.Context, first int, slots []slot, out *Filtere
 		}
 		s.gain, s.mean, s.whitened = g, append(s.mean[:0], f.Mean...), append(s.whitened[:0], f.whitened...)
 		if out != nil {
-			out.record(g, f.whitened)
+			out.record(g, f.whitened, len(f.model.Times)-first-i, brief)
 		}
 	}
 	return nil

@@ -1,0 +1,38 @@
+package observe
+
+import (
+	"context"
+
+	"github.com/fieldtwin/fieldtwin/model/infer"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// StateSpace is one record as the filter takes it.
+type StateSpace struct {
+	// Model's Times are the record's, and then any at which a forecast is wanted. Observer sees nothing at those.
+	Model    kalman.Model
+	Observer kalman.Observer
+	// Readouts are what bands are wanted of. By custom the first is the field at the mesh's vertices.
+	Readouts []kalman.Readout
+}
+
+// StateSpaces builds a record's state space with the parameters at the given values. From it package fit makes bands and forecasts.
+type StateSpaces func(ctx context.Context, values infer.Values) (StateSpace, error)
+
+// Parameters describes those that a domain's physics learns, with their bounds and priors.
+func Parameters(d *statfem.Domain) []infer.Parameter {
+	var parameters []infer.Parameter
+	for _, name := range d.Physics.Learn {
+		param, _ := d.Problem.Bounds(name)
+		if bounds := d.Physics.Bounds[name]; bounds != nil {
+			param.Min, param.Max = max(param.Min, bounds[0]), min(param.Max, bounds[1])
+		}
+		prior := d.Physics.Priors[name]
+		parameters = append(parameters, infer.Parameter{
+			Name: name, Start: d.Physics.Params[name].Number, Min: param.Min, Max: param.Max, Log: param.Min > 0,
+			ManyPeaks: param.Oscillatory, PriorMean: prior.Mean, PriorSD: prior.SD,
+		})
+	}
+	return parameters
+}
