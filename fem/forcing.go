@@ -3,9 +3,12 @@ package fem
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
+	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/eigen"
+	"github.com/fieldtwin/fieldtwin/internal/kernel"
 	"github.com/fieldtwin/fieldtwin/internal/sparse"
 )
 
@@ -55,6 +58,7 @@ func (s *Space) Modes(ctx context.Context, held []int, derivatives, count int) (
 	for row, unknown := range free {
 		copy(m.Vectors[unknown*count:], pairs.Vectors.Row(row))
 	}
+	fixGauge(dense.From(s.Size(), count, m.Vectors), m.Wavenumber2)
 	return m, nil
 }
 
@@ -79,4 +83,28 @@ func (m *Modes) Smooth(length float64) []float64 {
 		variances[k] = scale * math.Exp(-length*length*wavenumber2/2)
 	}
 	return variances
+}
+
+// fixGauge settles what an eigensolver leaves open, the sign of each mode and the rotation
+// among modes of one wavenumber, so that a stored state means the same field on every machine.
+func fixGauge(vectors dense.Matrix, wavenumber2 []float64) {
+	random := rand.New(rand.NewPCG(1, 2))
+	probes := dense.New(4, vectors.Rows)
+	for i := range probes.Data {
+		probes.Data[i] = float64(random.Uint64()>>40)/(1<<23) - 1
+	}
+	seen := dense.Product(probes, vectors)
+	for first, end := 0, 0; first < vectors.Cols; first = end {
+		for end = first + 1; end < min(vectors.Cols, first+probes.Rows) && wavenumber2[first] > 0 && wavenumber2[end] < (1+1e-9)*wavenumber2[first]; end++ {
+		}
+		turn := seen.Slice(0, end-first, first, end).Clone()
+		for i := range turn.Rows {
+			for j := range i {
+				kernel.Axpy(-kernel.Dot(turn.Row(i), turn.Row(j)), turn.Row(j), turn.Row(i))
+			}
+			turn.Slice(i, i+1, 0, turn.Cols).Scale(1 / math.Sqrt(kernel.Dot(turn.Row(i), turn.Row(i))))
+		}
+		cluster := vectors.Slice(0, vectors.Rows, first, end)
+		cluster.CopyFrom(dense.Product(cluster, turn.Transposed()))
+	}
 }

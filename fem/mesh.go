@@ -31,7 +31,7 @@ func (a Vector) cross(b Vector) float64 { return a.X*b.Y - a.Y*b.X }
 
 func (a Vector) length() float64 { return math.Sqrt(a.Dot(a)) }
 
-// Mesh is an interval cut into equal cells, or a set of triangles.
+// Mesh is an interval cut into cells, or a set of triangles.
 // It must not be changed, and goroutines may share it.
 type Mesh struct {
 	Dim int
@@ -41,6 +41,9 @@ type Mesh struct {
 	// Triangles are anticlockwise. An interval has none.
 	Triangles [][3]int
 	Periodic  bool
+	Geometry  Geometry
+	// Graded marks an interval or a rectangle whose cells grow along x.
+	Graded bool
 
 	node       []int // each vertex's place among the distinct vertices
 	nodes      int

@@ -91,8 +91,9 @@ func (q *Quadrature) addPatch(c *cell, rule []sample, measure float64) {
 	}
 	q.patches = append(q.patches, p)
 	for _, point := range rule {
-		q.Points = append(q.Points, c.point(point.at))
-		q.weights = append(q.weights, point.share*measure)
+		at := c.point(point.at)
+		q.Points = append(q.Points, at)
+		q.weights = append(q.weights, point.share*measure*s.Mesh.girth(at))
 		q.shapes = append(q.shapes, s.basis.shapes(c, point.at))
 	}
 }

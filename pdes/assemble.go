@@ -21,6 +21,8 @@ type Operators struct {
 	M, D, A *sparse.Matrix
 	B       []float64
 	G       *sparse.Matrix
+	// Incoming has a column for each signal of the unknown edges: the load from its value or, if the equation radiates, its rate.
+	Incoming *sparse.Matrix
 	// Nonlinear is N, and nil for a linear equation.
 	Nonlinear Nonlinear
 }
@@ -88,7 +90,7 @@ func (p *Problem) assembleWeak(inputs []float64) (*Operators, error) {
 		return form
 	}
 	p.addBoundaries(o, formAt)
-	return o, nil
+	return o, p.addUnknownEdges(o, formAt)
 }
 
 // add adds a form's share at one point.

@@ -21,6 +21,8 @@ const (
 	ByOpening BoundaryKind = "open"
 	BySensor  BoundaryKind = "sensor"
 	BySupport BoundaryKind = "support"
+	// ByInference is an unknown edge, which every equation with a mesh takes.
+	ByInference BoundaryKind = "unknown"
 )
 
 // The supports of a beam.
@@ -43,6 +45,8 @@ type Boundary struct {
 	Sensor string `json:"sensor,omitempty"`
 	// Support is how a beam's end is held.
 	Support string `json:"support,omitempty" enums:"clamped,pinned,free"`
+	// Unknown lets anything come in and go out. Its history is inferred.
+	Unknown bool `json:"unknown,omitempty"`
 }
 
 // Held is an unknown that a boundary fixes: at Value, or at the readings of Sensor if that is set.
@@ -60,8 +64,8 @@ type crossing struct {
 }
 
 func (b Boundary) kinds() (kinds []BoundaryKind) {
-	given := []bool{b.Value != nil, b.Flux != nil, b.Open, b.Sensor != "", b.Support != ""}
-	for i, kind := range []BoundaryKind{ByValue, ByFlux, ByOpening, BySensor, BySupport} {
+	given := []bool{b.Value != nil, b.Flux != nil, b.Open, b.Sensor != "", b.Support != "", b.Unknown}
+	for i, kind := range []BoundaryKind{ByValue, ByFlux, ByOpening, BySensor, BySupport, ByInference} {
 		if given[i] {
 			kinds = append(kinds, kind)
 		}
@@ -90,7 +94,7 @@ func (b Boundary) check(e *Equation) error {
 		return fault.Invalid("", "give one of %s", e.Boundaries)
 	case b.Support != "" && b.Support != Clamped && b.Support != Pinned && b.Support != Free:
 		return fault.Invalid("support", "unknown support %q; it is %s, %s or %s", b.Support, Clamped, Pinned, Free)
-	case len(kinds) == 2 && b.Support != "" && (b.Support == Free) == (b.Flux != nil || b.Open):
+	case len(kinds) == 2 && !b.Unknown && b.Support != "" && (b.Support == Free) == (b.Flux != nil || b.Open):
 		return nil
 	case len(kinds) > 1:
 		return fault.Invalid("", "%s do not go together: give one", kinds)
@@ -108,6 +112,10 @@ func checkBoundary(e *Equation, mesh *fem.Mesh, name string, b Boundary) error {
 		return fault.Invalid("", "the mesh has no boundary %q; it has %.500s", name, strings.Join(names, ", "))
 	case b.Open && mesh.Inner(name):
 		return fault.Invalid("open", "%q runs through the mesh, so nothing can leave by it", name)
+	case b.Unknown && mesh.Inner(name):
+		return fault.Invalid("unknown", "%q runs through the mesh, so it has no outside", name)
+	case mesh.OnAxis(name) && (b.holds() || b.Unknown || orZero(b.Flux) != 0):
+		return fault.Invalid("", "%q is at radius zero, where nothing can enter: leave it out, or start the mesh at the radius of the well or wire", name)
 	}
 	return b.check(e)
 }
@@ -120,6 +128,10 @@ func (p *Problem) setBoundary(boundary map[string]Boundary) error {
 		b := boundary[name]
 		if err := checkBoundary(p.Equation, p.Space.Mesh, name, b); err != nil {
 			return fault.Within("boundary."+name, err)
+		}
+		if b.Unknown {
+			quadrature := sync.OnceValue(func() *fem.Quadrature { return p.Space.Boundary(name) })
+			p.Edges = append(p.Edges, Edge{Name: name, Signals: p.signalsOn(name), boundary: name, quadrature: quadrature})
 		}
 		if !b.holds() {
 			if b.Open || orZero(b.Flux) != 0 {
@@ -144,6 +156,10 @@ func (p *Problem) setBoundary(boundary map[string]Boundary) error {
 	for _, i := range slices.Sorted(maps.Keys(held)) {
 		p.Held = append(p.Held, held[i])
 	}
+	if p.Signals() > MaxSignals {
+		return fault.Limit("boundary", "the unknown edges are so long that they need %d signals, and the limit is %d", p.Signals(), MaxSignals)
+	}
+	p.boundary, p.outside = boundary, sync.OnceValues(p.newOutside)
 	if len(p.Held) == p.Size {
 		return fault.Invalid("mesh", "the boundary holds every vertex: use more elements")
 	}

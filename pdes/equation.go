@@ -24,7 +24,7 @@ type Equation struct {
 	// Dimensions lists the meshes it works on. It is empty for an equation with no mesh.
 	Dimensions []int `json:"dimensions" example:"1,2"`
 	// Boundaries lists the conditions it takes: value, flux and sensor unless it says otherwise.
-	Boundaries []BoundaryKind `json:"boundaries" swaggertype:"array,string" enums:"value,flux,open,sensor,support"`
+	Boundaries []BoundaryKind `json:"boundaries" swaggertype:"array,string" enums:"value,flux,open,sensor,support,transfer,unknown"`
 	// Element is linear unless it says otherwise.
 	Element fem.Element `json:"element,omitempty" swaggertype:"string" enums:"linear,hermite"`
 	// Derivatives is 2 for an equation whose energy is in u_xx, like a beam's, and otherwise 1.

@@ -29,10 +29,14 @@ type Problem struct {
 	Params map[string]Value
 	// Held ascends by unknown.
 	Held []Held
+	// Edges are the unknown ones.
+	Edges []Edge
 
 	coefficients *coefficients
 	outline      func() *fem.Quadrature
 	crossings    []crossing
+	boundary     map[string]Boundary
+	outside      func() (*Outside, error)
 }
 
 // NewProblem checks a user's choices. The mesh is nil for an equation that has none.
@@ -91,6 +95,10 @@ func checkMesh(e *Equation, mesh *fem.Mesh, hasBoundary bool) error {
 		return fault.Invalid("mesh", "%s needs a mesh", e.Name)
 	case !slices.Contains(e.Dimensions, mesh.Dim):
 		return fault.Invalid("mesh", "%s needs a %dD mesh, and this one is %dD", e.Name, e.Dimensions[0], mesh.Dim)
+	case e.Element == fem.Hermite && mesh.Graded:
+		return fault.Invalid("mesh.spacing", "%s needs equal cells", e.Name)
+	case e.Element == fem.Hermite && mesh.Geometry != fem.Cartesian:
+		return fault.Invalid("mesh.geometry", "%s has no %s form", e.Name, mesh.Geometry)
 	case e.Derivatives == 2 && mesh.Cells() > MaxBendingElements:
 		return fault.Limit("mesh.elements", "%s takes at most %d elements: with more, rounding outweighs what they gain", e.Name, MaxBendingElements)
 	}

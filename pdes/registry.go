@@ -111,6 +111,9 @@ func (e *Equation) completeElement() error {
 	if e.Boundaries == nil {
 		e.Boundaries = []BoundaryKind{ByValue, ByFlux, BySensor}
 	}
+	if !slices.Contains(e.Boundaries, ByInference) {
+		e.Boundaries = append(slices.Clip(e.Boundaries), ByInference)
+	}
 	for _, dim := range e.Dimensions {
 		if !e.Element.Supports(dim) {
 			return fmt.Errorf("there is no %q element in %d dimensions", e.Element, dim)

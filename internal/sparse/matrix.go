@@ -75,6 +75,15 @@ func (m *Matrix) Mul(dst, src []float64, width int) {
 	}
 }
 
+// AddMul adds factor·m·src to dst, which are laid out as in Mul. It suits a matrix with few entries.
+func (m *Matrix) AddMul(dst []float64, factor float64, src []float64, width int) {
+	for i := 0; i < m.Rows && m.Start[i] < len(m.Values); i++ {
+		for k := m.Start[i]; k < m.Start[i+1]; k++ {
+			kernel.Axpy(factor*m.Values[k], src[m.Index[k]*width:][:width], dst[i*width:][:width])
+		}
+	}
+}
+
 // RowDot is the inner product of row i and x.
 func (m *Matrix) RowDot(i int, x []float64) (sum float64) {
 	columns, values := m.Row(i)

@@ -3,7 +3,6 @@ package statfem
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -13,7 +12,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/sparse"
 )
 
-// basis maps between the nodal state y and the coordinates s: first each driver's
+// basis maps between the nodal state y and the coordinates s: first each swing's
 // value and rate, then the modes from smooth to rough, each followed by its rate if the equation is second order.
 type basis struct {
 	modes   *fem.Modes
@@ -24,13 +23,36 @@ type basis struct {
 	white   func() dense.Matrix
 }
 
+// bases keeps what is dear to find, for a Domain and its copies with room for cycles.
+type bases struct {
+	sync.Mutex
+	modal    *basis // with only its modes filled in
+	byCycles map[int]*basis
+}
+
 // loadBasis finds the modes the first time they are needed: all of them on a small mesh, the leading ones on a large.
 func (d *Domain) loadBasis(ctx context.Context) (*basis, error) {
-	d.basisLock.Lock()
-	defer d.basisLock.Unlock()
-	if d.basis != nil {
-		return d.basis, nil
+	kept := d.bases
+	kept.Lock()
+	defer kept.Unlock()
+	if kept.modal == nil {
+		modal, err := d.findModes(ctx)
+		if err != nil {
+			return nil, err
+		}
+		kept.modal, kept.byCycles = modal, map[int]*basis{}
 	}
+	if kept.byCycles[d.cycles] == nil {
+		b := *kept.modal
+		if err := b.assemble(d); err != nil {
+			return nil, err
+		}
+		kept.byCycles[d.cycles] = &b
+	}
+	return kept.byCycles[d.cycles], nil
+}
+
+func (d *Domain) findModes(ctx context.Context) (*basis, error) {
 	n, count := d.Problem.Size, d.states()/d.order
 	if d.large() {
 		count = d.rankLimit / d.order
@@ -49,16 +71,11 @@ func (d *Domain) loadBasis(ctx context.Context) (*basis, error) {
 		}
 	}
 	b.vectors = dense.From(n, count, b.modes.Vectors)
-	fixGauge(b.vectors, b.modes.Wavenumber2)
 	b.white = sync.OnceValue(func() dense.Matrix {
 		modal := dense.New(count, count)
 		dense.MulT(dense.Set, modal, b.vectors, sparseProduct(d.Problem.Space.White(), b.vectors))
 		return modal
 	})
-	if err := b.assemble(d); err != nil {
-		return nil, err
-	}
-	d.basis = b
 	return b, nil
 }
 
@@ -74,7 +91,8 @@ func (b *basis) assemble(d *Domain) error {
 	if err != nil {
 		return err
 	}
-	size := 2*drivers + d.order*b.vectors.Cols
+	first := 2 * d.swings()
+	size := first + d.order*b.vectors.Cols
 	b.fixed, b.expand, b.reduce = make([]float64, d.nodalSize()), dense.New(d.nodalSize(), size), dense.New(size, d.nodalSize())
 	column(b.fixed[:n]).CopyFrom(lifts.Slice(0, n, 0, 1))
 	weights := sparseProduct(d.mass(), b.vectors).Transposed()
@@ -82,26 +100,30 @@ func (b *basis) assemble(d *Domain) error {
 		for i := range n {
 			row := b.expand.Row(part*n + i)
 			for k, v := range b.vectors.Row(i) {
-				row[2*drivers+d.order*k+part] = v
+				row[first+d.order*k+part] = v
 			}
 			for j, v := range lifts.Row(i)[1:] {
 				row[2*j+part] = v
 			}
 		}
 		for k := range weights.Rows {
-			copy(b.reduce.Row(2*drivers + d.order*k + part)[part*n:], weights.Row(k))
+			copy(b.reduce.Row(first + d.order*k + part)[part*n:], weights.Row(k))
 		}
+	}
+	for i := 2 * drivers; i < first; i++ {
+		b.expand.Set(d.order*n+i-drivers, i, 1)
+		b.reduce.Set(i, d.order*n+i-drivers, 1)
 	}
 	// A driver is read where it stands, and its lift is taken out of what the modes see.
 	overlap := dense.Product(weights, lifts)
 	for j := range drivers {
-		first := d.held[slices.IndexFunc(d.held, func(h heldUnknown) bool { return h.driver == j })]
-		places := [2]int{first.index, d.order*n + j}
+		own := d.held[slices.IndexFunc(d.held, func(h heldUnknown) bool { return h.driver == j })]
+		places := [2]int{own.index, d.order*n + j}
 		b.expand.Set(places[1], 2*j+1, 1)
 		for part, place := range places {
 			b.reduce.Set(2*j+part, place, 1)
 			for k := 0; part < d.order && k < overlap.Rows; k++ {
-				b.reduce.Set(2*drivers+d.order*k+part, place, b.reduce.At(2*drivers+d.order*k+part, place)-overlap.At(k, 1+j))
+				b.reduce.Set(first+d.order*k+part, place, b.reduce.At(first+d.order*k+part, place)-overlap.At(k, 1+j))
 			}
 		}
 	}
@@ -134,30 +156,6 @@ func (d *Domain) lift(count int, set func(h heldUnknown, values []float64)) (den
 	}
 	lu.Solve(fields.Data, count)
 	return fields, nil
-}
-
-// fixGauge settles what an eigensolver leaves open, the sign of each mode and the rotation
-// among modes of one wavenumber, so that a stored state means the same field on every machine.
-func fixGauge(vectors dense.Matrix, wavenumber2 []float64) {
-	random := rand.New(rand.NewPCG(1, 2))
-	probes := dense.New(4, vectors.Rows)
-	for i := range probes.Data {
-		probes.Data[i] = float64(random.Uint64()>>40)/(1<<23) - 1
-	}
-	seen := dense.Product(probes, vectors)
-	for first, end := 0, 0; first < vectors.Cols; first = end {
-		for end = first + 1; end < min(vectors.Cols, first+probes.Rows) && wavenumber2[first] > 0 && wavenumber2[end] < (1+1e-9)*wavenumber2[first]; end++ {
-		}
-		turn := seen.Slice(0, end-first, first, end).Clone()
-		for i := range turn.Rows {
-			for j := range i {
-				kernel.Axpy(-kernel.Dot(turn.Row(i), turn.Row(j)), turn.Row(j), turn.Row(i))
-			}
-			turn.Slice(i, i+1, 0, turn.Cols).Scale(1 / math.Sqrt(kernel.Dot(turn.Row(i), turn.Row(i))))
-		}
-		cluster := vectors.Slice(0, vectors.Rows, first, end)
-		cluster.CopyFrom(dense.Product(cluster, turn.Transposed()))
-	}
 }
 
 // sparseProduct returns a·b.

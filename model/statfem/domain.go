@@ -36,16 +36,19 @@ type Domain struct {
 	Mesh *fem.Mesh
 	// Drivers names the sensors that drive a boundary, in order.
 	Drivers []string
+	// Edges names the unknown edges, in order.
+	Edges []string
 
+	stated     Physics // as it was given
+	uploaded   *fem.Mesh
+	cycles     int // how many the state has room for
 	order      int
 	held       []heldUnknown
 	denseLimit int
 	rankLimit  int
 	plan       func() *sparse.Plan
 	mass       func() *sparse.Matrix
-
-	basisLock sync.Mutex
-	basis     *basis
+	bases      *bases
 }
 
 type heldUnknown struct {
@@ -61,7 +64,7 @@ func NewDomain(physics Physics, uploaded *fem.Mesh) (*Domain, error) {
 }
 
 func newDomain(physics Physics, uploaded *fem.Mesh, denseLimit, rankLimit int) (*Domain, error) {
-	d := &Domain{Physics: physics, denseLimit: denseLimit, rankLimit: rankLimit}
+	d := &Domain{Physics: physics, stated: physics, bases: &bases{}, denseLimit: denseLimit, rankLimit: rankLimit}
 	equation, err := pdes.Resolve(physics.PDE, physics.Equation)
 	if err != nil {
 		return nil, err
@@ -71,7 +74,10 @@ func newDomain(physics Physics, uploaded *fem.Mesh, denseLimit, rankLimit int) (
 		if d.Mesh, err = spec.build(uploaded); err != nil {
 			return nil, fault.Within("mesh", err)
 		}
-		d.Physics.Mesh = &spec
+		if d.Physics.Mesh = &spec; spec.Dataset != "" {
+			d.uploaded = uploaded
+		}
+		d.stated.Mesh = new(*physics.Mesh)
 	}
 	if d.Problem, err = pdes.NewProblem(equation, d.Mesh, physics.Params, physics.Boundary); err != nil {
 		return nil, err
@@ -83,6 +89,9 @@ func newDomain(physics Physics, uploaded *fem.Mesh, denseLimit, rankLimit int) (
 		}
 	}
 	slices.Sort(d.Drivers)
+	for _, edge := range d.Problem.Edges {
+		d.Edges = append(d.Edges, edge.Name)
+	}
 	for _, held := range d.Problem.Held {
 		d.held = append(d.held, heldUnknown{held.Unknown, held.Value, slices.Index(d.Drivers, held.Sensor)})
 	}
@@ -147,16 +156,6 @@ func (d *Domain) Dim() int {
 		return 0
 	}
 	return d.Mesh.Dim
-}
-
-// Remeshed is the same physics on an interval or a rectangle with another number of elements.
-func (d *Domain) Remeshed(elements int) (*Domain, error) {
-	if d.Mesh == nil {
-		return nil, fault.Invalid("mesh", "%s has none", d.Physics.PDE)
-	}
-	physics, mesh := d.Physics, *d.Physics.Mesh
-	mesh.Elements, physics.Mesh = elements, &mesh
-	return NewDomain(physics, nil)
 }
 
 // Extent is the longest side of the mesh's bounding box, or 1 without a mesh.

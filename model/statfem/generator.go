@@ -70,7 +70,7 @@ func (s *System) generator() (affine, error) {
 		reduced(column(g.shift), forces)
 	}
 
-	drivers, forced := len(d.Drivers), 0
+	drivers, forced := d.swings(), 0
 	spectrum := s.spectrum(s.Setting.Length)
 	if s.Setting.Process > 0 {
 		forced = s.reach(spectrum)
@@ -82,9 +82,9 @@ func (s *System) generator() (affine, error) {
 	forces.Fill(0)
 	_, top, rates := d.split(forces)
 	sources := dense.New(drivers+forced, drivers+forced)
-	for j, name := range d.Drivers {
-		rates.Set(j, j, 1)
-		sources.Set(j, j, squared(s.Setting.Drivers[name].Jolt))
+	for j, w := range s.nodal.swings {
+		rates.Set(d.rateIndex(j), j, 1)
+		sources.Set(j, j, squared(w.jolt))
 	}
 	if forced > 0 {
 		top.Slice(0, top.Rows, drivers, top.Cols).CopyFrom(sparseProduct(s.nodal.G, b.vectors.Slice(0, top.Rows, 0, forced)))
@@ -106,7 +106,7 @@ func (s *System) uncoupledBlocks(g affine) (sizes []int) {
 	const rounding = 1e-11
 	size, offsets, order := g.move.Rows, len(s.Setting.Offsets), s.Domain.order
 	sizes = slices.Repeat([]int{1}, offsets)
-	if len(s.Domain.Drivers) > 0 {
+	if s.Domain.swings() > 0 {
 		return append(sizes, size-offsets)
 	}
 	// last[i] is the furthest coordinate that i is coupled to.

@@ -11,18 +11,18 @@ import (
 
 // nodal is the equation as one first-order system on the mesh, E y' = f(y) = b − 𝒜 y − N(y),
 // with its boundaries imposed. y is the field, then its rate if the equation is
-// second order, then the rate of each driven boundary. Methods that take a matrix treat each column as one y.
+// second order, then z, the signals. Methods that take a matrix treat each column as one y.
 type nodal struct {
 	*pdes.Operators
 	domain *Domain
-	fade   []float64 // how fast each driver's rate is forgotten
+	signals
 }
 
 // nodalSize is the length of y.
-func (d *Domain) nodalSize() int { return d.order*d.Problem.Size + len(d.Drivers) }
+func (d *Domain) nodalSize() int { return d.order*d.Problem.Size + 2*d.swings() - len(d.Drivers) }
 
-// split views the field, the part that the equation drives (the rate, or for first order the field again), and the drivers' rates.
-func (d *Domain) split(y dense.Matrix) (field, top, drivers dense.Matrix) {
+// split views the field, the part that the equation drives (the rate, or for first order the field again), and z.
+func (d *Domain) split(y dense.Matrix) (field, top, z dense.Matrix) {
 	n := d.Problem.Size
 	return y.Slice(0, n, 0, y.Cols), y.Slice((d.order-1)*n, d.order*n, 0, y.Cols), y.Slice(d.order*n, y.Rows, 0, y.Cols)
 }
@@ -32,8 +32,8 @@ func column(values []float64) dense.Matrix { return dense.From(len(values), 1, v
 // linearForce overwrites dst with −𝒜 y, where stiffness stands in for A. scratch is as large as y.
 func (n *nodal) linearForce(dst, y dense.Matrix, stiffness *sparse.Matrix, scratch []float64) {
 	d := n.domain
-	field, top, drivers := d.split(y)
-	fieldForce, topForce, driverForce := d.split(dst)
+	field, top, z := d.split(y)
+	fieldForce, topForce, zForce := d.split(dst)
 	stiffness.Mul(topForce.Data, field.Data, y.Cols)
 	if d.order == 2 {
 		scratch = scratch[:len(top.Data)]
@@ -44,13 +44,16 @@ func (n *nodal) linearForce(dst, y dense.Matrix, stiffness *sparse.Matrix, scrat
 	topForce.Scale(-1)
 	for _, held := range d.held {
 		clear(topForce.Row(held.index))
-		if held.driver >= 0 && d.order == 1 {
-			copy(topForce.Row(held.index), drivers.Row(held.driver))
-		}
 	}
-	for j, fade := range n.fade {
-		clear(driverForce.Row(j))
-		kernel.Axpy(-fade, drivers.Row(j), driverForce.Row(j))
+	n.feed.AddMul(topForce.Data, 1, z.Data, y.Cols)
+	for j, w := range n.swings {
+		rate := d.rateIndex(j)
+		clear(zForce.Row(rate))
+		kernel.Axpy(-w.fade, z.Row(rate), zForce.Row(rate))
+		if j >= n.drivers {
+			kernel.Axpy(-w.stiffness, z.Row(rate-1), zForce.Row(rate))
+			copy(zForce.Row(rate-1), z.Row(rate))
+		}
 	}
 }
 
@@ -74,18 +77,16 @@ func (n *nodal) affineForce(dst, y, scratch []float64) {
 func (n *nodal) inertia(dst, y []float64) {
 	d := n.domain
 	copy(dst, y)
-	_, top, drivers := d.split(column(y))
+	_, top, z := d.split(column(y))
 	_, out, _ := d.split(column(dst))
 	n.M.Mul(out.Data, top.Data, 1)
 	for _, held := range d.held {
 		out.Data[held.index] = top.Data[held.index]
-		if held.driver >= 0 && d.order == 2 {
-			out.Data[held.index] -= drivers.Data[held.driver]
-		}
 	}
+	n.follow.AddMul(out.Data, -1, z.Data, 1)
 }
 
-// implicit solves with E + c𝒜. The rate and the drivers are eliminated by hand,
+// implicit solves with E + c𝒜. The rate and the signals are eliminated by hand,
 // which leaves one definite matrix of the mesh's size that needs no pivoting.
 type implicit struct {
 	*nodal
@@ -118,13 +119,18 @@ func (s *implicit) factor(c float64, stiffness *sparse.Matrix) error {
 // solve overwrites y with (E + c𝒜)⁻¹ y. scratch is as large as y.
 func (s *implicit) solve(y dense.Matrix, scratch []float64) {
 	d := s.domain
-	field, top, drivers := d.split(y)
-	for j, fade := range s.fade {
-		drivers.Slice(j, j+1, 0, y.Cols).Scale(1 / (1 + s.c*fade))
+	field, top, z := d.split(y)
+	for j, w := range s.swings {
+		rate := d.rateIndex(j)
+		if j >= s.drivers {
+			kernel.Axpy(-s.c*w.stiffness, z.Row(rate-1), z.Row(rate))
+		}
+		z.Slice(rate, rate+1, 0, y.Cols).Scale(1 / (1 + s.c*(w.fade+s.c*w.stiffness)))
+		if j >= s.drivers {
+			kernel.Axpy(s.c, z.Row(rate), z.Row(rate-1))
+		}
 	}
-	coupling := s.c
 	if d.order == 2 {
-		coupling = 1
 		pull := dense.From(field.Rows, y.Cols, scratch)
 		s.stiffness.Mul(pull.Data, field.Data, y.Cols)
 		for _, held := range d.held {
@@ -132,11 +138,8 @@ func (s *implicit) solve(y dense.Matrix, scratch []float64) {
 		}
 		top.AddScaled(-s.c, pull)
 	}
-	for _, held := range d.held {
-		if held.driver >= 0 {
-			kernel.Axpy(coupling, drivers.Row(held.driver), top.Row(held.index))
-		}
-	}
+	s.feed.AddMul(top.Data, s.c, z.Data, y.Cols)
+	s.follow.AddMul(top.Data, 1, z.Data, y.Cols)
 	s.lu.Solve(top.Data, y.Cols)
 	if d.order == 2 {
 		field.AddScaled(s.c, top)

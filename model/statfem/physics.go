@@ -52,6 +52,10 @@ type MeshSpec struct {
 	Elements int `json:"elements,omitempty" example:"32"`
 	// Periodic joins the ends of an interval, or the opposite sides of a rectangle.
 	Periodic bool `json:"periodic,omitempty"`
+	// Geometry makes x a radius: radial or spherical on an interval, and axisymmetric on a plane.
+	Geometry fem.Geometry `json:"geometry,omitempty" swaggertype:"string" enums:"radial,spherical,axisymmetric"`
+	// Spacing is geometric for cells that grow in proportion to x. They are equal if it is left out.
+	Spacing string `json:"spacing,omitempty" enums:"geometric"`
 }
 
 // Noise holds the noise levels that the user fixes. Those left out are chosen from the data.
@@ -95,6 +99,22 @@ func (s Scheme) implicitness() float64 {
 
 // build fills in the number of elements and makes the mesh.
 func (m *MeshSpec) build(uploaded *fem.Mesh) (*fem.Mesh, error) {
+	mesh, err := m.buildEven(uploaded)
+	if err == nil {
+		mesh, err = mesh.Revolved(m.Geometry)
+	}
+	switch {
+	case err != nil || m.Spacing == "":
+		return mesh, err
+	case m.Spacing != "geometric":
+		return nil, fault.Invalid("spacing", "must be geometric or left out, not %.40q", m.Spacing)
+	case m.Dataset != "":
+		return nil, fault.Invalid("spacing", "an uploaded mesh has its own spacing")
+	}
+	return mesh.Geometric()
+}
+
+func (m *MeshSpec) buildEven(uploaded *fem.Mesh) (*fem.Mesh, error) {
 	kinds := 0
 	for _, given := range []bool{m.Interval != nil, m.Rectangle != nil, m.Dataset != ""} {
 		if given {

@@ -54,6 +54,12 @@ func (s *System) Mean(initial, rate []float64) []float64 {
 		top.Data[held.index] = rate
 		field.Data[held.index] = value
 	}
+	if len(d.Edges) > 0 {
+		outside, _ := d.Problem.Outside() // the System was built from it
+		for signal := range outside.Trace.Rows {
+			drivers.Data[d.rateIndex(len(d.Drivers)+signal)-1] = outside.Trace.RowDot(signal, field.Data)
+		}
+	}
 	mean := make([]float64, s.Size())
 	if s.onNodes {
 		copy(mean[s.coordinates:], y)
@@ -81,7 +87,7 @@ func (s *System) level() []float64 {
 	dense.MulVec(coordinates, s.basis.reduce, y)
 	spectrum := s.startSpectrum()
 	for k, v := range spectrum {
-		coordinates[2*len(d.Drivers)+d.order*k] *= v / spectrum[0]
+		coordinates[2*d.swings()+d.order*k] *= v / spectrum[0]
 	}
 	dense.MulVec(y, s.basis.expand, coordinates)
 	kernel.Axpy(1, s.basis.fixed, y)
@@ -98,8 +104,12 @@ func (s *System) Cov(sd, rateSD float64) kalman.Matrix {
 	for _, offset := range s.Setting.Offsets {
 		variances = append(variances, offset*offset)
 	}
-	for _, name := range s.Domain.Drivers {
-		variances = append(variances, sd*sd, squared(s.Setting.Drivers[name].RateSD))
+	for j, w := range s.nodal.swings {
+		size := sd
+		if j >= s.nodal.drivers { // a known first state says nothing of what lies outside it
+			size = s.Setting.Start.SD
+		}
+		variances = append(variances, squared(w.share*size+w.sd), squared(w.rateSD))
 	}
 	for k, v := range s.startSpectrum()[:s.modes] {
 		variances = append(variances, sd*sd*v)

@@ -23,6 +23,8 @@ type Setting struct {
 	Start   Start   `json:"start"`
 	// Drivers has an entry for each of the Domain's.
 	Drivers map[string]Driver `json:"drivers,omitempty"`
+	// Edges has an entry for each of the Domain's.
+	Edges map[string]Driver `json:"edges,omitempty"`
 	// Offsets are the prior standard deviations of constant states that a Probe can add to its reading.
 	Offsets []float64 `json:"offsets,omitempty"`
 	// Sampling, if positive, is the time between readings whose errors last from one to the next. Modes that swing
@@ -41,16 +43,6 @@ type Start struct {
 	SD float64 `json:"sd"`
 	// Length is its correlation length, the Domain's DefaultLength if zero.
 	Length float64 `json:"length,omitempty"`
-}
-
-// Driver describes a boundary value whose rate wanders at random, and is pinned down by a sensor that reads it.
-type Driver struct {
-	// Jolt is the standard deviation of the rate's change for each root unit of time.
-	Jolt float64 `json:"jolt"`
-	// Memory is the time over which the rate is forgotten. Zero means never.
-	Memory float64 `json:"memory,omitempty"`
-	// RateSD is the standard deviation of the first rate.
-	RateSD float64 `json:"rate_sd"`
 }
 
 // System is a Domain at one Setting, as dynamics for the filter. It is safe for concurrent use.
@@ -75,13 +67,14 @@ type System struct {
 
 // System assembles the equation at a Setting.
 func (d *Domain) System(ctx context.Context, setting Setting) (*System, error) {
+	d = d.withCycles(setting)
 	s := &System{Domain: d, Setting: setting, onNodes: !d.Linear() || d.large() && setting.MaxRank == 0}
 	var err error
 	if s.nodal, err = d.assemble(setting); err != nil {
 		return nil, err
 	}
 	s.steppers.New = func() any { return newStepper(s) }
-	certain := setting.Process == 0 && setting.Start.SD == 0 && len(d.Drivers)+len(setting.Offsets) == 0
+	certain := setting.Process == 0 && setting.Start.SD == 0 && d.swings()+len(setting.Offsets) == 0
 	if certain && s.onNodes {
 		s.basis = &basis{expand: dense.New(d.nodalSize(), 0)}
 		return s, nil
@@ -117,13 +110,8 @@ func (d *Domain) assemble(setting Setting) (*nodal, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &nodal{Operators: operators, domain: d, fade: make([]float64, len(d.Drivers))}
-	for j, name := range d.Drivers {
-		if memory := setting.Drivers[name].Memory; memory > 0 {
-			n.fade[j] = 1 / memory
-		}
-	}
-	return n, nil
+	signals, err := d.newSignals(setting, operators.Incoming)
+	return &nodal{Operators: operators, domain: d, signals: signals}, err
 }
 
 // chooseSize sets how many coordinates are kept and how many are uncertain, and returns the blocks of those kept.
@@ -158,7 +146,7 @@ func (s *System) mostUncertainModes() int {
 	return min(s.basis.vectors.Cols, max(1, min(d.rankLimit, cmp.Or(s.Setting.MaxRank, d.rankLimit))/d.order))
 }
 
-func (s *System) firstMode() int { return len(s.Setting.Offsets) + 2*len(s.Domain.Drivers) }
+func (s *System) firstMode() int { return len(s.Setting.Offsets) + 2*s.Domain.swings() }
 
 // expand is the basis for the coordinates that are kept.
 func (s *System) expand() dense.Matrix {

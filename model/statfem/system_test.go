@@ -326,16 +326,6 @@ func TestResamplerRecoversASmoothField(t *testing.T) {
 	}
 }
 
-func TestGaugeUndoesAnEigensolversChoices(t *testing.T) {
-	wavenumber2, vectors := []float64{1, 4, 4}, noiseReadings(9, 3)
-	turned := dense.Product(vectors, dense.From(3, 3, []float64{-1, 0, 0, 0, 0.6, 0.8, 0, 0.8, -0.6}))
-	fixGauge(vectors, wavenumber2)
-	fixGauge(turned, wavenumber2)
-	if miss := relativeError(turned.Data, vectors.Data); !(miss < 1e-12) {
-		t.Errorf("the bases differ by %g", miss)
-	}
-}
-
 func TestBadPhysicsIsRefusedAtItsField(t *testing.T) {
 	const heat, line = `"pde": "heat", "params": {"diffusivity": 1}, `, `"mesh": {"interval": [0, 1]}`
 	for field, physics := range map[string]string{

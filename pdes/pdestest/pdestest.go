@@ -208,11 +208,12 @@ func (s subject) jacobianMatches() error {
 }
 
 var conditions = map[pdes.BoundaryKind]*pdes.Boundary{
-	pdes.ByValue:   {Value: new(1.0)},
-	pdes.ByFlux:    {Flux: new(1.0)},
-	pdes.ByOpening: {Open: true},
-	pdes.BySensor:  {Sensor: "gauge"},
-	pdes.BySupport: {Support: pdes.Clamped},
+	pdes.ByValue:     {Value: new(1.0)},
+	pdes.ByFlux:      {Flux: new(1.0)},
+	pdes.ByOpening:   {Open: true},
+	pdes.BySensor:    {Sensor: "gauge"},
+	pdes.BySupport:   {Support: pdes.Clamped},
+	pdes.ByInference: {Unknown: true},
 }
 
 // wellPosed checks that nothing grows faster as the mesh is refined, under each
