@@ -36,6 +36,14 @@ var values = map[string]float64{
 	"(1 < x <= 3) + (u < x < 0)":         1,
 	"(x > 0 and not (u > 0)) * 4":        4,
 	"(x == 3 || u != u) && !(x >= 4)":    1,
+	"x > 1 and not x > 4":                1,
+	"!x > 4 && not 0 < u < 1 ? 7 : 8":    7,
+	"(not x) > -1":                       1,
+	"not (x > 4) + 2":                    3,
+	"max(not not x + 1 == 4, u)":         1,
+	"x == 3 == 3":                        1,
+	"1 < x == 3 != u <= 0":               1,
+	"(x == 3) == 3":                      0,
 	"x > 0 ? 1 : sqrt(-1)":               1,
 	"hypot(x, 4) + floor(2.5) + sign(u)": 6,
 }
@@ -102,6 +110,9 @@ var refusals = map[string]string{
 	"sin(x, u)":               "one argument",
 	"max(x)":                  "two arguments",
 	"7 // 2":                  `"7 ▸// 2"`,
+	"0,7":                     "such as 0.7",
+	"0.7 Hz":                  "such as 0.7",
+	"1,5e-4m²/s":              "such as 1.5e-4",
 	"1e999":                   "float",
 	"$env":                    "unknown name",
 	"now()":                   "unknown function",
@@ -122,6 +133,41 @@ func TestRefusalsPointAtThePlace(t *testing.T) {
 	for text, want := range refusals {
 		if _, err := Parse(text, variables); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestSeparateLeavesAFormulaAffineInItsParts(t *testing.T) {
+	names := []string{"x", "t"}
+	f, _ := Parse("x*sin(2*t) + (x < 1 ? t^2 : sin(2*t))", names)
+	var parts []*Formula
+	rest := f.Separate([]string{"t"}, []string{"x"}, &names, func(part *Formula) string {
+		if !slices.ContainsFunc(parts, part.Same) {
+			parts = append(parts, part)
+		}
+		return "ab"[slices.IndexFunc(parts, part.Same):][:1]
+	})
+	if len(parts) != 2 || !rest.Affine("a", "b") || rest.Uses("t") {
+		t.Fatalf("there are %d parts", len(parts))
+	}
+	at := []float64{0.5, 0.7}
+	if got := rest.Eval(append(at, parts[0].Eval(at), parts[1].Eval(at))); got != f.Eval(at) {
+		t.Errorf("the parts give %g, want %g", got, f.Eval(at))
+	}
+}
+
+func TestSurveyOverlooksNothingBrief(t *testing.T) {
+	for text, want := range map[string]Roughness{ // for x from 1 to 2
+		"3*x^2 + exp(-x) + (x > 5) + cos(x/2)": {},
+		"1.5 < x < 1.500001":                   {Switches: true},
+		"x % 1.9 + abs(x)":                     {Switches: true},
+		"sin(x/2 + 0.8) > 0.9999":              {Switches: true},
+		"exp(-(x - 1.5)^2/1e-12)":              {Swings: true},
+		"1/(1e-9 + (x - 1.5)^2)":               {Swings: true},
+		"exp(-(x - 3)^2/1e-12)":                {},
+	} {
+		if got := parsed(t, text).Survey([]Span{{1, 2}, {}}); got != want {
+			t.Errorf("%s: %+v, want %+v", text, got, want)
 		}
 	}
 }

@@ -1,10 +1,12 @@
 package formula
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -19,7 +21,13 @@ import (
 // Parse reads a formula in the given variables and pi. Its errors are faults
 // with no field, and point at the place in the text.
 func Parse(text string, variables []string) (*Formula, error) {
-	return (&translator{text: text, variables: slices.Clone(variables)}).parse()
+	return ParseWith(text, variables, nil)
+}
+
+// ParseWith is Parse with further names, each of which stands for a formula in the leading variables.
+// A variable with an empty name is one that the formula may not use.
+func ParseWith(text string, variables []string, defined map[string]*Formula) (*Formula, error) {
+	return (&translator{text: text, variables: slices.Clone(variables), defined: defined}).parse()
 }
 
 // Names lists the variables that a formula mentions, in order of appearance.
@@ -31,12 +39,18 @@ func Names(text string) ([]string, error) {
 	return f.variables, nil
 }
 
+// typedNumber matches a number with a decimal comma, or with a unit after it.
+var typedNumber = regexp.MustCompile(`^\s*([-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?)(\s+[\pL°][\pL\pN°/^·*-]*|[°µ%]\pL*|[a-zA-Z]{2,}[\pL\pN/^]*|[ms][\pL\pN/^]*)?\s*$`)
+
 // translator turns expr's tree into terms. It keeps the first error and then does nothing more.
 type translator struct {
 	text         string
 	variables    []string
 	open         bool // any name is a variable
+	defined      map[string]*Formula
+	equalities   map[int]string // see respell
 	terms, depth int
+	borrowed     int // the terms of the defined names
 	err          error
 }
 
@@ -47,13 +61,34 @@ func (t *translator) parse() (*Formula, error) {
 	if strings.TrimSpace(t.text) == "" {
 		return nil, fault.Invalid("", "the formula is empty")
 	}
+	if match := typedNumber.FindStringSubmatch(t.text); match != nil {
+		number := strings.Replace(match[1], ",", ".", 1)
+		if match[2] != "" || number != match[1] {
+			return nil, fault.Invalid("", "%.40q is not a number or a formula: write a number with a decimal point and no unit or separator, such as %.40s", t.text, number)
+		}
+	}
 	// expr would take these as comments, and silently read 7//2 as 7.
 	for _, comment := range []string{"//", "/*"} {
 		if before, _, found := strings.Cut(t.text, comment); found {
 			return nil, fault.Invalid("", "%s is not an operator %s", comment, t.place(utf8.RuneCountInString(before)))
 		}
 	}
-	tree, err := parser.Parse(t.text)
+	if _, err := t.read(t.text); err != nil {
+		return nil, err
+	}
+	// Mistakes are pointed out in the text as written. Its meaning is that of the text respelt.
+	var respelt string
+	respelt, t.equalities = respell(t.text)
+	t.terms, t.borrowed = 0, 0
+	root, err := t.read(respelt)
+	if err != nil {
+		return nil, err
+	}
+	return &Formula{root: root, variables: t.variables, terms: t.terms + t.borrowed}, nil
+}
+
+func (t *translator) read(text string) (*term, error) {
+	tree, err := parser.Parse(text)
 	if syntax, ok := errors.AsType[*file.Error](err); ok {
 		if strings.Contains(syntax.Message, "EOF") {
 			return nil, fault.Invalid("", "the formula ends too early %s", t.place(MaxLength))
@@ -63,10 +98,7 @@ func (t *translator) parse() (*Formula, error) {
 		return nil, fault.Invalid("", "%v", err)
 	}
 	root := t.translate(tree.Node)
-	if t.err != nil {
-		return nil, t.err
-	}
-	return &Formula{root: root, variables: t.variables, terms: t.terms}, nil
+	return root, t.err
 }
 
 // place quotes the text around a character, and marks it.
@@ -123,9 +155,14 @@ func (t *translator) name(n *ast.IdentifierNode) *term {
 	if n.Value == "pi" {
 		return &term{value: math.Pi}
 	}
+	if f := t.defined[n.Value]; f != nil {
+		t.borrowed += f.terms
+		return f.root
+	}
 	if !slices.Contains(t.variables, n.Value) {
 		if !t.open {
-			known := strings.Join(slices.Concat(t.variables, []string{"pi"}), ", ")
+			names := slices.Concat(t.variables, slices.Sorted(maps.Keys(t.defined)), []string{"pi"})
+			known := strings.Join(slices.DeleteFunc(names, func(name string) bool { return name == "" }), ", ")
 			return t.refuse(n, fmt.Sprintf("unknown name %q", n.Value), "; the names known here are "+known)
 		}
 		t.variables = append(t.variables, n.Value)
@@ -141,15 +178,19 @@ func (t *translator) prefix(n *ast.UnaryNode) *term {
 	case "-":
 		return &term{kind: difference, a: &term{}, b: operand}
 	}
-	return &term{kind: binaryCall, binary: operators["=="], a: &term{}, b: operand}
+	return &term{kind: binaryCall, name: "==", binary: operators["=="], a: &term{}, b: operand}
 }
 
 func (t *translator) infix(n *ast.BinaryNode) *term {
 	if kind, ok := arithmetic[n.Operator]; ok {
 		return &term{kind: kind, a: t.translate(n.Left), b: t.translate(n.Right)}
 	}
-	if operator, ok := operators[n.Operator]; ok {
-		return &term{kind: binaryCall, binary: operator, a: t.translate(n.Left), b: t.translate(n.Right)}
+	name := n.Operator
+	if name == "<=" {
+		name = cmp.Or(t.equalities[n.Location().From], name)
+	}
+	if operator, ok := operators[name]; ok {
+		return &term{kind: binaryCall, name: name, binary: operator, a: t.translate(n.Left), b: t.translate(n.Right)}
 	}
 	return t.refuse(n, fmt.Sprintf("%q is not an operator", n.Operator), "")
 }
@@ -159,13 +200,13 @@ func (t *translator) call(node ast.Node, name string, arguments []ast.Node) *ter
 		if len(arguments) != 1 {
 			return t.refuse(node, name+" takes one argument", "")
 		}
-		return &term{kind: unaryCall, unary: f, a: t.translate(arguments[0])}
+		return &term{kind: unaryCall, name: name, unary: f, a: t.translate(arguments[0])}
 	}
 	if f, ok := binaries[name]; ok {
 		if len(arguments) != 2 {
 			return t.refuse(node, name+" takes two arguments", "")
 		}
-		return &term{kind: binaryCall, binary: f, a: t.translate(arguments[0]), b: t.translate(arguments[1])}
+		return &term{kind: binaryCall, name: name, binary: f, a: t.translate(arguments[0]), b: t.translate(arguments[1])}
 	}
 	return t.refuse(node, fmt.Sprintf("unknown function %q", name), "; the functions are "+strings.Join(Functions(), ", "))
 }

@@ -24,16 +24,17 @@ type term struct {
 	kind    kind
 	value   float64 // of a constant
 	index   int     // of a variable
+	name    string  // of a function or an operator
 	unary   unary
 	binary  func(a, b dual) dual
 	a, b, c *term
 }
 
-// scope gives the variables their values. The varied one is at, with slope 1.
+// scope gives the variables their values. Those from first on are in varied, each with its slope.
 type scope struct {
 	values []float64
-	varied int
-	at     float64
+	first  int
+	varied []complex128
 }
 
 func (t *term) eval(s *scope) dual {
@@ -41,8 +42,8 @@ func (t *term) eval(s *scope) dual {
 	case constant:
 		return dual{t.value, 0}
 	case variable:
-		if t.index == s.varied {
-			return dual{s.at, 1}
+		if k := t.index - s.first; k >= 0 && k < len(s.varied) {
+			return dual{real(s.varied[k]), imag(s.varied[k])}
 		}
 		return dual{s.values[t.index], 0}
 	}
@@ -71,32 +72,4 @@ func (t *term) eval(s *scope) dual {
 		return dual{ratio, (a.slope - ratio*b.slope) / b.value}
 	}
 	return t.binary(a, b)
-}
-
-// degree is 0 for a term free of the variable, 1 for one affine in it, and otherwise more.
-func (t *term) degree(index int) int {
-	if t == nil || t.kind == constant || t.kind == variable && t.index != index {
-		return 0
-	}
-	a, b := t.a.degree(index), t.b.degree(index)
-	switch t.kind {
-	case variable:
-		return 1
-	case sum, difference:
-		return max(a, b)
-	case product:
-		return min(a+b, 2)
-	case quotient:
-		return min(a+2*b, 2)
-	case choice:
-		return min(2*a+max(b, t.c.degree(index)), 2)
-	}
-	return min(2*(a+b), 2)
-}
-
-func (t *term) yields(index int) bool {
-	if t.kind == choice {
-		return t.b.yields(index) || t.c.yields(index)
-	}
-	return t.kind == variable && t.index == index
 }
