@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/fieldtwin/fieldtwin/model/observe"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -24,10 +25,19 @@ type Kind struct {
 // Offer is a camera that was calibrated on some footage.
 type Offer struct {
 	Camera Camera
+	// Model, unless nil, fits the pixels themselves, in place of a fit to the camera's readings. Camera is then
+	// a first guess, by which the offer is scored, and what Model fits must be a [Calibrated].
+	Model observe.Model
 	// Notes tell the user what it found and assumed, in whole sentences.
 	Notes []string
 	// Score is filled in by Choose.
 	Score Score
+}
+
+// Calibrated is a fit of the pixels, which has calibrated its camera along with the physics.
+type Calibrated interface {
+	observe.Fitted
+	Camera() Camera
 }
 
 // Declined is the reason why a kind of camera cannot have filmed some footage, such as "no line stands out from the background".
