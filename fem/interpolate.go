@@ -68,3 +68,16 @@ func (s *Space) projectSlopes(f func(Point) float64, field []float64) {
 		}
 	}
 }
+
+// Blend interpolates values at the vertices, linearly in each cell. It is zero outside the mesh.
+func (m *Mesh) Blend(values []float64, p Point) (value float64) {
+	found := m.locate(p)
+	if found.cell < 0 {
+		return 0
+	}
+	c := m.cell(found.cell)
+	for k, vertex := range c.vertices[:m.Dim+1] {
+		value += found.at[k] * values[vertex]
+	}
+	return value
+}

@@ -22,6 +22,7 @@ type coefficients struct {
 	given    []float64 // their values
 	sources  []source  // for each of the equation's parameters
 	varies   bool      // with position
+	shaping  shaping
 }
 
 // source is a formula of x, y and the scalars, or else the index of a scalar.
@@ -147,6 +148,7 @@ func (c *coefficients) inputs(overrides map[string]float64) ([]float64, error) {
 
 // at evaluates the parameters at a point.
 func (c *coefficients) at(inputs []float64, point fem.Point) Values {
+	inputs = c.shaping.at(inputs, point)
 	copy(inputs[len(c.scalars):], point[:])
 	v := Values{c.equation.Params, make([]float64, len(c.sources)+2)}
 	for i, from := range c.sources {

@@ -10,6 +10,7 @@ type adjoint struct {
 	weight      Matrix
 	next        Transition // out of the row that is about to be passed
 	started     bool
+	weighs      bool // weight is kept up
 	moved       []float64
 	unexplained []float64
 	gradient    []float64
@@ -21,7 +22,7 @@ func newAdjoint(rank int, want Want) *adjoint {
 	a := &adjoint{
 		want: want, slope: make([]float64, rank), moved: make([]float64, rank),
 	}
-	if want.Cov {
+	if a.weighs = want.Cov || want.Weights; a.weighs {
 		a.weight, a.square = dense.New(rank, rank), dense.New(rank, rank)
 	}
 	return a
@@ -35,9 +36,12 @@ func (a *adjoint) retreat(row int, s *slot) {
 		s.nextWeight = a.weight.Clone()
 	}
 	if a.next.F.Side() > 0 {
+		if a.want.Adjoint != nil {
+			a.want.Adjoint(Adjoint{Row: row + 1, Transition: a.next, Cov: g.cov, Slope: a.slope, Weight: a.weight})
+		}
 		a.next.F.MulVec(a.moved, a.slope, true)
 		a.slope, a.moved = a.moved, a.slope
-		if a.want.Cov {
+		if a.weighs {
 			a.next.F.Sandwich(a.weight, a.weight, a.square, true)
 		}
 	}
@@ -73,7 +77,7 @@ func (a *adjoint) passReadings(row int, g *gain, whitened []float64) {
 			a.want.Gradient.Set(row, sensor, -a.gradient[i])
 		}
 	}
-	if a.want.Cov {
+	if a.weighs {
 		a.weighReadings(g)
 	}
 }

@@ -76,18 +76,23 @@ func (g *gain) fits(gap float64, seen []int) bool {
 // long as its gaps and missing readings match these, and its own from there on.
 // A nonlinear model has nothing to share and comes back as it was.
 func (m Model) ShareGains(ctx context.Context, readings Matrix) (Model, error) {
+	if err := m.check(readings); err != nil {
+		return m, err
+	}
+	return m.ShareGainsOf(ctx, m.Observer(readings))
+}
+
+// ShareGainsOf is ShareGains for what an observer sees. Records that share must agree in C and Noise wherever they do in Seen.
+func (m Model) ShareGainsOf(ctx context.Context, observer Observer) (Model, error) {
 	m.shared = nil
 	if !m.Dynamics.Linear() {
 		return m, nil
 	}
-	if err := m.check(readings); err != nil {
-		return m, err
-	}
-	f, err := newFilter(&m, m.Observer(readings), true)
+	f, err := newFilter(&m, observer, true)
 	if err != nil {
 		return m, err
 	}
-	gains := make([]gain, readings.Rows)
+	gains := make([]gain, len(m.Times))
 	for row := range gains {
 		if _, err := f.advance(ctx, row, &gains[row]); err != nil {
 			return m, err

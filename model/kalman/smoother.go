@@ -25,6 +25,10 @@ type Want struct {
 	Cov bool
 	// Cross asks for Smoothed.Cross as well as Cov.
 	Cross bool
+	// Adjoint, if not nil, is shown each step between two rows, from the last to the first.
+	Adjoint func(Adjoint)
+	// Weights asks for Adjoint.Weight, which costs as much as Cov.
+	Weights bool
 	// Brief leaves all of Filtered empty but its LogLikelihood, which spares a training step the memory.
 	Brief bool
 }

@@ -105,7 +105,7 @@ func newDomain(physics Physics, uploaded *fem.Mesh, denseLimit, rankLimit int) (
 		return d.Problem.Space.Mass()
 	})
 	d.plan = sync.OnceValue(func() *sparse.Plan { return sparse.Analyze(d.Problem.Pattern()) })
-	return d, cmp.Or(d.checkLearn(), d.Physics.Noise.check(), d.resolveScheme())
+	return d, cmp.Or(d.checkLearn(), d.setShapes(), d.Physics.Noise.check(), d.resolveScheme())
 }
 
 func (d *Domain) resolveScheme() error {

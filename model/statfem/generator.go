@@ -106,7 +106,7 @@ func (s *System) uncoupledBlocks(g affine) (sizes []int) {
 	const rounding = 1e-11
 	size, offsets, order := g.move.Rows, len(s.Setting.Offsets), s.Domain.order
 	sizes = slices.Repeat([]int{1}, offsets)
-	if s.Domain.swings() > 0 {
+	if s.Domain.swings() > 0 || s.Domain.Physics.Shapes != nil {
 		return append(sizes, size-offsets)
 	}
 	// last[i] is the furthest coordinate that i is coupled to.

@@ -25,6 +25,10 @@ type Physics struct {
 	Params map[string]pdes.Value `json:"params,omitempty" swaggertype:"object"`
 	// Learn names the parameters to fit. The others never change.
 	Learn []string `json:"learn,omitempty"`
+	// Maps names those in Learn that are to be learned at every place.
+	Maps []string `json:"maps,omitempty"`
+	// Shapes makes parameters vary by a number for each vertex, as a fit of their maps leaves them.
+	Shapes map[string]pdes.Shape `json:"shapes,omitempty"`
 	// Bounds narrows the range in which a learned parameter is sought.
 	Bounds map[string][]float64 `json:"bounds,omitempty"`
 	// Priors says what is already known of a learned parameter.
