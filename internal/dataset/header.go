@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 var bracketed = regexp.MustCompile(`^[(\[].*[)\]]$`)
@@ -13,7 +15,7 @@ var bracketed = regexp.MustCompile(`^[(\[].*[)\]]$`)
 // findHeader picks the line above the data with the most names that it
 // recognises, or else the nearest that is wide enough, and returns its index or -1.
 func (l *layout) findHeader(above []row, first row) int {
-	at, best, width := -1, -1, l.usual
+	at, best, width := -1, -1.0, l.usual
 	for i, tried := len(above)-1, 0; i >= 0 && tried < 20; i-- {
 		names := l.headerCells(above[i].text, first, width)
 		if len(names) == 0 || l.isData(above[i]) || isRule(above[i].text) {
@@ -23,16 +25,16 @@ func (l *layout) findHeader(above []row, first row) int {
 		if l.separator == ' ' && len(names) != len(l.worded) && len(names) != width && tried > 1 {
 			continue
 		}
-		score := 4 * l.given.recognised(names)
+		score := 4 * float64(l.given.recognised(names))
 		if len(names) < width && (score == 0 || len(names) == 1) {
 			continue
 		}
-		if len(names) >= width && !slices.ContainsFunc(names, bracketed.MatchString) {
+		// Units have a row of names above them, and a row of names has more that differ than one of groups or statistics.
+		if len(names) >= width && !(areUnits(names) && i > 0 && len(above[i-1].cells) >= width) {
 			score += 2
 		}
-		if !slices.Contains(names, "") && len(slices.Compact(slices.Clone(names))) == len(names) {
-			score++
-		}
+		different := slices.Compact(slices.Sorted(slices.Values(append([]string{""}, names...))))
+		score += min(1, float64(len(different)-1)/float64(width))
 		if score > best {
 			at, best, l.header, l.names = i, score, above[i], names
 		}
@@ -40,14 +42,31 @@ func (l *layout) findHeader(above []row, first row) int {
 	return at
 }
 
-var wideGap = regexp.MustCompile(`\s*\t\s*|\s{2,}`)
+// unitOrKind also matches what loggers put under the names of their stamps and counters.
+var unitOrKind = regexp.MustCompile(`^(|[(\[].*[)\]]|` + unitPattern + `|\S+/\S+|(?i:volts?|sec|seconds?|min|h|no\.|ts|rn|time|avg|smp|max|tot))$`)
+
+func areUnits(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return !unitOrKind.MatchString(cell) })
+}
+
+var (
+	// columnsLabel may start a header that is a comment.
+	columnsLabel = regexp.MustCompile(`^[#%/ ]*(?i:(columns?|fields|variables) ?[:=] *)?`)
+	wideGap      = regexp.MustCompile(`\s*\t\s*|\s{2,}`)
+)
 
 // headerCells splits a line as a header. Between spaces, one name may be several words.
 func (l *layout) headerCells(text string, first row, width int) []string {
 	if isComment(text) && !strings.HasPrefix(text, "#"+string(l.separator)) || l.separator == ' ' {
-		text = strings.TrimLeft(text, "#%/ ")
+		text = columnsLabel.ReplaceAllString(text, "")
 	}
 	names := l.separator.split(nil, text)
+	// A header that was typed by hand may have another separator than the rows.
+	for _, other := range separators {
+		if typed := other.split(nil, text); len(typed) == width && width > 1 && (l.separator == ' ' && other != '\t' || len(names) == 1 && l.given.recognised(typed) > 0) {
+			return typed
+		}
+	}
 	if l.separator != ' ' || len(names) == width {
 		return names
 	}
@@ -66,18 +85,22 @@ func (l *layout) headerCells(text string, first row, width int) []string {
 }
 
 // nameColumns numbers the columns that have no name, or share one.
-func (l *layout) nameColumns() {
+func (l *layout) nameColumns() error {
+	if len(l.names) > MaxColumns {
+		return tooLarge("a table may have at most %d columns, and this one has %d", MaxColumns, len(l.names))
+	}
 	uses := map[string]int{}
 	for _, name := range l.names {
 		uses[name]++
 	}
 	l.names = slices.Clone(l.names)
 	for i, name := range l.names {
-		switch {
+		switch l.names[i] = norm.NFC.String(name); {
 		case name == "":
 			l.names[i] = strconv.Itoa(i + 1)
 		case uses[name] > 1:
-			l.names[i] = fmt.Sprintf("%s #%d", name, i+1)
+			l.names[i] = fmt.Sprintf("%s #%d", l.names[i], i+1)
 		}
 	}
+	return nil
 }

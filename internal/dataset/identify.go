@@ -73,6 +73,9 @@ func (u *upload) identifyZip() (format, error) {
 	if len(archive.File) > MaxImages {
 		return format{}, tooLarge("a zip file may have at most %d members, and this one has %d", MaxImages, len(archive.File))
 	}
+	if isWorkbook(archive) {
+		return format{"xlsx", KindTable, func() (*Dataset, error) { return u.readWorkbook(archive) }}, nil
+	}
 	archive.File = slices.DeleteFunc(archive.File, isClutter)
 	unpacked := 0.0
 	for _, file := range archive.File {

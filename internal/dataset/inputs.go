@@ -63,7 +63,7 @@ func (r *rowReader) gatherInputs(order []int) (inputs []Input, err error) {
 	for i, summary := range r.inputs {
 		input := Input{InputSummary: summary}
 		for _, row := range order {
-			time, value, last := r.times[row], r.numbers(row)[len(r.columns)-len(r.inputs)+i], len(input.Times)-1
+			time, value, last := r.raw.Times[row], r.raw.at(row, len(r.columns)-len(r.inputs)+i), len(input.Times)-1
 			// A long table repeats an input beside each reading.
 			if !math.IsNaN(value) && (last < 0 || time != input.Times[last] || value != input.Values[last]) {
 				input.Times, input.Values = append(input.Times, time), append(input.Values, value)

@@ -35,7 +35,7 @@ type content int
 const (
 	nothing content = iota
 	value           // a number, a date or a time
-	text
+	prose
 )
 
 func (m Meta) contentOf(cell string) content {
@@ -45,16 +45,20 @@ func (m Meta) contentOf(cell string) content {
 	if _, err := strconv.ParseFloat(cell, 64); err == nil {
 		return value
 	}
-	if point, comma := readings(cell); point || comma || anyStamp.MatchString(cell) {
+	if point, comma := readings(cell); point || comma || anyStamp.MatchString(cell) || withUnit.MatchString(cell) {
 		return value
 	}
-	return text
+	return prose
 }
 
 // layout is the shape of a table, found from its first lines.
 type layout struct {
 	given     Meta
 	separator separator
+	// dialect is nil for a plain table.
+	dialect *dialect
+	// title holds the lines above the data.
+	title map[string]bool
 	// header is empty when the columns have no names, which are then 1, 2 and so on.
 	header       row
 	names, units []string
@@ -62,6 +66,12 @@ type layout struct {
 	usual int
 	// worded marks the columns that hold mostly text.
 	worded []bool
+	// firstValues is the first column that is neither worded nor empty.
+	firstValues int
+	// sparse lists the columns that are mostly empty and hold no value, as those of events are.
+	sparse []int
+	// examples and suffixes hold each column's first value, and the unit written after it.
+	examples, suffixes []string
 	// body holds the sampled lines from the first row of data.
 	body []row
 }
@@ -71,7 +81,7 @@ func (m Meta) fit(s separator, line string) float64 {
 	cells := s.split(nil, line)
 	values, all := 0, 0
 	for _, cell := range cells {
-		if all += len(cell); m.contentOf(cell) != text {
+		if all += len(cell); m.contentOf(cell) != prose {
 			values += len(cell)
 		}
 	}
@@ -108,7 +118,7 @@ func (m Meta) findSeparator(sample []line) separator {
 }
 
 // census counts a row's values and words, in the columns that are not marked as worded.
-func (m Meta) census(r row, worded []bool) (values, words int) {
+func (m Meta) census(r row, worded []bool) (values, texts int) {
 	for i, cell := range r.cells {
 		if i < len(worded) && worded[i] {
 			continue
@@ -116,11 +126,11 @@ func (m Meta) census(r row, worded []bool) (values, words int) {
 		switch m.contentOf(cell) {
 		case value:
 			values++
-		case text:
-			words++
+		case prose:
+			texts++
 		}
 	}
-	return values, words
+	return values, texts
 }
 
 // bodyShape finds the usual width of the last rows that hold values, and their columns of text.
@@ -138,7 +148,7 @@ func (m Meta) bodyShape(rows []row) (usual int, worded []bool) {
 			if column == len(balance) {
 				balance = append(balance, 0)
 			}
-			balance[column] += [...]int{nothing: 0, value: 2, text: -1}[m.contentOf(cell)]
+			balance[column] += [...]int{nothing: 0, value: 2, prose: -1}[m.contentOf(cell)]
 		}
 	}
 	if widths == nil {
@@ -151,8 +161,8 @@ func (m Meta) bodyShape(rows []row) (usual int, worded []bool) {
 	return widths[len(widths)/2], worded
 }
 
-func (m Meta) findLayout(sample []line) (*layout, error) {
-	l := m.layoutWith(m.findSeparator(sample), sample)
+func (m Meta) plainLayout(s separator, sample []line) (*layout, error) {
+	l := m.layoutWith(s, sample)
 	if l != nil && l.separator == ',' && len(l.names) == 2 && l.header.number == 0 {
 		// One named column with decimal commas looks like two columns under a title.
 		if single := m.layoutWith(';', sample); single != nil && single.header.number > 0 && m.recognised(single.names) > 0 {
@@ -160,12 +170,13 @@ func (m Meta) findLayout(sample []line) (*layout, error) {
 		}
 	}
 	if l == nil {
-		return nil, refuse("no rows of numbers were found in the first %d lines: a table has a line of column names and then a line for each time", len(sample))
+		return nil, noRows(len(sample))
 	}
-	if len(l.names) > MaxColumns {
-		return nil, tooLarge("a table may have at most %d columns, and this one has %d", MaxColumns, len(l.names))
-	}
-	return l, nil
+	return l, l.nameColumns()
+}
+
+func noRows(lines int) error {
+	return refuse("no rows of numbers were found in the first %d lines: a table has a line of column names and then a line for each time", lines)
 }
 
 func (m Meta) layoutWith(s separator, sample []line) *layout {
@@ -175,6 +186,11 @@ func (m Meta) layoutWith(s separator, sample []line) *layout {
 	}
 	l := &layout{given: m, separator: s}
 	l.usual, l.worded = m.bodyShape(rows)
+	for column, worded := range l.worded {
+		if l.firstValues = column; !worded && slices.ContainsFunc(rows, func(r row) bool { return r.cell(column) != "" }) {
+			break
+		}
+	}
 	start := l.firstFullRow(rows)
 	if start < 0 {
 		return nil
@@ -182,28 +198,30 @@ func (m Meta) layoutWith(s separator, sample []line) *layout {
 	at := l.findHeader(rows[:start], rows[start])
 	// Rows with gaps, or with a bad cell, may come before the first full one.
 	for i := start - 1; i > at && (at >= 0 || l.isData(rows[i])); i-- {
-		if _, words := m.census(rows[i], l.worded); l.isNumeric(rows[i]) || words == 0 && len(rows[i].cells) > 0 && !isRule(rows[i].text) {
+		if _, texts := m.census(rows[i], l.worded); l.isNumeric(rows[i]) || texts == 0 && len(rows[i].cells) > 0 && !isRule(rows[i].text) {
 			start = i
 		}
 	}
-	l.body = rows[start:]
+	l.body, l.title = rows[start:], map[string]bool{}
+	for _, above := range rows[:start] {
+		l.title[above.text] = true
+	}
 	if at < 0 {
 		l.names = make([]string, len(l.worded))
-	} else if at+1 < start && len(rows[at+1].cells) <= len(l.names) && !isRule(rows[at+1].text) {
+	} else if at+1 < start && len(rows[at+1].cells) <= len(l.names) && len(rows[at+1].cells) >= min(2, len(l.names)) && !isRule(rows[at+1].text) {
 		l.units = rows[at+1].cells
 	}
-	l.nameColumns()
 	return l
 }
 
 func (l *layout) isNumeric(r row) bool {
-	values, words := l.given.census(r, l.worded)
-	return values > 0 && values >= words && !isComment(r.text)
+	values, texts := l.given.census(r, l.worded)
+	return values > 0 && values >= texts && !isComment(r.text)
 }
 
 // isData tells a row of data from a header that names its columns by their positions, whose first name is a word.
 func (l *layout) isData(r row) bool {
-	return l.isNumeric(r) && l.given.contentOf(r.cell(slices.Index(l.worded, false))) != text
+	return l.isNumeric(r) && l.given.contentOf(r.cell(l.firstValues)) != prose
 }
 
 // firstFullRow looks below the first header that is recognised, if there is one, as a title may be all numbers too.

@@ -22,6 +22,8 @@ const (
 	MaxCells   = 200_000_000
 	// MaxSensors bounds the distinct positions or names of a long table.
 	MaxSensors = 250_000
+	// MaxWorkbook bounds what an .xlsx file may unpack to.
+	MaxWorkbook = 512 << 20
 	// MaxLine bounds a line of text, in bytes.
 	MaxLine = 1 << 20
 

@@ -6,7 +6,10 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
+	"unicode/utf8"
 
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -14,6 +17,22 @@ import (
 // decodeText reads UTF-8, or the Unicode form that a byte-order mark declares.
 func decodeText(in io.Reader) io.Reader {
 	return transform.NewReader(in, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+}
+
+// decoder reads UTF-8, UTF-16 with a byte-order mark, or Windows-1252. The library judges by 1,024 bytes,
+// so it is shown those from the first that is not ASCII.
+func (u *upload) decoder() transform.Transformer {
+	in := bufio.NewReaderSize(u.stream(), 1<<16)
+	for {
+		text, _ := in.Peek(in.Size()) // reading the lines meets a failure again
+		if ascii := slices.IndexFunc(text, func(b byte) bool { return b >= utf8.RuneSelf }); ascii >= 0 || len(text) == 0 {
+			_, _ = in.Discard(max(0, ascii))
+			text, _ = in.Peek(1024)
+			encoding, _, _ := charset.DetermineEncoding(text, "")
+			return unicode.BOMOverride(encoding.NewDecoder())
+		}
+		_, _ = in.Discard(len(text))
+	}
 }
 
 // line is a line of text and its number, from 1.
@@ -31,7 +50,7 @@ type lines struct {
 }
 
 func (u *upload) lines() *lines {
-	scanner := bufio.NewScanner(decodeText(bufio.NewReaderSize(u.stream(), 1<<16)))
+	scanner := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(u.stream(), 1<<16), u.decoder()))
 	scanner.Buffer(make([]byte, 1<<16), MaxLine)
 	scanner.Split(scanLine)
 	return &lines{upload: u, scanner: scanner}

@@ -32,6 +32,10 @@ type Meta struct {
 	Inputs map[string]string `json:"inputs,omitempty"`
 	// Columns names the time column, and the others of a long table.
 	Columns *Columns `json:"columns,omitempty"`
+	// Sheet names the sheet of a workbook to read.
+	Sheet string `json:"sheet,omitempty"`
+	// TrustTimes says that the times are right as written, though they go back or repeat: the rows are then only sorted.
+	TrustTimes bool `json:"trust_times,omitempty"`
 	// Dates settles stamps such as 01/02/2024.
 	Dates string `json:"dates,omitempty" enums:"day-first,month-first"`
 	// Decimal settles numbers such as 1,234.
@@ -109,6 +113,8 @@ func (m Meta) suits(kind Kind) error {
 	check("sensors", m.Sensors != nil, KindTable)
 	check("inputs", m.Inputs != nil, KindTable)
 	check("columns", m.Columns != nil, KindTable)
+	check("sheet", m.Sheet != "", KindTable)
+	check("trust_times", m.TrustTimes, KindTable)
 	check("dates", m.Dates != "", KindTable)
 	check("decimal", m.Decimal != "", KindTable)
 	check("missing", m.Missing != nil, KindTable)

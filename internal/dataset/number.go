@@ -21,7 +21,9 @@ var missingSpellings = []string{
 var (
 	// typography undoes a spreadsheet's minus sign and spaces between thousands, and Fortran's exponent.
 	typography = strings.NewReplacer("−", "-", "\u00a0", "", "\u202f", "", "\u2009", "", "D+", "e+", "D-", "e-")
-	swapMarks  = strings.NewReplacer(",", ".", ".", ",")
+	// signGap matches the spaces with which loggers line up digits after their sign.
+	signGap   = regexp.MustCompile(`^([-+]) +`)
+	swapMarks = strings.NewReplacer(",", ".", ".", ",")
 	// grouped matches thousands set off by commas.
 	grouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
 	plain   = regexp.MustCompile(`^[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?$`)
@@ -37,12 +39,14 @@ type notation struct {
 	sentinels []float64
 }
 
+func tidy(cell string) string { return signGap.ReplaceAllString(typography.Replace(cell), "$1") }
+
 // readsAsPoint reports whether a cell is a number with a decimal point, if any.
 func readsAsPoint(cell string) bool { return plain.MatchString(cell) || grouped.MatchString(cell) }
 
 // readings reports whether a cell is a number with a decimal point, and whether with a decimal comma.
 func readings(cell string) (point, comma bool) {
-	cell = typography.Replace(cell)
+	cell = tidy(cell)
 	return readsAsPoint(cell), !strings.HasSuffix(cell, ",") && readsAsPoint(swapMarks.Replace(cell))
 }
 
@@ -52,6 +56,9 @@ func (m Meta) isMissing(cell string) bool {
 
 // findNotation decides the decimal mark from the cells that can be read only one way.
 func (m Meta) findNotation(l *layout, columns []int) (notation, error) {
+	if l.dialect != nil && m.Decimal == "" {
+		m.Decimal = l.dialect.decimal
+	}
 	n := notation{comma: m.Decimal == "comma", thousands: m.Decimal != "", missing: m.Missing}
 	for _, text := range m.Missing {
 		if v, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", "."), 64); err == nil {
@@ -65,7 +72,7 @@ func (m Meta) findNotation(l *layout, columns []int) (notation, error) {
 	var doubt error
 	for _, r := range l.body {
 		for _, column := range columns {
-			cell := r.cell(column)
+			cell := l.bare(r, column)
 			if !strings.ContainsAny(cell, ",.") {
 				continue
 			}
@@ -120,7 +127,7 @@ func (n *notation) number(cell string) (float64, error) {
 	if v, err := strconv.ParseFloat(cell, 64); err == nil && strings.IndexByte(cell, '_') < 0 {
 		return v, nil
 	}
-	cell = typography.Replace(cell)
+	cell = tidy(cell)
 	if n.thousands && grouped.MatchString(cell) {
 		cell = strings.ReplaceAll(cell, ",", "")
 	}

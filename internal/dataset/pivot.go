@@ -11,7 +11,7 @@ import (
 
 // site identifies a long table's sensor: by its label, its position or both.
 type site struct {
-	label int
+	label int32
 	x, y  float64
 }
 
@@ -22,10 +22,10 @@ func (r *rowReader) site(row int) (site, bool) {
 		s.label = r.labels[row]
 	}
 	if r.x >= 0 {
-		s.x = r.numbers(row)[1]
+		s.x = r.raw.at(row, 1)
 	}
 	if r.y >= 0 {
-		s.y = r.numbers(row)[2]
+		s.y = r.raw.at(row, 2)
 	}
 	return s, !math.IsNaN(s.x + s.y)
 }
@@ -58,13 +58,19 @@ func (r *rowReader) longSensors(order []int) ([]Sensor, map[site]int, error) {
 			}
 		}
 		if columns[s], sites = 0, append(sites, s); len(sites) > MaxSensors {
-			return nil, nil, tooLarge("a table may have at most %d sensors, and this one has more distinct positions or names", MaxSensors)
+			return nil, nil, tooManySensors()
 		}
 	}
 	if unplaced > 0 {
 		r.note("%d rows have no position, and were left out", unplaced)
 	}
-	slices.SortFunc(sites, func(a, b site) int { return cmp.Or(cmp.Compare(a.x, b.x), cmp.Compare(a.y, b.y), a.label-b.label) })
+	// A sensor is held here, in the table, and as JSON in the stored form, the catalogue and the answer.
+	if err := r.reserveTable(8 * sensorBytes * float64(len(sites))); err != nil {
+		return nil, nil, err
+	}
+	slices.SortFunc(sites, func(a, b site) int {
+		return cmp.Or(cmp.Compare(a.x, b.x), cmp.Compare(a.y, b.y), cmp.Compare(a.label, b.label))
+	})
 	sensors, named := make([]Sensor, len(sites)), make([]bool, len(labels))
 	for i, s := range sites {
 		var err error
@@ -116,14 +122,14 @@ func (r *rowReader) pivot(order []int) (*Table, error) {
 		if !kept {
 			continue
 		}
-		if times != nil && r.times[row] != times[first] {
+		if times != nil && r.raw.Times[row] != times[first] {
 			first = len(times)
 		}
 		at := max(free[sensor], first)
 		if at == len(times) {
-			times = append(times, r.times[row])
+			times = append(times, r.raw.Times[row])
 		}
-		cells, free[sensor] = append(cells, cell{at, sensor, r.numbers(row)[0]}), at+1
+		cells, free[sensor] = append(cells, cell{at, sensor, r.raw.at(row, 0)}), at+1
 	}
 	if times == nil {
 		return nil, refuse("no row has both a time and a position")
@@ -138,4 +144,8 @@ func (r *rowReader) pivot(order []int) (*Table, error) {
 		table.AddReading(c.sensor, c.value)
 	}
 	return table, nil
+}
+
+func tooManySensors() error {
+	return tooLarge("a table may have at most %d sensors, and this one has more distinct positions or names", MaxSensors)
 }

@@ -4,19 +4,13 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 )
-
-// timeNames lists the headings of a time column, the surest first. A capital T may well be a temperature.
-var timeNames = []*regexp.Regexp{
-	regexp.MustCompile(`^(?i:time)$`),
-	regexp.MustCompile(`^t$`),
-	regexp.MustCompile(`^((?i:time) ?[(\[].*|(?i:time|t)[ _/]*[(\[]?([mµu]?s|sec|seconds|min|minutes|h|hr|hours|days?)[)\]]?)$`),
-	regexp.MustCompile(`^(?i)(time[ _]?stamp|date[ _/-]?time|elapsed([ _]time)?)( ?[(\[].*)?$`),
-	regexp.MustCompile(`^T$`),
-}
 
 var unitSuffix = regexp.MustCompile(`\s*[(\[][^()\[\]]*[)\]]$`)
 
@@ -26,7 +20,7 @@ func findColumn(names []string, name string) int {
 	if exact := slices.Index(names, name); exact >= 0 {
 		return exact
 	}
-	name = strings.TrimSpace(name)
+	name = norm.NFC.String(strings.TrimSpace(name))
 	same := func(other string) bool {
 		return len(other) >= len(name) && strings.EqualFold(other[:len(name)], name) &&
 			(len(other) == len(name) || strings.EqualFold(unitSuffix.ReplaceAllString(other, ""), name))
@@ -48,7 +42,7 @@ func (m Meta) recognised(names []string) (count int) {
 			count++
 		}
 	}
-	if slices.ContainsFunc(timeNames, func(pattern *regexp.Regexp) bool { return slices.ContainsFunc(names, pattern.MatchString) }) {
+	if slices.ContainsFunc(slices.Concat(timeNames, weakTimeNames, partNames[:1]), func(pattern *regexp.Regexp) bool { return slices.ContainsFunc(names, pattern.MatchString) }) {
 		count++
 	}
 	return count
@@ -56,8 +50,7 @@ func (m Meta) recognised(names []string) (count int) {
 
 // roles says which columns hold what. A role that no column has is -1.
 type roles struct {
-	// date is set when the date has a column of its own.
-	time, date int
+	timeColumns
 	// x, y, name and value belong to a long table.
 	x, y, name, value int
 	// sensors and their columns belong to a wide table.
@@ -76,28 +69,17 @@ func (r *roles) numeric() []int {
 
 func (l *layout) column(field, name string) (int, error) {
 	at := findColumn(l.names, name)
+	if at < 0 && l.dialect != nil {
+		at = slices.Index(l.dialect.numbers, name)
+	}
 	if at < 0 {
 		return -1, fault.Invalid(field, "there is no column %q; the columns are %s", name, listed(l.names))
 	}
 	return at, nil
 }
 
-func (l *layout) unit(column int) string {
-	return strings.Trim(row{cells: l.units}.cell(column), "()[]")
-}
-
-// example returns a column's first cell that is not missing.
-func (l *layout) example(column int) string {
-	for _, r := range l.body {
-		if cell := r.cell(column); !(Meta{}).isMissing(cell) {
-			return cell
-		}
-	}
-	return ""
-}
-
 func (u *upload) findRoles(l *layout) (*roles, error) {
-	r, named := &roles{date: -1}, u.meta.columns()
+	r, named := &roles{timeColumns: timeColumns{date: -1, fraction: -1}}, u.meta.columns()
 	for _, role := range []struct {
 		key, name string
 		column    *int
@@ -124,6 +106,9 @@ func (u *upload) findRoles(l *layout) (*roles, error) {
 		return nil, err
 	}
 	r.findTime(l)
+	if named.Time == "" && r.time >= 0 && r.parts == nil && (l.dialect == nil || !l.dialect.timed) && u.meta.DT == nil && !slices.ContainsFunc(timeNames[:3], func(p *regexp.Regexp) bool { return p.MatchString(l.names[r.time]) }) {
+		u.note("column %q was taken as the time", l.names[r.time])
+	}
 	if r.time < 0 && (u.meta.DT == nil || r.long()) {
 		return nil, fault.Invalid("meta.columns.time", "no column is headed time or t: name the time column, or give dt; the columns are %s", listed(l.names))
 	}
@@ -134,37 +119,6 @@ func (u *upload) findRoles(l *layout) (*roles, error) {
 		return nil, refuse("there is no column of readings beside the time; the columns are %s", listed(l.names))
 	}
 	return r, nil
-}
-
-func (r *roles) findTime(l *layout) {
-	find := func(matches func(column int) bool) int {
-		for column := range l.names {
-			if column != r.time && !slices.Contains(r.numeric(), column) && column != r.name && matches(column) {
-				return column
-			}
-		}
-		return -1
-	}
-	holds := func(pattern *regexp.Regexp) func(int) bool {
-		return func(column int) bool {
-			cell := l.example(column)
-			return pattern.MatchString(cell) && !plain.MatchString(cell)
-		}
-	}
-	for i, pattern := range timeNames {
-		if r.time < 0 && i == len(timeNames)-1 {
-			r.time = find(holds(clockOnly))
-		}
-		if r.time < 0 && i == len(timeNames)-1 {
-			r.time = find(holds(anyStamp))
-		}
-		if r.time < 0 {
-			r.time = find(func(column int) bool { return pattern.MatchString(l.names[column]) })
-		}
-	}
-	if r.time >= 0 && holds(clockOnly)(r.time) {
-		r.date = find(holds(dateOnly))
-	}
 }
 
 // placeSensors lists the sensors that the user placed, in the order of their columns.
@@ -200,7 +154,8 @@ func (u *upload) takeAllColumns(l *layout, r *roles) {
 	var worded []string
 	for column, name := range l.names {
 		switch {
-		case column == r.time || column == r.date || slices.Contains(r.inputColumns, column):
+		case r.has(column) || slices.Contains(r.inputColumns, column):
+		case l.example(column) == "" && l.header.number > 0 && name == strconv.Itoa(column+1) && l.header.cell(column) == "": // a margin
 		case column < len(l.worded) && l.worded[column], anyStamp.MatchString(l.example(column)):
 			worded = append(worded, name)
 		default:
@@ -208,6 +163,10 @@ func (u *upload) takeAllColumns(l *layout, r *roles) {
 		}
 	}
 	if worded != nil {
-		u.note("these columns do not hold numbers, and were left out: %s", listed(worded))
+		u.noteWorded(worded)
 	}
+}
+
+func (u *upload) noteWorded(columns []string) {
+	u.note("these columns do not hold numbers, and were left out: %s", listed(columns))
 }

@@ -4,10 +4,9 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 )
 
-// maxFooter bounds the lines of text that may follow the data.
+// maxFooter bounds the rows of totals that may follow the data.
 const maxFooter = 30
 
 // rowReader reads the body of a table into a time and some numbers for each row.
@@ -15,56 +14,50 @@ type rowReader struct {
 	*upload
 	*layout
 	*roles
+	source   *lineSource
 	notation notation
-	// columns are those whose numbers go into values, row by row.
+	clock    timeReader
+	// columns are those that hold numbers: the sensors, or a long table's value, x and y, and then the inputs.
 	columns []int
-	values  []float64
-	times   []float64
-	// At most one of stamps and elapsed is set. With neither, the times are numbers, or untimed ignores them.
-	stamps           *stamps
-	elapsed, untimed bool
-	// labels holds each row's value in labelIndex, in a long table with a column of names.
-	labels     []int
-	labelIndex map[string]int
+	// raw holds the rows in the file's order, with an index of columns for each sensor, and lineOf their lines.
+	raw    Table
+	lineOf []int32
+	// labels holds each row's value in labelIndex, for a labelColumn that is not -1.
+	labelColumn int
+	labels      []int32
+	labelIndex  map[string]int32
+	looksLong   *Columns
 
-	rows, blanks, timeless int
+	// parsed is scratch for a row's numbers, and reserved the memory that the rows may take so far.
+	parsed   []float64
+	reserved int
+	// blanks counts the rows of empty cells since the last row.
+	blanks int
+	// The lines that were left out: with no time, with only a message, and with only an event.
+	timeless, statuses, events leftOut
+	// eventWords holds the error for the first word in each column that may be one of events.
+	eventWords map[int]error
 	// footer is the error that the text after the last row becomes if more data follows.
-	footer                  error
-	footerLine, footerLines int
+	footer      error
+	footerLines leftOut
 	// fullRow is the last line that had every cell.
 	fullRow string
 }
 
+// leftOut counts lines, and keeps the first for a note.
+type leftOut struct {
+	count int
+	first line
+}
+
+func (l *leftOut) add(at row) {
+	if l.count++; l.count == 1 {
+		l.first = at.line
+	}
+}
+
 func (r *rowReader) cellError(at row, column int, err error) error {
 	return refuse("line %d, column %q: %.60q %v", at.number, r.names[column], at.cell(column), err)
-}
-
-// chooseClock looks at the time column's sampled cells to see how it is written.
-func (r *rowReader) chooseClock() {
-	example := r.example(r.time)
-	switch {
-	case r.time < 0 || r.meta.DT != nil && r.meta.Window == nil && !r.long():
-		r.untimed = true
-	case !anyStamp.MatchString(example) || plain.MatchString(example):
-	case r.date >= 0:
-		r.stamps = newStamps(r.example(r.date), r.meta.Dates, time.UTC)
-	case clockOnly.MatchString(example) && r.isStopwatch(example):
-		r.elapsed = true
-	default:
-		r.stamps = newStamps(example, r.meta.Dates, time.UTC)
-		if clockOnly.MatchString(example) && strings.Count(example, ":") == 1 {
-			r.note("times such as %q were read as hours and minutes", example)
-		}
-	}
-}
-
-// isStopwatch tells elapsed times from the time of day.
-func (r *rowReader) isStopwatch(example string) bool {
-	if strings.Count(example, ":") == 1 {
-		return strings.ContainsAny(example, ".,")
-	}
-	seconds, ok := stopwatch(example)
-	return ok && (seconds == 0 || seconds >= 86400)
 }
 
 func (r *rowReader) read(at row) error {
@@ -75,48 +68,120 @@ func (r *rowReader) read(at row) error {
 			r.blanks++
 		}
 		return nil
-	case isComment(at.text), at.text == r.header.text:
+	case isComment(at.text) && r.dialect == nil, at.text == r.header.text:
 		return nil
 	}
-	if err := r.checkKey(at); err != nil {
-		if r.footer == nil {
-			r.footer, r.footerLine = err, at.number
-		}
-		if r.footerLines++; r.footerLines > maxFooter || r.rows == 0 {
+	keyError := r.checkKey(at)
+	err := keyError
+	if err == nil {
+		if err = r.readRow(at); err == nil {
 			return r.footer
 		}
-		return nil
 	}
-	if r.footer != nil {
+	switch {
+	case r.isStatus(at, keyError == nil):
+		r.statuses.add(at)
+		return nil
+	case keyError == nil:
+		return err
+	case r.footer == nil && r.isHeader(at):
+		r.footer = refuse("line %d starts a table with other columns, %s: split the file there", at.number, listed(at.cells))
+	case r.footer == nil:
+		r.footer = err
+	}
+	if r.footerLines.add(at); r.footerLines.count > maxFooter || r.lineOf == nil {
 		return r.footer
 	}
+	return nil
+}
+
+// isStatus tells a logger's message from a row with a bad cell: it is mostly words, and not the shape of a row.
+func (r *rowReader) isStatus(at row, timed bool) bool {
+	values, texts := r.meta.census(at, nil)
+	if r.repeatsTitle(at) {
+		return true
+	}
+	if slices.ContainsFunc(separators, func(s separator) bool { return s != r.separator && r.meta.fit(s, at.text) > 1 }) {
+		return false // a row with another separator
+	}
+	if !timed || r.time >= 0 && r.meta.contentOf(at.cell(r.time)) == prose {
+		fits := len(at.cells) >= r.usual && len(at.cells) <= len(r.names)
+		sentence := strings.Contains(strings.Join(at.cells, ""), " ")
+		return !r.isHeader(at) && (!fits || values == 0 && (len(r.names) > 1 || sentence) || r.separator == ' ' && texts > values)
+	}
+	if r.time < 0 || texts == 0 {
+		return false
+	}
+	// A message may follow the time.
+	for column, cell := range at.cells {
+		if r.timeColumns.has(column) || column < r.time {
+			continue
+		}
+		if r.meta.contentOf(cell) != prose || slices.Contains(r.columns, column) && len(at.cells) >= r.usual && texts == 1 && !strings.Contains(cell, " ") {
+			return false
+		}
+		if r.separator == ' ' {
+			return texts > 1 && texts >= values && at.cell(column+1) != cell
+		}
+		return values <= column && (len(at.cells) < r.usual || texts == 1 && !strings.ContainsAny(cell, numerals))
+	}
+	return false
+}
+
+// repeatsTitle recognises the lines above the data, which a logger writes again when it restarts.
+func (r *rowReader) repeatsTitle(at row) bool {
+	return r.title[at.text] || slices.EqualFunc(at.cells, r.header.cells, strings.EqualFold)
+}
+
+// isHeader recognises the names of another table.
+func (r *rowReader) isHeader(at row) bool {
+	if len(at.cells) < 2 {
+		return false
+	}
+	known := 0
+	for _, cell := range at.cells[:min(len(at.cells), 16)] {
+		if r.meta.contentOf(cell) == prose && slices.Contains(r.names, cell) {
+			known++
+		}
+	}
+	return known > 1 || known == 1 && len(at.cells) == len(r.names) && at.cell(0) != stampColumn
+}
+
+func (r *rowReader) readRow(at row) error {
 	at, err := r.fitWidth(at)
 	if err != nil {
 		return err
 	}
-	if !r.untimed && r.meta.isMissingTime(at.cell(r.time)) {
-		r.timeless++
+	if cell := at.cell(r.time); !r.clock.untimed && !startsWithDigit(cell) && r.meta.isMissing(cell) {
+		r.timeless.add(at)
 		return nil
 	}
-	for ; r.untimed && r.blanks > 0; r.blanks-- {
-		if err := r.store(row{}); err != nil {
+	if err := r.parseNumbers(at); err != nil {
+		return err
+	}
+	if countPresent(r.parsed) == 0 && slices.ContainsFunc(r.sparse, func(column int) bool { return r.meta.contentOf(at.cell(column)) == prose }) {
+		r.events.add(at)
+		return nil
+	}
+	for ; r.clock.untimed && r.blanks > 0; r.blanks-- {
+		if err := r.store(row{line: at.line}, nil); err != nil {
 			return err
 		}
 	}
-	return r.store(at)
+	return r.store(at, r.parsed)
 }
 
-func (m Meta) isMissingTime(cell string) bool { return !startsWithDigit(cell) && m.isMissing(cell) }
+const numerals = "0123456789"
 
 func startsWithDigit(cell string) bool { return cell != "" && cell[0] >= '0' && cell[0] <= '9' }
 
 // checkKey refuses a row that has a word for its time, or with no time column for its first number: "Total", say.
 func (r *rowReader) checkKey(at row) error {
 	key := r.time
-	if key < 0 || key >= len(at.cells) || key < len(r.worded) && r.worded[key] && r.untimed {
-		key = min(max(0, slices.Index(r.worded, false)), len(r.names)-1)
+	if key < 0 || key >= len(at.cells) || key < len(r.worded) && r.worded[key] && r.clock.untimed {
+		key = min(r.firstValues, len(r.names)-1, len(at.cells)-1)
 	}
-	if cell := at.cell(key); startsWithDigit(cell) || r.meta.contentOf(cell) != text {
+	if cell := at.cell(key); startsWithDigit(cell) && len(at.cells) > 1 || r.meta.contentOf(cell) != prose {
 		return nil
 	}
 	if key == r.time {
@@ -133,7 +198,7 @@ func (r *rowReader) fitWidth(at row) (row, error) {
 		return at, refuse("line %d has %d cells separated by %ss, but there are %d columns: %s", at.number, len(at.cells), r.separator, width, listed(r.names))
 	case len(at.cells) == width:
 		r.fullRow = at.text
-	case r.separator == ' ':
+	case r.separator == ' ' && r.dialect == nil:
 		cells := placeGaps(at.text, r.fullRow, width)
 		if cells == nil {
 			return at, refuse("line %d has %d cells separated by spaces, but there are %d columns: write NaN for a missing reading", at.number, len(at.cells), width)
@@ -143,64 +208,68 @@ func (r *rowReader) fitWidth(at row) (row, error) {
 	return at, nil
 }
 
-func (r *rowReader) store(at row) error {
-	if r.rows++; r.rows*len(r.columns) > MaxCells {
-		return tooManyCells()
-	}
-	if err := r.storeTime(at); err != nil {
-		return r.cellError(at, r.time, err)
-	}
-	if r.stamps != nil && r.stamps.calendars[0].setBack && !r.long() && r.rows > 2 && r.meta.DT == nil {
-		if seconds := r.stamps.calendars[0].seconds; slices.IsSorted(seconds[max(0, r.rows-100) : r.rows-1]) {
-			return refuse("line %d, column %q: the clock goes back to %q, as when daylight saving ends: write the stamps with their offset from UTC, or give dt", at.number, r.names[r.time], at.cell(r.time))
-		}
-	}
-	for _, column := range r.columns {
-		v, err := r.notation.parse(at.cell(column))
+func (r *rowReader) parseNumbers(at row) error {
+	r.parsed = r.parsed[:0]
+	for i, column := range r.columns {
+		v, err := r.notation.parse(r.bare(at, column))
 		if err != nil {
-			return r.cellError(at, column, err)
+			// A column that no one asked for, and that began empty, may turn out to be one of events.
+			if len(r.meta.Sensors) > 0 || i >= len(r.sensors) || r.example(column) != "" {
+				return r.cellError(at, column, err)
+			}
+			if v = math.NaN(); r.eventWords[i] == nil {
+				r.eventWords[i] = r.cellError(at, column, err)
+			}
 		}
-		r.values = append(r.values, v)
-	}
-	if r.roles.name >= 0 {
-		label, known := r.labelIndex[at.cell(r.roles.name)]
-		if !known {
-			label = len(r.labelIndex)
-			r.labelIndex[strings.Clone(at.cell(r.roles.name))] = label
-		}
-		r.labels = append(r.labels, label)
+		r.parsed = append(r.parsed, v)
 	}
 	return nil
+}
+
+func (r *rowReader) store(at row, numbers []float64) error {
+	if err := r.makeRoom(); err != nil {
+		return err
+	}
+	time, err := r.readTime(at)
+	if err != nil {
+		return r.cellError(at, r.time, err)
+	}
+	r.raw.AddRow(time, numbers...)
+	r.lineOf = append(r.lineOf, int32(at.number))
+	if r.labelColumn < 0 {
+		return nil
+	}
+	name := at.cell(r.labelColumn)
+	label, known := r.labelIndex[name]
+	if !known && len(r.labelIndex) >= MaxSensors && r.long() {
+		return tooManySensors()
+	}
+	if !known && (r.long() || len(r.labelIndex) < MaxColumns) {
+		label = int32(len(r.labelIndex))
+		r.labelIndex[strings.Clone(name)] = label
+	}
+	r.labels = append(r.labels, label)
+	return nil
+}
+
+// makeRoom asks for the memory of the next rows, a megabyte or more at a time.
+func (r *rowReader) makeRoom() error {
+	// A reading takes 12 bytes in raw and in the table made from it, and raw grows by a quarter at a time.
+	// A row has a time and a start in both, its line, and about four numbers while it is put in order.
+	const perReading, perRow = 28, 64
+	rows := len(r.lineOf) + 1
+	if rows*len(r.columns) > MaxCells {
+		return tooManyCells()
+	}
+	needed := perReading*(r.raw.Readings()+len(r.columns)) + perRow*rows
+	if needed <= r.reserved {
+		return nil
+	}
+	more := max(needed-r.reserved, needed/16, 1<<20)
+	r.reserved += more
+	return r.reserveTable(float64(more))
 }
 
 func tooManyCells() error {
-	return tooLarge("a table may have at most %d cells, counting times by sensors: place fewer sensors or split the file", MaxCells)
-}
-
-func (r *rowReader) storeTime(at row) (err error) {
-	var time float64
-	switch cell := at.cell(r.time); {
-	case r.untimed:
-		time = float64(r.rows-1) * *r.meta.DT
-	case r.stamps != nil && r.date >= 0:
-		return r.stamps.add(at.cell(r.date) + " " + cell)
-	case r.stamps != nil:
-		return r.stamps.add(cell)
-	case r.elapsed:
-		var ok bool
-		if time, ok = stopwatch(cell); !ok {
-			return errNotStamp
-		}
-		for len(r.times) > 0 && time < r.times[len(r.times)-1]-43200 {
-			time += 86400 // a clock that started at midnight, after all
-		}
-	default:
-		clock := r.notation
-		clock.sentinels = nil
-		if time, err = clock.parse(cell); err != nil || math.IsNaN(time) {
-			return errNotTime
-		}
-	}
-	r.times = append(r.times, time)
-	return nil
+	return tooLarge("a table may have at most %d cells in the columns that are used: place fewer sensors or split the file", MaxCells)
 }

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,15 +13,19 @@ import (
 
 const (
 	datePattern  = `(\d{1,4}[-/]\d{1,2}[-/]\d{1,4}|\d{1,4}\.\d{1,2}\.\d{2,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})`
-	clockPattern = `\d{1,4}:\d\d(:\d\d)?([.,]\d+)?( ?[AaPp][Mm])?( ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?))?`
+	clockPattern = `\d{1,4}:\d\d(:\d\d(:\d{3})?)?([.,]\d+)?( ?[AaPp][Mm])?( ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?))?`
 )
 
 var (
 	dateOnly  = regexp.MustCompile(`^` + datePattern + `$`)
 	clockOnly = regexp.MustCompile(`^` + clockPattern + `$`)
-	anyStamp  = regexp.MustCompile(`^(` + datePattern + `([T ]` + clockPattern + `)?|` + clockPattern + `)$`)
+	anyStamp  = regexp.MustCompile(`^(` + datePattern + `([T ]` + clockPattern + `)?|` + clockPattern + `|\d{8}[T _]\d{4}(\d\d(\.\d+)?)?Z?)$`)
 	// eitherOrder matches a date that may start with its day or with its month.
 	eitherOrder = regexp.MustCompile(`^\d{1,2}[-/]\d{1,2}[-/]`)
+
+	// compact matches YYYYMMDD, with as much of hhmmss as follows it.
+	compact           = regexp.MustCompile(`^((?:19|20)\d\d)(\d\d)(\d\d)(?:[T _-]?(\d\d)(\d\d)?(\d\d(?:\.\d+)?)?Z?)?$`)
+	colonMilliseconds = regexp.MustCompile(`(:\d\d:\d\d):(\d{3})\b`)
 
 	errNotStamp = errors.New("is not a date or time like those above it")
 	errNotTime  = errors.New("is not a time: write a number with the decimal mark of the others, or a stamp such as 2024-01-31 14:05:00")
@@ -48,14 +53,10 @@ func stampLayouts(dayFirst bool) []string {
 // calendar reads a column of stamps as seconds since its first, under one order of day and month.
 type calendar struct {
 	// layouts has the one that last fitted first.
-	layouts     []string
-	first, last time.Time
-	zone        *time.Location
-	// days counts the midnights that a column of clock times has passed.
-	days    int
+	layouts []string
+	first   time.Time
+	zone    *time.Location
 	seconds []float64
-	// setBack is set when the last stamp looks like the end of daylight saving.
-	setBack bool
 }
 
 func (c *calendar) add(cell string) bool {
@@ -66,18 +67,12 @@ func (c *calendar) add(cell string) bool {
 		}
 		c.layouts[0], c.layouts[i] = layout, c.layouts[0]
 		if c.seconds == nil {
-			c.first, c.last = stamp, stamp
+			c.first = stamp
 		}
 		if (stamp.Year() == 0) != (c.first.Year() == 0) {
 			return false
 		}
-		back := c.last.Sub(stamp)
-		if stamp.Year() == 0 && back > 12*time.Hour {
-			c.days++
-		}
-		c.setBack = back >= 30*time.Minute && back <= time.Hour && stamp.Year() > 0 && stamp.Hour() <= 3 && !strings.Contains(layout, "Z")
-		c.last = stamp
-		c.seconds = append(c.seconds, float64(stamp.Unix()-c.first.Unix()+86400*int64(c.days))+float64(stamp.Nanosecond()-c.first.Nanosecond())/1e9)
+		c.seconds = append(c.seconds, secondsBetween(c.first, stamp))
 		return true
 	}
 	return false
@@ -98,6 +93,9 @@ func newStamps(example, dates string, zone *time.Location) *stamps {
 }
 
 func (s *stamps) add(cell string) error {
+	if cell = expandCompact(cell); strings.Count(cell, ":") == 3 {
+		cell = colonMilliseconds.ReplaceAllString(cell, "$1.$2")
+	}
 	fitting := s.calendars[:0]
 	for _, c := range s.calendars {
 		if c.add(cell) {
@@ -111,21 +109,34 @@ func (s *stamps) add(cell string) error {
 	return nil
 }
 
-// finish returns the seconds since the earliest stamp, and the clock that starts there.
-func (s *stamps) finish(column string) (seconds []float64, clock Clock, err error) {
+// zoned reports whether the stamps give their offset from UTC.
+func (s *stamps) zoned() bool { return strings.ContainsAny(s.calendars[0].layouts[0], "ZUG") }
+
+// finish adds to each time the seconds since the first stamp, and returns the clock that starts there.
+func (s *stamps) finish(column string, times []float64) (Clock, error) {
 	one, other := s.calendars[0], s.calendars[len(s.calendars)-1]
 	if !slices.Equal(one.seconds, other.seconds) {
-		return nil, clock, fault.Invalid("meta.dates", `column %q: %q could start with its day or its month, and no row tells which: give "day-first" or "month-first"`, column, s.example)
+		return Clock{}, fault.Invalid("meta.dates", `column %q: %q could start with its day or its month, and no row tells which: give "day-first" or "month-first"`, column, s.example)
 	}
-	earliest := slices.Min(one.seconds)
-	for i := range one.seconds {
-		one.seconds[i] -= earliest
+	for i, seconds := range one.seconds {
+		times[i] += seconds
 	}
-	clock = Clock{Dates, one.first.Add(time.Duration(earliest * 1e9)).Round(time.Microsecond)}
 	if one.first.Year() == 0 || !one.first.Equal(other.first) {
-		clock = timeOfDay(clock.Epoch)
+		return timeOfDay(one.first), nil
 	}
-	return one.seconds, clock, nil
+	return Clock{Dates, one.first}, nil
+}
+
+// expandCompact rewrites a stamp such as 202401311405 as 2024-01-31 14:05:00, and leaves anything else.
+func expandCompact(cell string) string {
+	if len(cell) < 8 || strings.Trim(cell[:8], numerals) != "" {
+		return cell
+	}
+	parts := compact.FindStringSubmatch(cell)
+	if parts == nil {
+		return cell
+	}
+	return fmt.Sprintf("%s-%s-%s %02s:%02s:%02s", parts[1], parts[2], parts[3], parts[4], parts[5], parts[6])
 }
 
 // stopwatch reads elapsed times that no clock shows: 25:00:00 in hours, and 01:30.5 in minutes.

@@ -44,13 +44,30 @@ func (t *Table) reserve(rows, readings int) {
 // Row yields a row's readings as the sensor's index and its value, which is finite, in order of sensor.
 func (t *Table) Row(row int) iter.Seq2[int, float64] {
 	return func(yield func(int, float64) bool) {
-		end := len(t.values)
-		if row+1 < len(t.starts) {
-			end = int(t.starts[row+1])
-		}
-		for i := int(t.starts[row]); i < end && yield(int(t.sensors[i]), t.values[i]); i++ {
+		sensors, values := t.cells(row)
+		for i, sensor := range sensors {
+			if !yield(int(sensor), values[i]) {
+				return
+			}
 		}
 	}
+}
+
+func (t *Table) cells(row int) (sensors []int32, values []float64) {
+	start, end := int(t.starts[row]), len(t.values)
+	if row+1 < len(t.starts) {
+		end = int(t.starts[row+1])
+	}
+	return t.sensors[start:end], t.values[start:end]
+}
+
+// at returns one reading, or NaN.
+func (t *Table) at(row, sensor int) float64 {
+	sensors, values := t.cells(row)
+	if i, found := slices.BinarySearch(sensors, int32(sensor)); found {
+		return values[i]
+	}
+	return math.NaN()
 }
 
 // Readings counts the readings of all rows.

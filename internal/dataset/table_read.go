@@ -6,28 +6,58 @@ import (
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
-)
-
-const (
-	// The layout is found from this many lines, or bytes, at the start of the file.
-	sampleLines, sampleBytes = 1000, 1 << 20
-	headRows                 = 8
+	"github.com/fieldtwin/fieldtwin/internal/memory"
 )
 
 func (u *upload) readTable() (*Dataset, error) {
-	count, err := u.countLines(MaxRows)
+	if u.meta.Sheet != "" {
+		return nil, fault.Invalid("meta.sheet", "applies to a workbook, and this file is text")
+	}
+	s, err := u.textSource()
 	if err != nil {
 		return nil, err
 	}
-	if count > MaxRows {
-		return nil, tooLarge("a table may have at most %d lines", MaxRows)
-	}
-	in := u.lines()
-	r, err := u.newRowReader(in, count)
+	r, err := u.newRowReader(s)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.readAll(in); err != nil {
+	return r.dataset()
+}
+
+func (u *upload) reserveTable(bytes float64) error {
+	_, err := memory.Reserve(u.ctx, "the table", bytes)
+	return fault.Within("file", err)
+}
+
+func (u *upload) newRowReader(s *lineSource) (r *rowReader, err error) {
+	r = &rowReader{upload: u, source: s, labelIndex: map[string]int32{}, eventWords: map[int]error{}}
+	if r.layout, err = u.findLayout(s); err != nil {
+		return nil, err
+	}
+	r.studyColumns()
+	if r.roles, err = u.findRoles(r.layout); err != nil {
+		return nil, err
+	}
+	if r.notation, err = u.meta.findNotation(r.layout, r.numeric()); err != nil {
+		return nil, err
+	}
+	if r.columns, r.labelColumn = r.roles.columns, r.roles.name; r.long() {
+		r.columns = []int{r.value, r.x, r.y}
+	} else if len(u.meta.Sensors) == 0 {
+		r.labelColumn = slices.Index(r.worded[:min(len(r.worded), len(r.names))], true) // it may name a long table's sensors
+	}
+	if r.columns = slices.Concat(r.columns, r.inputColumns); s.lines*len(r.columns) > MaxCells {
+		return nil, tooManyCells()
+	}
+	if full := slices.IndexFunc(r.body, func(at row) bool { return len(at.cells) == len(r.names) }); full >= 0 {
+		r.fullRow = r.body[full].text
+	}
+	r.chooseClock()
+	return r, nil
+}
+
+func (r *rowReader) dataset() (*Dataset, error) {
+	if err := r.readAll(); err != nil {
 		return nil, err
 	}
 	table, err := r.table()
@@ -38,65 +68,29 @@ func (u *upload) readTable() (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t := summary.Time; t.Start > 32874 && t.End < 73051 && t.Step < 0.5 && t.Step > 0 { // the years 1990 to 2100
-		u.note("the times may be a spreadsheet's dates, in which case their unit is the day")
-	}
 	return &Dataset{Table: table, Summary: Summary{Table: summary, Bytes: table.bytes()}}, nil
 }
 
-func (u *upload) newRowReader(in *lines, count int) (r *rowReader, err error) {
-	var sample []line
-	for size := 0; len(sample) < sampleLines && size < sampleBytes; {
-		next, ok := in.record()
-		if !ok {
-			break
-		}
-		sample, size = append(sample, next), size+len(next.text)
-	}
-	if err := in.err(); err != nil {
-		return nil, err
-	}
-	r = &rowReader{upload: u, labelIndex: map[string]int{}}
-	if r.layout, err = u.meta.findLayout(sample); err != nil {
-		return nil, err
-	}
-	if r.roles, err = u.findRoles(r.layout); err != nil {
-		return nil, err
-	}
-	if r.notation, err = u.meta.findNotation(r.layout, r.numeric()); err != nil {
-		return nil, err
-	}
-	if r.columns = r.roles.columns; r.long() {
-		r.columns = []int{r.value, r.x, r.y}
-	}
-	r.columns = slices.Concat(r.columns, r.inputColumns)
-	if count*len(r.columns) > MaxCells {
-		return nil, tooManyCells()
-	}
-	if full := slices.IndexFunc(r.body, func(at row) bool { return len(at.cells) == len(r.names) }); full >= 0 {
-		r.fullRow = r.body[full].text
-	}
-	r.chooseClock()
-	r.values = make([]float64, 0, min(int64((count+1)*len(r.columns)), u.length))
-	return r, nil
-}
-
 // readAll reads one row behind the file, so that it knows the last one, which a logger may not have finished.
-func (r *rowReader) readAll(in *lines) error {
+func (r *rowReader) readAll() error {
 	for _, at := range r.body[:len(r.body)-1] {
 		if err := r.read(at); err != nil {
 			return err
 		}
 	}
-	last := r.body[len(r.body)-1]
+	last, spare := r.body[len(r.body)-1], []string(nil)
 	last.cells = slices.Clone(last.cells)
-	for next, ok := in.record(); ok; next, ok = in.record() {
-		if err := r.read(last); err != nil {
+	for next, ok := r.source.next(); ok; next, ok = r.source.next() {
+		cells, err := r.split(spare[:0], next)
+		if err == nil && cells == nil && r.dialect != nil {
+			continue
+		}
+		if err := cmp.Or(r.read(last), err); err != nil {
 			return err
 		}
-		last = row{next, r.separator.split(last.cells[:0], next.text)}
+		last, spare = row{next, cells}, last.cells
 	}
-	if err := in.err(); err != nil {
+	if err := r.source.err(); err != nil {
 		return err
 	}
 	if r.isCut(last) {
@@ -104,90 +98,149 @@ func (r *rowReader) readAll(in *lines) error {
 	} else if err := r.read(last); err != nil {
 		return err
 	}
-	if r.footer != nil {
-		r.note("the text from line %d on was left out", r.footerLine)
-	}
-	if r.timeless > 0 {
-		r.note("%d rows have no time, and were left out", r.timeless)
-	}
-	if r.rows == 0 {
+	if r.lineOf == nil {
 		return refuse("no row has a time")
 	}
+	r.noteLeftOut(r.footerLines, "lines below the data")
+	r.noteLeftOut(r.statuses, "lines of text, which were taken to hold no row's place")
+	r.noteLeftOut(r.events, "rows with an event and no reading")
+	r.noteLeftOut(r.timeless, "rows with no time")
 	return nil
+}
+
+func (r *rowReader) split(cells []string, l line) ([]string, error) {
+	if r.dialect != nil {
+		return r.dialect.cells(l)
+	}
+	return r.separator.split(cells, l.text), nil
+}
+
+func (r *rowReader) noteLeftOut(lines leftOut, what string) {
+	if lines.count > 0 {
+		r.note("left out: %s (%d, from line %d, %.60q)", what, lines.count, lines.first.number, lines.first.text)
+	}
 }
 
 // isCut reports whether the file ends in the middle of a row, and so perhaps of a number.
 func (r *rowReader) isCut(last row) bool {
-	var end [2]byte
-	_, _ = r.content.ReadAt(end[:], max(0, r.length-2)) // a failure was met by the reading before
-	ended := slices.Contains(end[:], '\n') && (end[1] == '\n' || end[1] == 0) || end[1] == '\r'
-	written := len(r.separator.split(nil, last.text+string(r.separator)+"0")) - 1
-	return !ended && r.rows > 0 && len(last.cells) > 0 && written < len(r.names) && r.checkKey(last) == nil
+	written := len(last.cells)
+	if r.dialect == nil {
+		written = len(r.separator.split(nil, last.text+string(r.separator)+"0")) - 1
+	}
+	return r.source.unfinished && r.lineOf != nil && len(last.cells) > 0 && written < len(r.names) && r.checkKey(last) == nil
 }
 
 // table puts the rows that lie in the window in order of time.
 func (r *rowReader) table() (table *Table, err error) {
-	var clock Clock
-	if r.stamps != nil {
-		if r.times, clock, err = r.stamps.finish(r.names[r.time]); err != nil {
+	clock, err := r.finishTimes()
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]int, 0, len(r.raw.Times))
+	for i, time := range r.raw.Times {
+		if r.meta.keeps(time) {
+			rows = append(rows, i)
+		}
+	}
+	if len(rows) == 0 {
+		return nil, fault.Invalid("meta.window", "holds no row: the times run from %g to %g", slices.Min(r.raw.Times), slices.Max(r.raw.Times))
+	}
+	r.looksLong = r.guessLong(rows)
+	// A wide table's times are replaced by dt in the order of its rows, as they may be what is wrong.
+	if r.long() || r.meta.DT == nil {
+		if rows, err = r.arrange(rows); err != nil {
 			return nil, err
 		}
 	}
-	order := make([]int, 0, len(r.times))
-	for i, time := range r.times {
-		if r.meta.keeps(time) {
-			order = append(order, i)
-		}
-	}
-	if len(order) == 0 {
-		return nil, fault.Invalid("meta.window", "holds no row: the times run from %g to %g", slices.Min(r.times), slices.Max(r.times))
-	}
-	// A wide table's times are replaced by dt in the order of its rows, as they may be what is wrong.
-	if sorted := slices.IsSorted(r.times); !sorted && (r.long() || r.meta.DT == nil) {
-		slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(r.times[a], r.times[b]), a-b) })
-		if !r.long() {
-			r.note("the rows were not in order of time, and were sorted")
-		}
-	}
-	if r.meta.DT != nil && !r.untimed {
+	if r.meta.DT == nil {
+		err = r.refineTimes(rows)
+	} else if !r.clock.untimed {
 		clock = Clock{}
-		r.replaceTimes(order)
+		r.replaceTimes(rows)
+	}
+	if err != nil {
+		return nil, err
 	}
 	build := r.wide
 	if r.long() {
 		build = r.pivot
 	}
-	if table, err = build(order); err != nil {
+	if table, err = build(rows); err != nil {
 		return nil, err
 	}
 	table.Clock = clock
-	table.Inputs, err = r.gatherInputs(order)
+	table.Inputs, err = r.gatherInputs(rows)
 	return table, err
 }
 
-// numbers returns a row's numbers, one for each of r.columns.
-func (r *rowReader) numbers(row int) []float64 { return r.values[row*len(r.columns):][:len(r.columns)] }
-
-func (r *rowReader) wide(order []int) (*Table, error) {
-	readings := 0
-	for _, row := range order {
-		readings += countPresent(r.numbers(row)[:len(r.sensors)])
+// finishTimes completes the times of stamps, carries on a clock that wraps, and says what the times then count.
+func (r *rowReader) finishTimes() (clock Clock, err error) {
+	times := r.raw.Times
+	if r.clock.untimed {
+		return clock, nil
 	}
-	table := &Table{Sensors: r.sensors}
-	table.reserve(len(order), readings)
-	for _, row := range order {
-		table.AddRow(r.times[row], r.numbers(row)[:len(r.sensors)]...)
+	if r.dialect != nil {
+		clock = r.dialect.clock
+	}
+	if r.clock.stamps != nil {
+		if clock, err = r.clock.stamps.finish(r.names[r.time], times); err != nil {
+			return clock, err
+		}
+	}
+	if !r.meta.TrustTimes || clock.Kind == TimesOfDay {
+		r.unwrap(clock)
+	}
+	if r.clock.stamps == nil {
+		return clock, nil
+	}
+	earliest := slices.Min(times)
+	for i := range times {
+		times[i] -= earliest
+	}
+	if clock.Epoch = clock.Date(earliest); clock.Kind == TimesOfDay {
+		clock = timeOfDay(clock.Epoch)
+	}
+	return clock, nil
+}
+
+func (r *rowReader) byTime(a, b int) int { return cmp.Compare(r.raw.Times[a], r.raw.Times[b]) }
+
+func (r *rowReader) wide(rows []int) (*Table, error) {
+	table := &Table{}
+	// place holds each column's sensor, or -1 for a column of events.
+	place := make([]int, len(r.sensors))
+	var events []string
+	for column, sensor := range r.sensors {
+		if place[column] = len(table.Sensors); r.eventWords[column] == nil {
+			table.Sensors = append(table.Sensors, sensor)
+		} else {
+			place[column], events = -1, append(events, sensor.Name)
+		}
+	}
+	if events != nil {
+		r.noteWorded(events)
+	}
+	table.reserve(len(rows), r.raw.Readings())
+	for _, row := range rows {
+		table.AddRow(r.raw.Times[row])
+		for column, value := range r.raw.Row(row) {
+			if column < len(place) && place[column] < 0 {
+				return nil, r.eventWords[column] // it holds numbers too
+			} else if column < len(place) {
+				table.AddReading(place[column], value)
+			}
+		}
 	}
 	return table, nil
 }
 
 // replaceTimes spaces a wide table's rows, or a long table's distinct times, by dt.
-func (r *rowReader) replaceTimes(order []int) {
-	tick, previous := -1, math.NaN()
-	for _, row := range order {
-		if !r.long() || r.times[row] != previous {
+func (r *rowReader) replaceTimes(rows []int) {
+	times, tick, previous := r.raw.Times, -1, math.NaN()
+	for _, row := range rows {
+		if !r.long() || times[row] != previous {
 			tick++
 		}
-		previous, r.times[row] = r.times[row], float64(tick)**r.meta.DT
+		previous, times[row] = times[row], float64(tick)**r.meta.DT
 	}
 }

@@ -1,5 +1,8 @@
 package dataset
 
+// headRows is how many rows a summary shows.
+const headRows = 8
+
 // TableSummary describes a Table and the text that it came from.
 type TableSummary struct {
 	Rows    int            `json:"rows"`
@@ -12,6 +15,8 @@ type TableSummary struct {
 	TimeOfDay string `json:"time_of_day,omitempty" example:"09:00:00"`
 	// Layout is wide (a column for each sensor) or long (a row for each reading).
 	Layout string `json:"layout" enums:"wide,long"`
+	// LooksLong is set when a table that was read as wide seems to be long, and is then the likely meta.columns.
+	LooksLong *Columns `json:"looks_long,omitempty"`
 	// Separator is comma, semicolon, tab, bar or space.
 	Separator    string `json:"separator"`
 	DecimalComma bool   `json:"decimal_comma"`
@@ -33,10 +38,18 @@ func (r *rowReader) summarise(table *Table) (*TableSummary, error) {
 		Separator: r.separator.String(), DecimalComma: r.notation.comma, HeaderLine: r.header.number, Columns: r.names,
 	}
 	summary.setClock(table.Clock)
+	if summary.LooksLong = r.looksLong; r.looksLong != nil {
+		r.note("this looks like a long table, with a row for each reading: if so, give meta.columns as in looks_long")
+	}
+	if t := summary.Time; table.Clock.Kind == Numbers && t.Start > 32874 && t.End < 73051 && t.Step < 0.5 && t.Step > 0 { // the years 1990 to 2100
+		r.note("the times may be a spreadsheet's dates, in which case their unit is the day")
+	} else if rest := t.End - t.Start - t.LongestStep; rest > 10*t.Step && t.LongestStep > 100*rest {
+		r.note("one gap in the times, of %g, is far longer than the rest of the record, as when a clock is set while it logs: window keeps one side, and dt closes it", t.LongestStep)
+	}
 	if r.long() {
 		summary.Layout = "long"
 	}
-	if !r.untimed {
+	if !r.clock.untimed {
 		summary.TimeColumn = r.names[r.time]
 	}
 	for _, at := range r.body {

@@ -176,7 +176,6 @@ func TestTableRefusals(t *testing.T) {
 		{"time;a\n0;1,5\n1;2,5\n2;1.234\n", "", "line 4", "decimal mark"},
 		{"time,a\n01/02/2024,1\n01/03/2024,2\n", "", "meta.dates", "01/02/2024"},
 		{"time,a\n2024-01-30,1\n2024-02-30,2\n", "", "line 3", "2024-02-30"},
-		{"time,a\n2024-10-27 02:40,1\n2024-10-27 02:50,1\n2024-10-27 02:00,2\n", "", "line 4", "daylight"},
 		{"time,a\n0,\"1\n1,2\n", "", "line 2", "quote"},
 		{"a,b\n1,2\n", "", "meta.columns.time", "dt", `"a", "b"`},
 		{"time,a\n0,\n1,NA\n", "", "every reading"},
