@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fieldtwin/fieldtwin/internal/ffmpeg"
 	"github.com/fieldtwin/fieldtwin/internal/store"
@@ -31,7 +30,7 @@ func mediaType(name string) string {
 	return cmp.Or(known[path.Ext(name)], "application/octet-stream")
 }
 
-var hasFFmpeg = sync.OnceValue(ffmpeg.Available)
+var hasFFmpeg = ffmpeg.CanEncode
 
 // offered lists the stored artifacts and, where ffmpeg is installed, an MP4 beside each GIF.
 func offered(stored []Artifact) []Artifact {
@@ -79,7 +78,7 @@ func (s *Service) OpenArtifact(ctx context.Context, id, name string) (Download, 
 // makeMP4 is left until someone asks, as starting ffmpeg takes longer than a whole small forecast.
 func (s *Service) makeMP4(ctx context.Context, job, gifKey, key string) error {
 	if !hasFFmpeg() {
-		return fmt.Errorf("ffmpeg was %w, so there is only the GIF; for an MP4, %s, and restart it", store.ErrNotFound, ffmpeg.Install)
+		return fmt.Errorf("an ffmpeg with libx264 or libopenh264 was %w, so there is only the GIF; for an MP4, %s, and restart it", store.ErrNotFound, ffmpeg.Install)
 	}
 	if err := s.converters.Acquire(ctx, 1); err != nil {
 		return err

@@ -33,7 +33,7 @@ func (u *upload) readNPZ(archive npz.Archive) (*Dataset, error) {
 }
 
 func (u *upload) readArrays(archive npz.Archive, open func() (*npz.Array, error)) (*Dataset, error) {
-	times, err := readNumbers(archive, "t", MaxFrames)
+	times, err := u.readNumbers(archive, "t", MaxFrames)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (u *upload) readArrays(archive npz.Archive, open func() (*npz.Array, error)
 	if err != nil {
 		return nil, err
 	}
-	if stack.lengths, err = readLengths(archive, stack); err != nil {
+	if stack.lengths, err = u.readLengths(archive, stack); err != nil {
 		return nil, err
 	}
 	f, err := stack.newFilm(u)
@@ -66,7 +66,7 @@ type numbers struct {
 	values []float64
 }
 
-func readNumbers(archive npz.Archive, name string, limit int) (numbers, error) {
+func (u *upload) readNumbers(archive npz.Archive, name string, limit int) (numbers, error) {
 	if archive[name] == nil {
 		return numbers{}, nil
 	}
@@ -76,6 +76,9 @@ func readNumbers(archive npz.Archive, name string, limit int) (numbers, error) {
 	}
 	if array.Len() > limit {
 		return numbers{}, tooLarge("array %s may have at most %d numbers, and its shape is %v", name, limit, array.Shape)
+	}
+	if _, err := u.reserve("array "+name, 8*float64(array.Len())); err != nil {
+		return numbers{}, err
 	}
 	values, err := array.Floats()
 	if err != nil {
@@ -99,8 +102,8 @@ func (n numbers) checkFinite(name string) error {
 	return nil
 }
 
-func readLengths(archive npz.Archive, s *stack) ([]int, error) {
-	given, err := readNumbers(archive, "lengths", MaxFrames)
+func (u *upload) readLengths(archive npz.Archive, s *stack) ([]int, error) {
+	given, err := u.readNumbers(archive, "lengths", MaxFrames)
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +169,7 @@ func (f *film) readInitial(archive npz.Archive) error {
 }
 
 func (f *film) readPoints(archive npz.Archive) error {
-	x, err := readNumbers(archive, "x", 2*MaxNodes)
+	x, err := f.readNumbers(archive, "x", 2*MaxNodes)
 	if x.values == nil {
 		return err
 	}
@@ -186,7 +189,7 @@ func (f *film) readPoints(archive npz.Archive) error {
 }
 
 func (f *film) readField(archive npz.Archive, name string, set func(*Clip, []float64)) error {
-	field, err := readNumbers(archive, name, MaxCells)
+	field, err := f.readNumbers(archive, name, MaxCells)
 	if field.values == nil {
 		return err
 	}

@@ -112,17 +112,12 @@ const overshoot = 1e-3
 
 // robustRange returns a span, never empty, that holds the values but for dead and hot pixels: those that
 // lie further beyond the central 99.8% than its own width. A small bright object in a noiseless picture is kept.
-func robustRange(values []float32) (from, to float64) {
+func robustRange[T sample](values []T) (from, to float64) {
 	const most = 1 << 18
 	picked := make([]float32, 0, min(len(values), most))
 	for i := range cap(picked) {
-		// A step of the golden ratio shares no period with the rows or frames.
-		if len(values) > most {
-			_, fraction := math.Modf(float64(i) * math.Phi)
-			i = int(fraction * float64(len(values)))
-		}
-		if !missing(values[i]) {
-			picked = append(picked, values[i])
+		if value := float32(values[scattered(i, most, len(values))]); !missing(value) {
+			picked = append(picked, value)
 		}
 	}
 	slices.Sort(picked)
@@ -133,7 +128,7 @@ func robustRange(values []float32) (from, to float64) {
 	}
 	from, to = math.Inf(1), math.Inf(-1)
 	for _, value := range values {
-		if v := float64(value); (v < from || v > to) && v >= floor && v <= ceiling && !missing(value) {
+		if v := float64(value); (v < from || v > to) && v >= floor && v <= ceiling && !missing(float32(value)) {
 			from, to = min(from, v), max(to, v)
 		}
 	}
@@ -144,4 +139,13 @@ func robustRange(values []float32) (from, to float64) {
 		return from, from + max(1, math.Abs(from))
 	}
 	return from, to
+}
+
+// scattered returns the i-th of at most so many picks from a list. Steps of the golden ratio share no period with rows, frames or swings.
+func scattered(i, most, length int) int {
+	if length <= most {
+		return i
+	}
+	_, fraction := math.Modf(float64(i) * math.Phi)
+	return int(fraction * float64(length))
 }

@@ -1,10 +1,10 @@
 package dataset
 
 import (
-	"math"
 	"slices"
 	"sync"
 
+	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 )
 
@@ -21,6 +21,8 @@ type film struct {
 	video   Video
 	// step is what one level of an 8-bit picture is in the file's units.
 	step float64
+	// tick is what the file rounds its times to, or 0.
+	tick float64
 	// first is, for each clip, the source's index of its first kept frame.
 	first   []int
 	preview []byte
@@ -32,6 +34,12 @@ type film struct {
 func (u *upload) newFilm(s source) (*film, error) {
 	if err := s.check(); err != nil {
 		return nil, err
+	}
+	if !s.text && (u.meta.Decimal != "" || u.meta.Missing != nil) {
+		return nil, fault.Invalid("meta", "decimal and missing apply only to numbers in text, and this file holds pictures")
+	}
+	if !s.text && u.meta.Frames != "" {
+		return nil, fault.Invalid("meta.frames", "applies only to a table of positions and times, and this file holds pictures")
 	}
 	outline, err := u.meta.outline(s.upright())
 	if err != nil {
@@ -62,13 +70,28 @@ const maxRefined = 1 << 26
 
 // keepsValues reports whether so many frames are kept as values, and not as bytes alone.
 func (f *film) keepsValues(frames int) bool {
+	if f.values != nil || f.pixels != nil { // it has been settled
+		return f.values != nil
+	}
 	return f.source.depth != eightBits || f.leavesGaps() || f.averages() && frames*f.video.FrameSize() <= maxRefined
 }
 
-// keptBytes is the memory that so many kept frames take. A deep pixel is a float32 and a byte.
+// deepBytes is the memory of a deep pixel: a float32 and a byte.
+const deepBytes = 5
+
+// keptFrames is the subject of a refusal for want of memory.
+const keptFrames = "the kept frames, which a smaller size or a window would lessen,"
+
+// workingBytes is the memory for resampling and for the preview.
+func (f *film) workingBytes() float64 {
+	small := f.source.previewFraming().size
+	return f.samplerBytes() + float64(4*f.video.FrameSize()*cores.Count()+24*small.X*small.Y)
+}
+
+// keptBytes is the memory that so many kept frames take.
 func (f *film) keptBytes(frames int) float64 {
 	if f.keepsValues(frames) {
-		return 5 * float64(frames) * float64(f.video.FrameSize())
+		return deepBytes * float64(frames) * float64(f.video.FrameSize())
 	}
 	return float64(frames) * float64(f.video.FrameSize())
 }
@@ -98,6 +121,9 @@ func (f *film) plan(clips [][]float64, own bool) error {
 	if err := f.checkRoom(frames); err != nil {
 		return err
 	}
+	if _, err := f.reserve(keptFrames, f.keptBytes(frames)+f.workingBytes()+clipBytes*float64(len(clips))); err != nil {
+		return err
+	}
 	f.sampler, f.frameStore = f.framing.sampler(), newFrameStore(frames*f.video.FrameSize(), f.keepsValues(frames))
 	f.dealOut()
 	return nil
@@ -116,7 +142,7 @@ func (f *film) schedule(clips [][]float64, own bool) (frames int, err error) {
 			kept = kept[:end]
 		}
 		if own && f.meta.DT != nil {
-			kept = retimed(kept, *f.meta.DT)
+			kept = retimed(kept, *f.meta.DT, f.tick)
 		}
 		if i > 0 && slices.Equal(kept, f.video.Clips[i-1].Times) {
 			kept = f.video.Clips[i-1].Times
@@ -197,87 +223,4 @@ func (f *film) resample(p picture, out []float32) {
 			rgb[1], rgb[2] = rgb[0], rgb[0]
 		}
 	}
-}
-
-// greyOf returns one channel, in place, if no pixel's channels differ by more than tolerance.
-func greyOf[T sample](pixels []T, tolerance T) (grey []T, ok bool) {
-	for rgb := range slices.Chunk(pixels, 3) {
-		if max(rgb[0], rgb[1], rgb[2])-min(rgb[0], rgb[1], rgb[2]) > tolerance {
-			return pixels, false
-		}
-	}
-	for i := range len(pixels) / 3 {
-		pixels[i] = pixels[3*i+1]
-	}
-	return pixels[:len(pixels)/3], true
-}
-
-func (f *film) collapseGrey(tolerance uint8) {
-	grey := false
-	switch {
-	case f.video.Channels == 1:
-	case f.values != nil:
-		f.values, grey = greyOf(f.values, float32(tolerance))
-	default:
-		f.pixels, grey = greyOf(f.pixels, tolerance)
-	}
-	if grey {
-		f.video.Channels = 1
-		f.dealOut()
-	}
-}
-
-// countMissing refuses a clip that has no pixel.
-func (f *film) countMissing() (total int, err error) {
-	for i, clip := range f.video.Clips {
-		count := 0
-		for _, value := range clip.Values {
-			if missing(value) {
-				count++
-			}
-		}
-		switch total += count; {
-		case count == 0 || count < len(clip.Values):
-		case f.meta.Mask != nil:
-			return 0, fault.Invalid("meta.mask", "leaves no pixel of clip %d: its polygons are the parts to ignore", i)
-		case f.leavesGaps():
-			return 0, fault.Invalid("meta.corners", "enclose no pixel of clip %d", i)
-		default:
-			return 0, refuse("every pixel of clip %d is NaN", i)
-		}
-	}
-	return total, nil
-}
-
-// finish summarises the film. A lossy format's grey may be off by greyTolerance levels.
-func (f *film) finish(greyTolerance uint8) (*Dataset, error) {
-	f.collapseGrey(greyTolerance)
-	absent, err := f.countMissing()
-	if err != nil {
-		return nil, err
-	}
-	v := &f.video
-	if f.source.depth != eightBits {
-		v.Units = f.extremes.units(f.source.depth, f.values)
-	} else if f.step != 1 {
-		v.Units = &Units{Scale: f.step, High: float32(f.step * math.MaxUint8)}
-	}
-	if f.values != nil {
-		v.quantise()
-	}
-	v.Binary = !slices.ContainsFunc(v.Clips, func(c Clip) bool { return slices.ContainsFunc(c.Pixels, func(p uint8) bool { return p+1 > 1 }) })
-	summary, bytes := v.summarise()
-	upright, box := f.source.upright(), f.outline.bounds()
-	summary.SourceWidth, summary.SourceHeight, summary.Crop = upright.X, upright.Y, [4]int{box.Min.X, box.Min.Y, box.Dx(), box.Dy()}
-	summary.Depth, summary.Missing = f.source.depth.String(), float64(absent)/float64(summary.Frames*v.FrameSize())
-	if f.source.square() != f.source.size {
-		f.note("the pixels are not square, so the picture was stretched to %d×%d", upright.X, upright.Y)
-	}
-	if sides := f.outline.sides(); f.meta.Size == nil && f.size != sides {
-		f.note("the frames were scaled from %d×%d to %d×%d pixels; size chooses another", sides.X, sides.Y, v.Width, v.Height)
-	}
-	if f.meta.DT != nil && !summary.Time.Even {
-		f.note("dt is the usual step; where the file skips frames, the gap was kept")
-	}
-	return &Dataset{Video: v, Preview: f.preview, Summary: Summary{Video: summary, Bytes: bytes}}, nil
 }

@@ -25,6 +25,8 @@ type source struct {
 	orientation int
 	// aspect is a stored pixel's width over its height, or 0 if it is square.
 	aspect float64
+	// text is set for numbers that were read from text.
+	text bool
 	// modest is the longest side that is kept as it is.
 	modest int
 }

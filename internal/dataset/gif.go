@@ -139,7 +139,12 @@ func (u *upload) readGIF() (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.tick = 0.01
 	if err := f.plan([][]float64{times}, own); err != nil {
+		return nil, err
+	}
+	const canvases = 4 + 4 + 2 // bytes: the picture, the one before it, and a patch that may be interlaced
+	if _, err := u.reserve("decoding the GIF", canvases*float64(width)*float64(height)); err != nil {
 		return nil, err
 	}
 	if err := index.composite(f); err != nil {

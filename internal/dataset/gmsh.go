@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -98,7 +99,7 @@ func (g *gmsh) repeat(count int, visit func()) {
 
 func (g *gmsh) section(name string) {
 	read, known := map[string]func(){
-		"MeshFormat": g.format, "PhysicalNames": g.physicalNames, "Entities": g.entities, "Nodes": g.nodeSection, "Elements": g.elementSection,
+		"MeshFormat": g.format, "PhysicalNames": g.physicalNames, "Entities": g.entities, "Nodes": g.nodeSection, "ParametricNodes": g.nodeSection, "Elements": g.elementSection,
 		"PartitionedEntities": func() { g.fail("the mesh is partitioned: save it whole") },
 	}[name]
 	if known && g.version == "" && name != "MeshFormat" {
@@ -191,14 +192,20 @@ func (g *gmsh) elementSection() {
 	})
 }
 
-// cornersOfType maps Gmsh's types of points, lines, triangles and quadrangles, up to the third order, to their corners.
-var cornersOfType = map[int]int{15: 1, 1: 2, 8: 2, 26: 2, 2: 3, 9: 3, 20: 3, 21: 3, 3: 4, 10: 4, 16: 4, 36: 4}
+// typesByCorners lists Gmsh's types of points, lines, triangles and quadrangles, complete or not, up to the tenth order.
+var typesByCorners = [][]int{
+	1: {15},
+	2: {1, 8, 26, 27, 28, 62, 63, 64, 65, 66},
+	3: {2, 9, 20, 21, 22, 23, 24, 25, 42, 43, 44, 45, 46, 52, 53, 54, 55, 56},
+	4: {3, 10, 16, 36, 37, 38, 39, 40, 41, 47, 48, 49, 50, 51, 57, 58, 59, 60, 61},
+}
 
 // element adds the current line's element, whose nodes start at the given field.
 func (g *gmsh) element(kind, first int, groups []int) {
-	count, known := cornersOfType[kind]
-	if !known {
+	count := slices.IndexFunc(typesByCorners, func(types []int) bool { return slices.Contains(types, kind) })
+	if count < 0 {
 		g.fail("Gmsh's element type %d is not a line, a triangle or a quadrangle: the mesh must be two-dimensional", kind)
+		return
 	}
 	corners := make([]int, count)
 	for i := range corners {

@@ -11,6 +11,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/ffmpeg"
 	"github.com/fieldtwin/fieldtwin/internal/npz"
+	"github.com/fieldtwin/fieldtwin/internal/tiff"
 )
 
 // format is one kind of file and its reader.
@@ -20,10 +21,12 @@ type format struct {
 	read func() (*Dataset, error)
 }
 
+const singlePicture = "is a single picture: put the frames in a zip file"
+
 // foreign lists the starts of files that users bring but that cannot be read, with the remedy.
 var foreign = []struct{ start, advice string }{
-	{"\x89PNG", "is a single picture: put the frames in a zip file"},
-	{"\xff\xd8\xff", "is a single picture: put the frames in a zip file"},
+	{"\x89PNG", singlePicture},
+	{"\xff\xd8\xff", singlePicture},
 	{"\xd0\xcf\x11\xe0", "is an Office document: save the sheet as CSV"},
 	{"\x1f\x8b", "is compressed with gzip: unpack it first"},
 	{"\x89HDF", "is an HDF5 file: save the arrays with numpy.savez, or the table as CSV"},
@@ -47,6 +50,8 @@ func (u *upload) identify() (format, error) {
 		return format{"npy", KindVideo, u.readNPY}, nil
 	case starts("GIF87a"), starts("GIF89a"):
 		return format{"gif", KindVideo, u.readGIF}, nil
+	case tiff.Is(head):
+		return format{"tiff", KindVideo, u.readTIFF}, nil
 	case container != "":
 		return format{container, KindVideo, func() (*Dataset, error) { return u.readFootage(container) }}, nil
 	}
@@ -60,7 +65,11 @@ func (u *upload) identify() (format, error) {
 	case bytes.Contains(text, []byte("$MeshFormat")), strings.HasSuffix(strings.ToLower(u.name), ".msh"):
 		return format{"gmsh", KindMesh, u.readGmsh}, nil
 	case bytes.IndexByte(text, 0) >= 0:
-		return format{}, refuse("%.100q is not in a known format: upload .npz, .npy, GIF, MP4, MOV, WebM, AVI, a zip of images, a UTF-8 text table or a Gmsh mesh", u.name)
+		return format{}, refuse("%.100q is not in a known format: upload .npz, .npy, TIFF, GIF, MP4, MOV, WebM, AVI, a zip of images, a UTF-8 text table or a Gmsh mesh", u.name)
+	case slices.Contains([]string{".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi"}, suffixOf(u.name)):
+		return format{}, refuse("%.100q is no video, but text that starts %.40q: a download may have saved a page or a link in its place", u.name, text)
+	case u.meta.Frames == framesAreColumns:
+		return format{"text", KindVideo, u.readColumns}, nil
 	}
 	return format{"text", KindTable, u.readTable}, nil
 }

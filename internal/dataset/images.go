@@ -3,32 +3,21 @@ package dataset
 import (
 	"archive/zip"
 	"cmp"
-	"image"
-	"image/color"
-	_ "image/jpeg" // registers its decoder, as do the three below
-	"io"
 	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	_ "golang.org/x/image/bmp"
-	_ "golang.org/x/image/tiff"
-	_ "golang.org/x/image/webp"
-
-	"github.com/fieldtwin/fieldtwin/internal/cores"
-	"github.com/fieldtwin/fieldtwin/internal/fault"
 )
 
 var (
-	imageSuffixes = []string{".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
-	digits        = regexp.MustCompile(`\d+`)
-	lastNumber    = regexp.MustCompile(`^(.*?)(\d+)\D*$`)
+	imageSuffixes  = []string{".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
+	matrixSuffixes = []string{".csv", ".tsv", ".txt", ".asc", ".dat"}
+	digits         = regexp.MustCompile(`\d+`)
+	lastNumber     = regexp.MustCompile(`^(.*?)(\d+)\D*$`)
 )
 
-// maxImageFile bounds one image file: the largest picture at 16 bits a channel, uncompressed.
-const maxImageFile = 9 * MaxSourcePixels
+func suffixOf(name string) string { return strings.ToLower(path.Ext(name)) }
 
 // naturalKey sorts frame2 before frame10.
 func naturalKey(name string) string {
@@ -37,34 +26,52 @@ func naturalKey(name string) string {
 	})
 }
 
-// imageClips sorts the images, and makes a clip of each folder.
-func (u *upload) imageClips(files []*zip.File) [][]*zip.File {
+// frameSuffixes tells the frames from the notes beside them. Frames are images or else, if
+// there is at most one image such as a thumbnail, text files with the commonest suffix.
+func frameSuffixes(files []*zip.File) []string {
+	count, images := map[string]int{}, 0
+	for _, file := range files {
+		count[suffixOf(file.Name)]++
+	}
+	for _, suffix := range imageSuffixes {
+		images += count[suffix]
+	}
+	text := slices.MaxFunc(matrixSuffixes, func(a, b string) int { return count[a] - count[b] })
+	if stacks := count[".tif"] + count[".tiff"]; images > 1 || stacks > 0 || count[text] < 2 {
+		return imageSuffixes
+	}
+	return []string{text}
+}
+
+// folders returns the files that hold frames, in natural order, folder by folder.
+func (u *upload) folders(files []*zip.File) [][]*zip.File {
 	type entry struct {
 		folder, key string
 		file        *zip.File
 	}
 	var entries []entry
 	var others []string
+	suffixes := frameSuffixes(files)
 	for _, file := range files {
 		folder, name := path.Split(strings.ReplaceAll(file.Name, `\`, "/"))
-		if slices.Contains(imageSuffixes, strings.ToLower(path.Ext(name))) {
+		if slices.Contains(suffixes, suffixOf(name)) {
 			entries = append(entries, entry{naturalKey(folder) + "\x00" + folder, naturalKey(name), file})
 		} else {
 			others = append(others, file.Name)
 		}
 	}
 	if others != nil {
-		u.note("these are not images, and were left out: %s", listed(others))
+		u.note("these are not frames, and were left out: %s", listed(others))
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.folder, b.folder), cmp.Compare(a.key, b.key)) })
-	var clips [][]*zip.File
+	var folders [][]*zip.File
 	for i, e := range entries {
 		if i == 0 || e.folder != entries[i-1].folder {
-			clips = append(clips, nil)
+			folders = append(folders, nil)
 		}
-		clips[len(clips)-1] = append(clips[len(clips)-1], e.file)
+		folders[len(folders)-1] = append(folders[len(folders)-1], e.file)
 	}
-	return clips
+	return folders
 }
 
 // imageTimes spaces the images by dt. Where their names count in ones, a number that is skipped is a dropped frame.
@@ -81,90 +88,76 @@ func imageTimes(files []*zip.File, dt float64) []float64 {
 	if firstNotIncreasing(numbers) >= 0 || describeTimes(numbers).Step != 1 {
 		return evenTimes(len(files), dt)
 	}
-	return retimed(numbers, dt)
+	return retimed(numbers, dt, 0)
 }
 
-func decodeMember[T any](file *zip.File, decode func(io.Reader) (T, string, error)) (decoded T, err error) {
-	if file.UncompressedSize64 > maxImageFile {
-		return decoded, tooLarge("image %.100q unpacks to more than %s", file.Name, fault.Bytes(maxImageFile))
-	}
-	in, err := file.Open()
-	if err == nil {
-		defer in.Close()
-		decoded, _, err = decode(in)
-	}
-	if err != nil {
-		return decoded, refuse("image %.100q cannot be read (%v)", file.Name, err)
-	}
-	return decoded, nil
-}
-
+// readImages makes a clip of each stack, and of the single pictures in each folder.
 func (u *upload) readImages(files []*zip.File) (*Dataset, error) {
-	clips := u.imageClips(files)
-	if clips == nil {
-		return nil, refuse("the zip file holds neither NumPy arrays nor images (%s)", strings.Join(imageSuffixes, ", "))
-	}
-	if err := u.needDT("images have no times"); err != nil {
-		return nil, err
-	}
-	config, err := decodeMember(clips[0][0], image.DecodeConfig)
-	if err != nil {
-		return nil, err
-	}
-	f, err := u.newFilm(imageSource(config))
-	if err != nil {
-		return nil, err
-	}
-	times, count := make([][]float64, len(clips)), 0
-	for i, clip := range clips {
-		times[i] = imageTimes(clip, *u.meta.DT)
-		count += len(clip)
-	}
-	if err := checkUnpacked(count, config.Width, config.Height); err != nil {
-		return nil, err
-	}
-	if err := f.plan(times, false); err != nil {
-		return nil, err
-	}
-	const batch = 8 // bounds the pictures held at once
-	for c, clip := range clips {
-		for first := 0; first < len(clip); first += batch {
-			if err := cores.Each(min(batch, len(clip)-first), func(i int) error { return f.putImage(c, first+i, clip[first+i]) }); err != nil {
+	var reels []reel
+	for _, folder := range u.folders(files) {
+		var singles []*zip.File
+		for _, file := range folder {
+			stack, err := u.zippedStack(file)
+			switch {
+			case err != nil:
 				return nil, err
+			case stack.times != nil:
+				reels = append(reels, stack)
+			default:
+				singles = append(singles, file)
 			}
 		}
+		if singles == nil {
+			continue
+		}
+		if err := u.needDT("single pictures have no times"); err != nil {
+			return nil, err
+		}
+		reels = append(reels, reel{times: imageTimes(singles, *u.meta.DT), open: func() (pages, error) { return memberPages{u, singles}, nil }})
 	}
-	return f.finish(0)
+	if reels == nil {
+		return nil, refuse("the zip file holds no NumPy arrays, images (%s) or text matrices (two or more of %s); a table or a video must be unpacked first",
+			strings.Join(imageSuffixes, ", "), strings.Join(matrixSuffixes, ", "))
+	}
+	if len(reels) > 1 {
+		u.note("each folder of pictures, and each stack, is a clip of its own: there are %d", len(reels))
+	}
+	return u.readReels(reels)
 }
 
-func (f *film) putImage(clip, index int, file *zip.File) error {
-	if err := f.ctx.Err(); err != nil || !f.wants(clip, index) {
-		return err
+// zippedStack returns a member that is a TIFF of several frames as a clip, and any other as a reel with no times.
+func (u *upload) zippedStack(file *zip.File) (reel, error) {
+	if !strings.HasPrefix(suffixOf(file.Name), ".tif") {
+		return reel{}, nil
 	}
-	config, err := decodeMember(file, image.DecodeConfig)
+	open := func() (pages, error) { return u.openMember(file) }
+	opened, err := open()
+	if err != nil {
+		return reel{}, err
+	}
+	defer opened.close()
+	if stack, ok := opened.(*tiffPages); ok && stack.Frames > 1 {
+		return u.stackReel(stack, open)
+	}
+	return reel{}, nil
+}
+
+// memberPages is a clip that has a file for each frame.
+type memberPages struct {
+	upload *upload
+	files  []*zip.File
+}
+
+func (m memberPages) close() {}
+
+func (m memberPages) page(index int, use func(page) error) error {
+	opened, err := m.upload.openMember(m.files[index])
 	if err != nil {
 		return err
 	}
-	if s := imageSource(config); s != f.source {
-		return refuse("image %.100q has %d×%d pixels, but the first has %d×%d", file.Name, config.Width, config.Height, f.stored.X, f.stored.Y)
-	}
-	img, err := decodeMember(file, image.Decode)
-	if err != nil {
-		return err
-	}
-	if img.Bounds().Size() != f.stored {
-		return refuse("image %.100q does not fill its stated size", file.Name)
-	}
-	return f.put(clip, index, flatten(img))
-}
-
-func imageSource(config image.Config) source {
-	s := source{size: image.Pt(config.Width, config.Height), channels: 3, modest: modestFootage}
-	switch config.ColorModel {
-	case color.Gray16Model:
-		s.depth, s.channels = counts, 1
-	case color.RGBA64Model, color.NRGBA64Model:
-		s.depth = counts
-	}
-	return s
+	defer opened.close()
+	return opened.page(0, func(p page) error {
+		p.held += min(float64(m.files[index].UncompressedSize64), maxHeldMember)
+		return use(p)
+	})
 }

@@ -13,6 +13,8 @@ const (
 	MaxFrames = 10_000_000
 	// MaxMaskPoints bounds the points of a mask's polygons together.
 	MaxMaskPoints = 10_000
+	// MaxMatrixRows bounds the lines of a frame that is saved as text.
+	MaxMatrixRows = 100_000
 	// MaxImages bounds the members of a zip file.
 	MaxImages = 500_000
 

@@ -24,6 +24,8 @@ type Meta struct {
 	Mask [][][]float64 `json:"mask,omitempty"`
 	// Channel is the one channel to keep: red, green, blue, or its number from 0.
 	Channel *Channel `json:"channel,omitempty" swaggertype:"string" example:"green"`
+	// Frames reads a table of positions and times as a video one pixel high, in which each row or each column is a frame.
+	Frames string `json:"frames,omitempty" enums:"rows,columns"`
 	// Size is what to scale the picture to: the longer side, or [width, height].
 	Size Size `json:"size,omitempty" swaggertype:"array,integer"`
 	// Sensors places the columns of a wide table. Other columns are left out.
@@ -92,7 +94,7 @@ func (m Meta) validate() error {
 	case !slices.Contains([]string{"", "point", "comma"}, m.Decimal):
 		return fault.Invalid("meta.decimal", "must be point or comma")
 	}
-	return m.validateOutlines()
+	return m.validateVideo()
 }
 
 // suits refuses keys that would have no effect on this kind of dataset.
@@ -116,8 +118,9 @@ func (m Meta) suits(kind Kind) error {
 	check("sheet", m.Sheet != "", KindTable)
 	check("trust_times", m.TrustTimes, KindTable)
 	check("dates", m.Dates != "", KindTable)
-	check("decimal", m.Decimal != "", KindTable)
-	check("missing", m.Missing != nil, KindTable)
+	check("decimal", m.Decimal != "", KindTable, KindVideo)
+	check("missing", m.Missing != nil, KindTable, KindVideo)
+	check("frames", m.Frames != "", KindTable, KindVideo)
 	return refusal
 }
 

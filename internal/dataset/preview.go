@@ -21,9 +21,13 @@ func (s source) preview(p picture) ([]byte, error) {
 	if p.colours() == 3 {
 		channels = 3
 	}
-	values, sampler := make([]float32, whole.size.X*whole.size.Y*channels), whole.sampler()
-	for c := range channels {
-		p.sample(sampler, c, values[c:], channels)
+	values, line := make([]float32, whole.size.X*whole.size.Y*channels), new(sampler)
+	for row := range whole.size.Y { // a sampler for all rows could be larger than the picture
+		line.runs, line.ends = line.runs[:0], line.ends[:0]
+		line.addRow(whole, row, nil)
+		for c := range channels {
+			p.sample(line, c, values[row*whole.size.X*channels+c:], channels)
+		}
 	}
 	black, white := 0.0, float64(math.MaxUint8)
 	if s.depth != eightBits {

@@ -57,6 +57,9 @@ func (u *upload) read() (*Dataset, error) {
 	if err := u.meta.suits(found.kind); err != nil {
 		return nil, err
 	}
+	if read := found.read; found.kind == KindTable && u.meta.Frames != "" {
+		found.kind, found.read = KindVideo, func() (*Dataset, error) { return u.readRows(read) }
+	}
 	d, err := found.read()
 	if u.ctx.Err() != nil {
 		return nil, u.ctx.Err()

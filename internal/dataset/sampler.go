@@ -34,9 +34,13 @@ func extend(runs []run, from, pixel int, weight float32) []run {
 // samplerBytes estimates a sampler's memory. A kept pixel has a run for each stored row that it
 // spans, and one for each stored pixel that its sides pass through; the list grows by copying.
 func (f framing) samplerBytes() float64 {
-	sides, box := f.kept.sides(), f.box().Size()
-	across, down := min(sides.X, box.X+box.Y), min(sides.Y, box.X+box.Y)
-	runs := 4*f.size.X*f.size.Y + 3*(across*f.size.Y+down*f.size.X)
+	box, runs := f.box().Size(), 4*f.size.X*f.size.Y
+	for i, corner := range f.kept {
+		side, lines := f.kept[(i+1)%4].minus(corner), []int{f.size.Y, f.size.X}[i%2]
+		if runs += 3 * lines * min(int(math.Abs(side.y)), box.Y) / 2; side.y != 0 {
+			runs += lines * min(int(math.Abs(side.x)), box.X)
+		}
+	}
 	return float64(2*12*runs + min(len(f.mask), 1)*f.stored.X*f.stored.Y)
 }
 
@@ -49,15 +53,18 @@ func (f framing) sampler() *sampler {
 			}
 		}
 	}
-	at := f.kept.homography()
 	for row := range f.size.Y {
-		top, bottom := float64(row)/float64(f.size.Y), float64(row+1)/float64(f.size.Y)
-		for column := range f.size.X {
-			left, right := float64(column)/float64(f.size.X), float64(column+1)/float64(f.size.X)
-			s.add(quad{at(left, top), at(right, top), at(right, bottom), at(left, bottom)}, f.stored, masked)
-		}
+		s.addRow(f, row, masked)
 	}
 	return s
+}
+
+func (s *sampler) addRow(f framing, row int, masked []bool) {
+	at, top, bottom := f.kept.homography(), float64(row)/float64(f.size.Y), float64(row+1)/float64(f.size.Y)
+	for column := range f.size.X {
+		left, right := float64(column)/float64(f.size.X), float64(column+1)/float64(f.size.X)
+		s.add(quad{at(left, top), at(right, top), at(right, bottom), at(left, bottom)}, f.stored, masked)
+	}
 }
 
 // add appends the kept pixel that has this outline.

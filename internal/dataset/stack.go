@@ -34,6 +34,9 @@ func newStack(open func() (*npz.Array, error), timesShape []int) (*stack, error)
 		return nil, badFrames(err)
 	}
 	shape := slices.Clone(array.Shape)
+	if len(shape) == 2 && slices.Equal(timesShape, shape[:1]) { // a line at each time
+		shape = slices.Insert(shape, 1, 1)
+	}
 	if len(shape) == 3 || len(shape) == 4 && !endsInChannels(shape, timesShape) {
 		shape = append(shape, 1)
 	}
@@ -163,6 +166,16 @@ func (s *stack) copyTo(f *film) error {
 	array, err := s.open()
 	if err != nil {
 		return badFrames(err)
+	}
+	held := float64(s.frameSize())
+	if array.Fortran {
+		held = float64(array.Len())
+	}
+	if f.source.depth != eightBits {
+		held *= 4
+	}
+	if _, err := f.reserve("reading the array frames", held); err != nil {
+		return err
 	}
 	switch {
 	case f.source.depth != eightBits:

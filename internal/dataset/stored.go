@@ -52,6 +52,18 @@ func LoadOpenings(in io.Reader, clips int) (*Video, error) {
 }
 
 func load(c *codec) (*Dataset, error) {
+	d, err := c.header()
+	if err != nil {
+		return nil, err
+	}
+	if c.dataset(d); c.err != nil {
+		return nil, fmt.Errorf("stored dataset: %w", c.err)
+	}
+	return d, nil
+}
+
+// header reads as far as the summary.
+func (c *codec) header() (*Dataset, error) {
 	found := fmt.Appendf(nil, signature, 0)
 	c.bytes(found)
 	if _, err := fmt.Sscanf(string(found), signature, &c.version); c.err == nil && (err != nil || c.version < 1 || c.version > storedVersion) {
@@ -62,9 +74,6 @@ func load(c *codec) (*Dataset, error) {
 	d := new(Dataset)
 	if c.err == nil {
 		c.err = json.Unmarshal(header, &d.Summary)
-	}
-	if c.err == nil {
-		c.dataset(d)
 	}
 	if c.err != nil {
 		return nil, fmt.Errorf("stored dataset: %w", c.err)
@@ -148,7 +157,7 @@ func (c *codec) dataset(d *Dataset) {
 	switch s := d.Summary; {
 	case s.Video != nil:
 		if c.loading() {
-			d.Video = &Video{Width: s.Video.Width, Height: s.Video.Height, Channels: s.Video.Channels, Binary: s.Video.Binary, Dim: s.Video.Dim}
+			d.Video = s.Video.empty()
 		}
 		c.video(d.Video, s.Video.Frames)
 	case s.Table != nil:

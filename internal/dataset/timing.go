@@ -28,21 +28,6 @@ func evenTimes(count int, dt float64) []float64 {
 	return times
 }
 
-// retimed starts at zero and makes the usual step last dt. A gap of several
-// usual steps is dropped frames, and stays a gap.
-func retimed(times []float64, dt float64) []float64 {
-	step, ticks := describeTimes(times).Step, 0.0
-	out := make([]float64, len(times))
-	for i := 1; i < len(times); i++ {
-		ticks++
-		if step > 0 {
-			ticks += max(0, math.Round(min((times[i]-times[i-1])/step, 1e9))-1)
-		}
-		out[i] = ticks * dt
-	}
-	return out
-}
-
 // firstNotIncreasing returns the index of the first time that is not usable and later than the one before, or -1.
 func firstNotIncreasing(times []float64) int {
 	for i, time := range times {

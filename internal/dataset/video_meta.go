@@ -28,8 +28,8 @@ func (c *Channel) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// validateOutlines checks the corners and the mask.
-func (m Meta) validateOutlines() error {
+// validateVideo checks the keys that only a video has.
+func (m Meta) validateVideo() error {
 	vertices := 0
 	for i, polygon := range m.Mask {
 		if vertices += len(polygon); vertices > MaxMaskPoints {
@@ -40,6 +40,8 @@ func (m Meta) validateOutlines() error {
 		}
 	}
 	switch {
+	case !slices.Contains([]string{"", framesAreRows, framesAreColumns}, m.Frames):
+		return fault.Invalid("meta.frames", "must be rows or columns")
 	case m.Corners == nil:
 	case m.Crop != nil:
 		return fault.Invalid("meta.corners", "choose the part of the picture as crop does: give one of them")

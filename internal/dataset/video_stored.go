@@ -10,9 +10,8 @@ import (
 // video transfers the units, the points, and then each clip's times, first state and
 // frames. Deep frames are stored as float32 alone, as their bytes follow from the units.
 func (c *codec) video(v *Video, frames int) {
-	deep := c.version > 1 && c.units(v)
-	c.points(&v.X)
-	clips := c.count(len(v.Clips))
+	bytesEach, clips := c.videoStart(v)
+	deep := bytesEach > 1
 	if c.openings > 0 {
 		clips = min(clips, c.openings)
 		frames = clips
@@ -24,16 +23,7 @@ func (c *codec) video(v *Video, frames int) {
 	var previous []float64
 	for i := range v.Clips {
 		clip := &v.Clips[i]
-		// An empty list of times stands for those of the clip before.
-		times := clip.Times
-		if slices.Equal(times, previous) {
-			times = nil
-		}
-		if c.floats(sized(c, &times)); times != nil {
-			previous = times
-		}
-		c.floats(sized(c, &clip.Initial))
-		c.floats(sized(c, &clip.InitialRate))
+		previous = c.clipStart(clip, previous)
 		kept := len(previous)
 		if c.openings > 0 {
 			kept = min(kept, 1)
@@ -42,10 +32,9 @@ func (c *codec) video(v *Video, frames int) {
 			clip.Times = previous[:kept]
 			room = room.deal(clip, kept*v.FrameSize())
 		}
-		skipped := int64(len(previous)-kept) * int64(v.FrameSize())
+		skipped := int64(len(previous)-kept) * int64(v.FrameSize()*bytesEach)
 		if deep {
 			c.singles(clip.Values)
-			skipped *= 4
 		} else {
 			c.bytes(clip.Pixels)
 		}
@@ -58,8 +47,32 @@ func (c *codec) video(v *Video, frames int) {
 	}
 }
 
-// units transfers a video's units, and whether its frames are deep.
-func (c *codec) units(v *Video) (deep bool) {
+// videoStart transfers what comes before the clips, and returns the bytes of a stored pixel and the number of clips.
+func (c *codec) videoStart(v *Video) (bytesEach, clips int) {
+	if bytesEach = 1; c.version > 1 {
+		bytesEach = c.units(v)
+	}
+	c.points(&v.X)
+	return bytesEach, c.count(len(v.Clips))
+}
+
+// clipStart transfers what comes before a clip's frames, and returns its times. An empty list stands for those of the clip before.
+func (c *codec) clipStart(clip *Clip, previous []float64) []float64 {
+	times := clip.Times
+	if slices.Equal(times, previous) {
+		times = nil
+	}
+	c.floats(sized(c, &times))
+	c.floats(sized(c, &clip.Initial))
+	c.floats(sized(c, &clip.InitialRate))
+	if times == nil {
+		return previous
+	}
+	return times
+}
+
+// units transfers a video's units, and the bytes of a stored pixel, which it returns.
+func (c *codec) units(v *Video) int {
 	units, bytesEach := v.units(), 1
 	if !c.loading() && v.Clips[0].Values != nil {
 		bytesEach = 4
@@ -69,7 +82,7 @@ func (c *codec) units(v *Video) (deep bool) {
 	if stored := (Units{numbers[0], numbers[1], float32(numbers[2]), float32(numbers[3])}); stored != units && c.loading() {
 		v.Units = &stored
 	}
-	return c.count(bytesEach) == 4
+	return c.count(bytesEach)
 }
 
 func (c *codec) singles(values []float32) {

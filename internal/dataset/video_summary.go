@@ -23,6 +23,8 @@ type VideoSummary struct {
 	ClipsAbove *float32 `json:"clips_above,omitempty"`
 	// Levels is [offset, scale]: in 8-bit frames, a byte b stands for offset + scale b.
 	Levels []float64 `json:"levels,omitempty"`
+	// Contrast is the values that pictures of the frames show as black and white.
+	Contrast []float64 `json:"contrast,omitempty"`
 	// Missing is the share of the kept pixels that are NaN, masked or outside the picture.
 	Missing float64 `json:"missing,omitempty"`
 	// SourceWidth and SourceHeight are the size of the upright picture before crop, corners and size.
@@ -39,6 +41,14 @@ type VideoSummary struct {
 	InitialRate bool      `json:"initial_rate"`
 }
 
+// empty returns a video of this shape with no clips.
+func (s *VideoSummary) empty() *Video {
+	return &Video{Width: s.Width, Height: s.Height, Channels: s.Channels, Binary: s.Binary, Dim: s.Dim}
+}
+
+// clipBytes is the size of a Clip, which is five slices.
+const clipBytes = 5 * 24
+
 // summarise describes the video itself, and counts the memory that it takes.
 func (v *Video) summarise() (summary *VideoSummary, bytes int64) {
 	offset, scale := v.Levels()
@@ -49,12 +59,12 @@ func (v *Video) summarise() (summary *VideoSummary, bytes int64) {
 		Points: len(v.Clips[0].Initial), Dim: v.Dim, Initial: v.Clips[0].Initial != nil, InitialRate: v.Clips[0].InitialRate != nil,
 	}
 	var distinct [][]float64
-	words := 2*len(v.X) + 15*len(v.Clips) // a Clip is five slices
+	words := 2 * len(v.X)
 	for i, clip := range v.Clips {
 		length := len(clip.Times)
 		summary.Frames += length
 		summary.ShortestClip, summary.LongestClip = min(summary.ShortestClip, length), max(summary.LongestClip, length)
-		bytes += int64(len(clip.Pixels) + 4*len(clip.Values))
+		bytes += int64(clipBytes + len(clip.Pixels) + 4*len(clip.Values))
 		words += len(clip.Initial) + len(clip.InitialRate)
 		if i == 0 || !slices.Equal(clip.Times, v.Clips[i-1].Times) {
 			distinct = append(distinct, clip.Times)

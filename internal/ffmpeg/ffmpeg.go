@@ -73,6 +73,9 @@ func (p *process) take(line string) {
 		return
 	}
 	message := strings.ReplaceAll(match[1], p.path, "video")
+	if strings.Contains(message, "monotonically increasing dts") { // of the output, whose times are not used
+		return
+	}
 	if p.firstError == "" {
 		p.firstError = message
 	}

@@ -119,7 +119,10 @@ func checkMP4(t *testing.T, rows int) {
 	}
 	want := still(t, movie, rows-1)
 	var last []uint8
-	source := ffmpeg.Source{Path: path, Container: "mp4", MaxPixels: 1 << 20}
+	source, err := ffmpeg.Source{Path: path, Container: "mp4", MaxPixels: 1 << 20}.Open(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
 	decoded, err := source.Decode(t.Context(), want.Rect, want.Rect.Size(), func(frame []uint8) error {
 		last = append(last[:0], frame...)
 		return nil
