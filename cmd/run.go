@@ -16,7 +16,7 @@ import (
 
 type runCommand struct {
 	Spec    string `arg:"" type:"existingfile" help:"A job's spec in JSON or YAML, without ids. It may also hold the upload's meta, and a forecast beside a train."`
-	File    string `arg:"" optional:"" help:"The video or the sensor file. For a simulation, its Gmsh mesh, if it has one."`
+	File    string `arg:"" optional:"" help:"The video, a folder of its frames, or the sensor file. For a simulation, its Gmsh mesh, if it has one."`
 	Out     string `default:"fieldtwin-out" help:"Folder for the results."`
 	Mesh    string `placeholder:"FILE" help:"A Gmsh mesh for the physics."`
 	Sensors string `placeholder:"FILE" help:"A table of readings taken alongside the video, described by the spec's sensors_meta."`
@@ -29,8 +29,8 @@ type runCommand struct {
 // Validate is called by kong.
 func (r runCommand) Validate() error {
 	for _, path := range []string{r.File, r.Mesh, r.Sensors} {
-		if info, err := os.Stat(path); path != "" && (err != nil || info.IsDir()) {
-			return cmp.Or(err, fmt.Errorf("%s is a folder; zip its images to make one file", path))
+		if info, err := os.Stat(path); path != "" && (err != nil || info.IsDir() && path != r.File) {
+			return cmp.Or(err, fmt.Errorf("%s is a folder, which only a video's frames may be", path))
 		}
 	}
 	return nil
@@ -90,7 +90,7 @@ func (r runCommand) uploadFiles(ctx context.Context, server *client.Client, plan
 		if file.id == nil {
 			return fault.Invalid("", "the spec has no job that takes %s", file.path)
 		}
-		record, err := uploadFile(ctx, server, file.path, file.meta)
+		record, err := r.uploadFile(ctx, server, file.path, file.meta)
 		if err != nil {
 			return fmt.Errorf("%s: %w", file.path, err)
 		}
@@ -99,13 +99,13 @@ func (r runCommand) uploadFiles(ctx context.Context, server *client.Client, plan
 	return nil
 }
 
-func uploadFile(ctx context.Context, server *client.Client, path string, meta json.RawMessage) (jobs.Dataset, error) {
-	file, err := os.Open(path)
+func (r runCommand) uploadFile(ctx context.Context, server *client.Client, path string, meta json.RawMessage) (jobs.Dataset, error) {
+	name, file, err := openUpload(path, r.Out)
 	if err != nil {
 		return jobs.Dataset{}, err
 	}
 	defer file.Close()
-	return server.Upload(ctx, filepath.Base(path), file, meta)
+	return server.Upload(ctx, name, file, meta)
 }
 
 // runJobs runs the spec's job and, after a training, its forecast. It returns those that reached an end, by kind.

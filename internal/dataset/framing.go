@@ -85,6 +85,8 @@ type framing struct {
 	// kept and mask are in the stored picture's pixels.
 	kept quad
 	mask [][]point
+	// interpolates is set if a kept pixel that is smaller than a stored one blends its neighbours, as on the far side of a tilted plane.
+	interpolates bool
 }
 
 // framed frames a part of the upright picture.
@@ -126,6 +128,7 @@ func (m Meta) framing(s source, outline quad) framing {
 		size = withLongerSide(size, defaultSide)
 	}
 	f := s.framed(outline, size)
+	f.interpolates = m.Corners != nil
 	for _, polygon := range m.Mask {
 		points := asPoints(polygon)
 		for i, p := range points {
@@ -171,7 +174,7 @@ func (f framing) within(size image.Point) framing {
 	move := func(p point) point {
 		return point{(p.x - float64(box.Min.X)) * float64(size.X) / float64(box.Dx()), (p.y - float64(box.Min.Y)) * float64(size.Y) / float64(box.Dy())}
 	}
-	moved := framing{stored: size, size: f.size}
+	moved := framing{stored: size, size: f.size, interpolates: f.interpolates}
 	for i, corner := range f.kept {
 		moved.kept[i] = move(corner)
 	}

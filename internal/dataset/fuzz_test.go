@@ -81,6 +81,20 @@ func FuzzImage(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content []byte) { checkReader(t, members{"1.png": content}.zipped(), `{"dt": 1}`) })
 }
 
+func FuzzTIFF(f *testing.F) {
+	f.Add(tiffFixture(f, "imagej-channels"), `{"channel": 1, "corners": [[1, 2], [9, 0], [30, 9], [0, 8]], "mask": [[[0, 0], [5, 5], [0, 5]]]}`)
+	f.Add(tiffFixture(f, "float-predicted"), `{"dt": 1}`)
+	f.Fuzz(checkReader)
+}
+
+func FuzzMatrix(f *testing.F) {
+	f.Add([]byte("Title\n;0;1\n0;1,5;2\n1;;3\n"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		checkReader(t, members{"1.csv": content, "2.csv": content}.zipped(), `{"dt": 1}`)
+		checkReader(t, content, `{"frames": "columns", "dt": 1}`)
+	})
+}
+
 func FuzzGIF(f *testing.F) {
 	f.Add(animation(1, 2, 3, 4), `{"window": [0.01, 1]}`)
 	f.Fuzz(checkReader)

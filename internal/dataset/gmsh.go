@@ -21,6 +21,11 @@ type gmsh struct {
 }
 
 func (u *upload) readGmsh() (*Dataset, error) {
+	// The shortest lines, of about 16 bytes, each make a triangle or a node, with its entry in a map and room to grow.
+	const bytesPerByte, mostBytes = 6, 128*MaxNodes + 128*maxElements
+	if _, err := u.reserve("the mesh", min(bytesPerByte*float64(u.length), mostBytes)); err != nil {
+		return nil, err
+	}
 	g := &gmsh{lines: u.lines(), meshBuilder: newMeshBuilder(), names: map[int]string{}, curves: map[int][]int{}}
 	for next, ok := g.next(); ok && g.problem == nil; next, ok = g.next() {
 		if name, found := strings.CutPrefix(strings.TrimSpace(next.text), "$"); found {

@@ -83,6 +83,29 @@ $EndElements
 `
 )
 
+func TestGmshHigherOrdersAndParametricNodes(t *testing.T) {
+	const file = `$MeshFormat
+2.2 0 8
+$EndMeshFormat
+$ParametricNodes
+5
+1 0 0 0 0 1
+2 2 0 0 0 2
+3 2 1 0 0 3
+4 0 1 0 0 4
+5 1 0 0 1 1 0.5
+$EndParametricNodes
+$Elements
+2
+1 27 2 7 1 1 2 5 5 5
+2 39 2 8 1 1 2 3 4 5 5 5 5 5 5 5 5
+$EndElements
+`
+	if s := mustRead(t, []byte(file), "").Summary.Mesh; s.Points != 4 || s.Triangles != 2 || s.Boundaries["7"] != 1 || s.Extent[2] != 2 {
+		t.Errorf("got %+v", s)
+	}
+}
+
 func TestBothGmshFormats(t *testing.T) {
 	want := &Mesh{
 		Points:     [][2]float64{{0, 0}, {1, 0}, {1, 1}, {0, 1}, {2, 0}},

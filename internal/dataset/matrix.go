@@ -105,9 +105,9 @@ func (u *upload) readMatrix() (matrix, error) {
 // matrixNotation finds the decimal mark from lines spread over the file. Cameras write no thousands
 // marks, so 21,534 has a decimal comma, unless whole numbers stand beside it and no cell settles that.
 func (u *upload) matrixNotation(s separator, all []line) (notation, error) {
-	n := u.meta.statedNotation()
-	if u.meta.Decimal != "" {
-		return n, nil
+	n, err := u.meta.findNotation(&layout{}, nil) // what meta alone says
+	if err != nil || u.meta.Decimal != "" {
+		return n, err
 	}
 	const mostLines, mostCells = 8, 32
 	var points, commas, doubtful, whole int

@@ -69,7 +69,7 @@ func TestZipOfImages(t *testing.T) {
 	d := mustRead(t, imageFolders().zipped(), `{"dt": 0.5}`)
 	clips := d.Video.Clips
 	wantNumbers(t, "times", clips[0].Times, []float64{0, 0.5, 1, 2})
-	if len(clips) != 2 || !slices.Equal(slices.Concat(clips[0].Pixels, clips[1].Pixels), []uint8{8, 9, 10, 12, 255}) || len(d.Summary.Notes) != 2 {
+	if len(clips) != 2 || !slices.Equal(slices.Concat(clips[0].Pixels, clips[1].Pixels), []uint8{8, 9, 10, 12, 255}) || len(d.Summary.Notes) != 3 {
 		t.Errorf("got %v, with notes %q", clips, d.Summary.Notes)
 	}
 	_, err := readBytes(imageFolders().zipped(), "")

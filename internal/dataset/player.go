@@ -123,6 +123,6 @@ func (p *Player) Motion(ctx context.Context) ([]byte, error) {
 		}
 		spread = append(spread, float32(math.Sqrt(float64(variance))))
 	}
-	_, white := robustRange(spread)
+	_, white := robustRange(append(spread, 0))
 	return encodePNG(paint(spread, p.size(), 0, white))
 }

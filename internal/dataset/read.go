@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/memory"
 )
 
 // Read understands the file at path. The format is found from its content; name,
@@ -41,6 +42,12 @@ func (u *upload) stream() io.Reader { return io.NewSectionReader(u.content, 0, u
 
 func (u *upload) note(format string, args ...any) {
 	u.notes = append(u.notes, fmt.Sprintf(format, args...))
+}
+
+// reserve sets memory aside for what is about to be allocated.
+func (u *upload) reserve(what string, bytes float64) (release func(), err error) {
+	release, err = memory.Reserve(u.ctx, what, bytes)
+	return release, fault.Within("file", err)
 }
 
 func refuse(format string, args ...any) error   { return fault.Invalid("file", format, args...) }

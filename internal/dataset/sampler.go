@@ -31,9 +31,9 @@ func extend(runs []run, from, pixel int, weight float32) []run {
 	return append(runs, run{int32(pixel), 1, weight})
 }
 
-// samplerBytes estimates a sampler's memory. A kept pixel has a run for each stored row that it
-// spans, and one for each stored pixel that its sides pass through; the list grows by copying.
-func (f framing) samplerBytes() float64 {
+// runCount estimates a sampler's runs. A kept pixel has one for each stored row that it
+// spans, and one for each stored pixel that its upright or slanting sides pass through.
+func (f framing) runCount() int {
 	box, runs := f.box().Size(), 4*f.size.X*f.size.Y
 	for i, corner := range f.kept {
 		side, lines := f.kept[(i+1)%4].minus(corner), []int{f.size.Y, f.size.X}[i%2]
@@ -41,11 +41,15 @@ func (f framing) samplerBytes() float64 {
 			runs += lines * min(int(math.Abs(side.x)), box.X)
 		}
 	}
-	return float64(2*12*runs + min(len(f.mask), 1)*f.stored.X*f.stored.Y)
+	return runs
+}
+
+func (f framing) samplerBytes() float64 {
+	return float64(12*(f.runCount()+f.stored.Y) + 4*f.size.X*f.size.Y + min(len(f.mask), 1)*f.stored.X*f.stored.Y)
 }
 
 func (f framing) sampler() *sampler {
-	s, masked, box := &sampler{ends: make([]int32, 0, f.size.X*f.size.Y)}, f.masked(), f.box()
+	s, masked, box := &sampler{runs: make([]run, 0, f.runCount()), ends: make([]int32, 0, f.size.X*f.size.Y)}, f.masked(), f.box()
 	for y := box.Min.Y; y < box.Max.Y; y++ {
 		for pixel := y*f.stored.X + box.Min.X; pixel < y*f.stored.X+box.Max.X; pixel++ {
 			if masked == nil || !masked[pixel] {
@@ -60,9 +64,13 @@ func (f framing) sampler() *sampler {
 }
 
 func (s *sampler) addRow(f framing, row int, masked []bool) {
-	at, top, bottom := f.kept.homography(), float64(row)/float64(f.size.Y), float64(row+1)/float64(f.size.Y)
+	at, v := f.kept.homography(), (float64(row)+0.5)/float64(f.size.Y)
 	for column := range f.size.X {
-		left, right := float64(column)/float64(f.size.X), float64(column+1)/float64(f.size.X)
+		u, du, dv := (float64(column)+0.5)/float64(f.size.X), 0.5/float64(f.size.X), 0.5/float64(f.size.Y)
+		if f.interpolates { // the mean over a stored pixel's width is the straight line between two of them
+			du, dv = min(0.5, du/min(1, at(u-du, v).distance(at(u+du, v)))), min(0.5, dv/min(1, at(u, v-dv).distance(at(u, v+dv))))
+		}
+		left, right, top, bottom := max(0, u-du), min(1, u+du), max(0, v-dv), min(1, v+dv)
 		s.add(quad{at(left, top), at(right, top), at(right, bottom), at(left, bottom)}, f.stored, masked)
 	}
 }
