@@ -20,8 +20,8 @@ const (
 	framesAreColumns = "columns"
 )
 
-// positionName matches a column's name that is its position, such as 0.25, x=0.25 or 25 mm.
-var positionName = regexp.MustCompile(`^(?:[[:alpha:]]+ *= *)?([-+]?[\d.,]+(?:[eE][-+]?\d+)?) *[(\[]?[[:alpha:]µ]*[)\]]?$`)
+// placedName matches a column's name that is its position, such as 0.25, x=0.25 or 25 mm.
+var placedName = regexp.MustCompile(`^(?:[[:alpha:]]+ *= *)?([-+]?[\d.,]+(?:[eE][-+]?\d+)?) *[(\[]?[[:alpha:]µ]*[)\]]?$`)
 
 // positions returns where each sensor is along a line, from its placement or else its name, or nil unless all say.
 func (t *Table) positions() []float64 {
@@ -31,7 +31,7 @@ func (t *Table) positions() []float64 {
 			at[i] = sensor.Position[0]
 			continue
 		}
-		match := positionName.FindStringSubmatch(sensor.Name)
+		match := placedName.FindStringSubmatch(sensor.Name)
 		if match == nil {
 			return nil
 		}
