@@ -53,6 +53,8 @@ func TestClocksAreRestored(t *testing.T) {
 		note   string
 	}{
 		"compact":                 {evenTimes(99, 1800), stampedFrom("2025-03-27 23:30:00", "200601021504"), 0, "read as stamps"},
+		"serial dates":            {even, func(s float64) string { return fmt.Sprintf("%.9f", 45797.375+s/86400) }, 0, "spreadsheet's dates, so"},
+		"seconds of the day":      {evenTimes(240, 1.0/30), movedAfter(0, 45797, asNumber), 1e-9, ""},
 		"compact with a T":        {even, stampedFrom("2025-03-27 23:50:00", "20060102T150405"), 0, ""},
 		"midnight":                {even, stampedFrom("2025-05-20 23:50:00", "15:04:05"), 0, "line 122"},
 		"midnight, newest first":  {reversed, stampedFrom("2025-05-20 23:50:00", "15:04:05"), 0, "starts again"},

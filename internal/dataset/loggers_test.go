@@ -65,6 +65,7 @@ func TestLoggersFiles(t *testing.T) {
 		"siglent":         {"Source,CH1,CH2\nSecond,Volt,Volt\n" + plain, "CH1|CH2", ""},
 		"tektronix":       {"Record Length,3,,0,1.5,,Record Length,3,,0,-2\nSource,CH1,,0.5,2.5,,Source,CH3,,0.5,-3\n,,,1,3.5,,,,,1,-4\n", "CH1|CH3", "settings"},
 		"monitor":         {"09:00:00.000 -> 1.5,-2\n09:00:00.200 -> Sensor 2 found\n09:00:00.500 -> 2.5,-3\n09:00:01.000 -> 3.5,-4\n", "2|3", "stamp before"},
+		"monitor, quoted": {"\"09:00:00.0 -> 1.5\",\"-2\"\n\"09:00:00.5 -> 2.5\",\"-3\"\n\"09:00:01.0 -> 3.5\",\"-4\"\n", "2|3", ""},
 		"monitor, header": {"08:59:58.000 -> Booting\n08:59:59.000 -> a\tb\n09:00:00.000 -> 1.5\t-2\n09:00:00.500 -> 2.5\t-3\n09:00:01.000 -> 3.5\t-4\n", "a|b", ""},
 		"monitor, spaces": {"[2025-05-20 09:00:00.0] 1.5 -2\n[2025-05-20 09:00:00.5] 2.5 -3\n[2025-05-20 09:00:01.0] 3.5 -4\n", "2|3", ""},
 		"monitor, labels": {"09:00:00.000 -> Air temp: 1.5 °C  b = -2 %\n09:00:00.2 -> Ready\n09:00:00.500 -> Air temp: 2.5 °C  b = -3 %\n09:00:01.000 -> Air temp: 3.5 °C  b = -4 %\n",

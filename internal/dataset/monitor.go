@@ -10,7 +10,7 @@ import (
 const stampColumn = "received"
 
 var (
-	leadingStamp = regexp.MustCompile(`^\[?((?:` + datePattern + `[T ])?` + clockPattern + `)`)
+	leadingStamp = regexp.MustCompile(`^["\[]?((?:` + datePattern + `[T ])?` + clockPattern + `)`)
 	// stampEnd is what the common terminals put between their stamp and the line.
 	stampEnd = regexp.MustCompile(`^(\] ?| -+> ?| > ?|: | - | +)`)
 )
@@ -23,7 +23,10 @@ func cutStamp(text string) (stamp, mark, rest string) {
 	}
 	rest = text[len(found[0]):]
 	mark = stampEnd.FindString(rest)
-	return found[1], mark, rest[len(mark):]
+	if rest = rest[len(mark):]; text[0] == '"' { // a spreadsheet has quoted the stamp with the first value
+		rest = `"` + rest
+	}
+	return found[1], mark, rest
 }
 
 // separateStamps makes a first column of the stamps that a serial monitor puts before each line.

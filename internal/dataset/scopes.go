@@ -22,18 +22,18 @@ func eitherMark(cell string) float64 {
 // rigol recognises a header that ends in Start and Increment, whose values are in the row of units.
 // The column X, if there is one, holds the samples' numbers and not their times.
 func (u *upload) rigol(s *lineSource) (*dialect, error) {
-	top := slices.IndexFunc(s.sample[:len(s.sample)-1], func(l line) bool { return strings.Contains(l.text, "Increment") })
+	top := slices.IndexFunc(s.sample[:len(s.sample)-1], func(l line) bool { return strings.Contains(strings.ToLower(l.text), "increment") })
 	if top < 0 {
 		return nil, nil
 	}
 	names, units := s.separator.split(nil, s.sample[top].text), row{cells: s.separator.split(nil, s.sample[top+1].text)}
-	width := slices.Index(names, "Start")
+	width := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, "Start") })
 	start, step := eitherMark(units.cell(width)), eitherMark(units.cell(width+1))
 	if width < 1 || width+2 != len(names) || math.IsNaN(start+step) {
 		return nil, nil
 	}
 	d := &dialect{separator: s.separator, header: s.sample[top], names: names[:width], units: units.cells[:width], timed: true}
-	numbered, count := names[0] == "X", 0.0
+	numbered, count := strings.EqualFold(names[0], "X"), 0.0
 	if !numbered {
 		d.names, d.units = slices.Insert(d.names, 0, "X"), slices.Insert(d.units, 0, "")
 	}
@@ -64,8 +64,13 @@ func (u *upload) rigol(s *lineSource) (*dialect, error) {
 // has three columns of settings, one of times and one of readings.
 func (u *upload) tektronix(s *lineSource) (*dialect, error) {
 	const timeAt, readingAt = 3, 4
-	top := row{cells: s.separator.split(nil, s.sample[0].text)}
-	if top.cell(0) != "Record Length" || math.IsNaN(eitherMark(top.cell(timeAt))) {
+	startsSettings := func(cell string) bool { return strings.EqualFold(cell, "Record Length") }
+	first := slices.IndexFunc(s.sample, func(l line) bool { cell, _ := s.separator.cut(l.text); return startsSettings(cell) })
+	if first < 0 {
+		return nil, nil
+	}
+	top := row{s.sample[first], s.separator.split(nil, s.sample[first].text)}
+	if top.cell(timeAt+1) == "" || !math.IsNaN(eitherMark(top.cell(timeAt-1))) || math.IsNaN(eitherMark(top.cell(timeAt))) {
 		return nil, nil
 	}
 	setting := func(column int, key string) string {
@@ -82,7 +87,7 @@ func (u *upload) tektronix(s *lineSource) (*dialect, error) {
 	d := &dialect{separator: s.separator, names: []string{"Time"}, units: []string{"s"}, numbers: []string{strconv.Itoa(timeAt + 1)}, timed: true}
 	var blocks []int
 	for column, cell := range top.cells {
-		if cell == "Record Length" && len(blocks) < 16 {
+		if startsSettings(cell) && len(blocks) < 16 {
 			number := strconv.Itoa(column + readingAt + 1)
 			blocks, d.numbers = append(blocks, column), append(d.numbers, number)
 			d.names, d.units = append(d.names, cmp.Or(setting(column, "Source"), number)), append(d.units, setting(column, "Vertical Units"))
@@ -90,7 +95,7 @@ func (u *upload) tektronix(s *lineSource) (*dialect, error) {
 	}
 	d.cells = func(l line) ([]string, error) {
 		at := row{l, d.separator.split(nil, l.text)}
-		if len(at.cells) <= timeAt {
+		if len(at.cells) <= timeAt || l.number < top.number {
 			return nil, nil
 		}
 		cells := []string{at.cell(timeAt)}

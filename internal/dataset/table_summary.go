@@ -41,7 +41,7 @@ func (r *rowReader) summarise(table *Table) (*TableSummary, error) {
 	if summary.LooksLong = r.looksLong; r.looksLong != nil {
 		r.note("this looks like a long table, with a row for each reading: if so, give meta.columns as in looks_long")
 	}
-	if t := summary.Time; table.Clock.Kind == Numbers && t.Start > 32874 && t.End < 73051 && t.Step < 0.5 && t.Step > 0 { // the years 1990 to 2100
+	if t := summary.Time; table.Clock.Kind == Numbers && isSerialDate(t.Start) && isSerialDate(t.End) && t.Step < 0.5 && t.Step > 0 {
 		r.note("the times may be a spreadsheet's dates, in which case their unit is the day")
 	} else if rest := t.End - t.Start - t.LongestStep; rest > 10*t.Step && t.LongestStep > 100*rest {
 		r.note("one gap in the times, of %g, is far longer than the rest of the record, as when a clock is set while it logs: window keeps one side, and dt closes it", t.LongestStep)

@@ -5,7 +5,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -117,10 +116,7 @@ func (r *roles) findTime(l *layout) {
 	}
 	if len(r.parts) == len(partNames) || holds(anyStamp)(r.time) && l.all(r.time, wholeSeconds.MatchString) {
 		for perSecond, pattern := range fractionNames {
-			isFraction := func(cell string) bool {
-				n, err := strconv.Atoi(cell)
-				return err == nil && n >= 0 && float64(n) < perSecond
-			}
+			isFraction := func(cell string) bool { return eitherMark(cell) < perSecond }
 			if column := find(named(pattern)); column >= 0 && l.all(column, isFraction) && (r.fraction < 0 || perSecond < r.perSecond) {
 				r.fraction, r.perSecond = column, perSecond
 			}
@@ -133,7 +129,7 @@ var wholeSeconds = regexp.MustCompile(`\d:\d\d:\d\d([.,]0+)?($|[^.,:\d])|^` + da
 // all reports whether a column's sampled cells that start with a digit, of which there must be some, all pass a test.
 func (l *layout) all(column int, passes func(cell string) bool) (some bool) {
 	for _, at := range l.body {
-		if cell := at.cell(column); startsWithDigit(cell) && len(at.cells) >= l.usual {
+		if cell := at.cell(column); startsWithDigit(cell) && len(at.cells) >= l.usual && l.given.contentOf(at.cell(l.firstValues)) != prose {
 			if some = true; !passes(cell) {
 				return false
 			}
@@ -150,12 +146,32 @@ func (l *layout) holdsCompactStamps(column int) bool {
 	})
 }
 
+// isSerialDate reports whether a spreadsheet would show a number as a date from 1990 to 2100.
+func isSerialDate(days float64) bool { return days > 32874 && days < 73051 }
+
+// holdsSerialDates recognises dates that have lost their format: as days they are whole seconds,
+// a logger's usual step apart, and as decimals they do not end.
+func (r *rowReader) holdsSerialDates() bool {
+	var seconds []float64
+	endless := false
+	whole := r.all(r.time, func(cell string) bool {
+		days := eitherMark(cell)
+		seconds, endless = append(seconds, math.Round(days*secondsPerDay)), endless || math.Abs(math.Remainder(days*1e6, 1)) > 0.01
+		return isSerialDate(days) && math.Abs(math.Remainder(days*secondsPerDay, 1)) < 0.005 // the rounding of seven decimals
+	})
+	slices.Sort(seconds)
+	step, _ := forwardSteps(seconds)
+	return whole && endless && step > 0 && (step <= 60 || slices.Contains([]float64{120, 300, 600, 900, 1800, 3600}, step))
+}
+
 // timeReader reads the time of each row.
 type timeReader struct {
 	timeColumns
 	// At most one of these is set. With none, the times are numbers.
 	stamps           *stamps
 	elapsed, untimed bool
+	// serial is set when the stamps are a spreadsheet's numbers of days.
+	serial bool
 	// periods are the spans after which such a clock starts again.
 	periods []float64
 }
@@ -179,6 +195,10 @@ func (r *rowReader) chooseClock() {
 	case r.holdsCompactStamps(r.time):
 		start(example)
 		r.note("times such as %s in column %q were read as stamps, here %s", example, r.names[r.time], expandCompact(example))
+	case !r.meta.TrustTimes && r.holdsSerialDates():
+		start("")
+		c.serial = true
+		r.note("times such as %s were read as a spreadsheet's dates, so the times are in seconds: trust_times keeps them as numbers", example)
 	case !anyStamp.MatchString(example):
 		c.periods = counterPeriods
 	case r.date >= 0:
@@ -218,14 +238,18 @@ func (r *rowReader) readTime(at row) (seconds float64, err error) {
 		return float64(len(r.raw.Times)) * *r.meta.DT, nil
 	}
 	if c.fraction >= 0 {
-		n, err := strconv.Atoi(at.cell(c.fraction))
-		if seconds = float64(n) / c.perSecond; err != nil || seconds < 0 || seconds >= 1 {
+		if seconds = eitherMark(at.cell(c.fraction)) / c.perSecond; !(seconds >= 0 && seconds < 1) {
 			return 0, fmt.Errorf("has %.20q for its fraction of a second", at.cell(c.fraction))
 		}
 	}
 	switch {
 	case c.parts != nil:
 		return seconds, c.stamps.add(joinParts(at, c.parts))
+	case c.serial:
+		if days := eitherMark(cell); isSerialDate(days) {
+			return 0, c.stamps.add(spreadsheetStamp(dayZero1900, math.Round(days*secondsPerDay)/secondsPerDay))
+		}
+		return 0, errNotStamp
 	case c.stamps != nil && c.date >= 0:
 		return seconds, c.stamps.add(strings.TrimSuffix(expandCompact(at.cell(c.date)), " 00:00:00") + " " + cell)
 	case c.stamps != nil:

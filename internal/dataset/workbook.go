@@ -68,6 +68,9 @@ func (u *upload) damagedWorkbook(cause any) error {
 	return refuse("%.100q is a damaged workbook (%.200v): save it again, or save the sheet as CSV", u.name, cause)
 }
 
+// Spreadsheets count days from one of two dates.
+var dayZero1900, dayZero1904 = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC), time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
+
 type workbook struct {
 	*excelize.File
 	upload *upload
@@ -100,9 +103,9 @@ func (u *upload) openWorkbook(archive *zip.Reader) (*workbook, error) {
 	if err != nil {
 		return nil, u.damagedWorkbook(err)
 	}
-	book := &workbook{File: file, upload: u, dayZero: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)}
+	book := &workbook{File: file, upload: u, dayZero: dayZero1900}
 	if properties, _ := file.GetWorkbookProps(); properties.Date1904 != nil && *properties.Date1904 { // opening has read them
-		book.dayZero = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
+		book.dayZero = dayZero1904
 	}
 	if err := book.markDates(); err != nil {
 		return nil, u.damagedWorkbook(err)
@@ -187,7 +190,7 @@ func (b *workbook) source(sheet string) (*lineSource, error) {
 func (b *workbook) cellText(cell string) string {
 	serial, marked := strings.CutPrefix(cell, dateMark)
 	if days, err := strconv.ParseFloat(serial, 64); marked && err == nil && days < 3e6 {
-		return b.stamp(days)
+		return spreadsheetStamp(b.dayZero, days)
 	}
 	if strings.ContainsAny(serial, "\t\r\n\"") {
 		return `"` + strings.ReplaceAll(strings.Join(strings.Fields(serial), " "), `"`, `""`) + `"`
@@ -195,14 +198,14 @@ func (b *workbook) cellText(cell string) string {
 	return serial
 }
 
-// stamp writes a number of days to the millisecond, which is as fine as a spreadsheet keeps it.
-func (b *workbook) stamp(days float64) string {
+// spreadsheetStamp writes a number of days to the millisecond, which is as fine as a spreadsheet keeps it.
+func spreadsheetStamp(dayZero time.Time, days float64) string {
 	const perDay = 1000 * secondsPerDay
 	ms := int64(math.Round(days * perDay))
 	if days < 366 { // no one logged in the first year of the calendar, so this is a duration or a time of day
 		return fmt.Sprintf("%02d:%02d:%02d.%03d", ms/3_600_000, ms/60_000%60, ms/1000%60, ms%1000)
 	}
-	at := time.UnixMilli(b.dayZero.UnixMilli() + ms).UTC()
+	at := time.UnixMilli(dayZero.UnixMilli() + ms).UTC()
 	if ms%perDay == 0 {
 		return at.Format(time.DateOnly)
 	}
