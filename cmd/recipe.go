@@ -1,8 +1,11 @@
 package cmd
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
+	"regexp"
 
 	"go.yaml.in/yaml/v3"
 
@@ -27,12 +30,31 @@ func readRecipe(path string) (r recipe, err error) {
 		return r, err
 	}
 	if !json.Valid(text) {
-		if text, err = yamlToJSON(text); err != nil {
-			return r, fault.Invalid("", "%s is neither JSON nor YAML: %v", path, err)
+		written := text
+		if text, err = yamlToJSON(written); err != nil {
+			return r, fault.Invalid("", "%s is neither JSON nor YAML: %v%s", path, err, likelySlip(written))
+		}
+		if string(text) == "null" {
+			return r, fault.Invalid("", "%s is empty", path)
 		}
 	}
 	err = strict.Decode(text, &r)
 	return r, err
+}
+
+// likelySlip names what pasting and editors leave in a spec, as the parser's own message does not.
+func likelySlip(text []byte) string {
+	for _, slip := range [][2]string{
+		{"(?m)^ *```", "has a code fence: delete it"},
+		{`(?m)^\s*//`, "has a comment that starts with //: start it with #"},
+		{`\x{a0}`, "has a no-break space: type a plain one"},
+		{`(?m)^ *\t`, "is indented with a tab: use spaces"},
+	} {
+		if at := regexp.MustCompile(slip[0]).FindIndex(text); at != nil {
+			return fmt.Sprintf("; line %d %s", 1+bytes.Count(text[:at[1]], []byte("\n")), slip[1])
+		}
+	}
+	return ""
 }
 
 func yamlToJSON(text []byte) ([]byte, error) {

@@ -75,6 +75,8 @@ func TestExitCodesSayWhatWentWrong(t *testing.T) {
 		{[]string{"serve", "--max-memory", "lots"}, exitUsage, "8GiB"},
 		{[]string{"worker"}, exitUsage, "--redis"},
 		{append(run(rodRecipe), "missing.csv"), exitUsage, "missing.csv"},
+		{run("simulate:\n\tsteps: 1"), exitRefused, "line 2 is indented with a tab"},
+		{run("# nothing yet"), exitRefused, "is empty"},
 		{run("simulate: ["), exitRefused, "neither JSON nor YAML"},
 		{run(strings.Replace(rodRecipe, "steps", "stpes", 1)), exitRefused, "simulate.stpes"},
 		{run(strings.Replace(rodRecipe, "1e-2", "-1", 1)), exitRefused, "diffusivity"},

@@ -55,6 +55,11 @@ func TestClocksAreRestored(t *testing.T) {
 		"compact":                 {evenTimes(99, 1800), stampedFrom("2025-03-27 23:30:00", "200601021504"), 0, "read as stamps"},
 		"serial dates":            {even, func(s float64) string { return fmt.Sprintf("%.9f", 45797.375+s/86400) }, 0, "spreadsheet's dates, so"},
 		"seconds of the day":      {evenTimes(240, 1.0/30), movedAfter(0, 45797, asNumber), 1e-9, ""},
+		"unpadded":                {even, stampedFrom("2025-05-20 09:00:00", "2006/1/2 15:4:5"), 0, ""},
+		"ctime":                   {even, stampedFrom("2025-05-02 09:00:00", time.ANSIC), 0, ""},
+		"hhmmss":                  {even, stampedFrom("2025-05-20 23:50:00", "150405"), 0, "time of day"},
+		"hundreds":                {evenTimes(240, 100), movedAfter(0, 10000, asNumber), 0, ""},
+		"24:00":                   {evenTimes(72, 3600), func(s float64) string { return fmt.Sprintf("2025-05-%d %02d:00", 20+int(s)/86400, 1+int(s)/3600%24) }, 0, ""},
 		"compact with a T":        {even, stampedFrom("2025-03-27 23:50:00", "20060102T150405"), 0, ""},
 		"midnight":                {even, stampedFrom("2025-05-20 23:50:00", "15:04:05"), 0, "line 122"},
 		"midnight, newest first":  {reversed, stampedFrom("2025-05-20 23:50:00", "15:04:05"), 0, "starts again"},
@@ -102,6 +107,8 @@ func TestClocksWithNoOneRepairAreRefused(t *testing.T) {
 		"reset to before":       {logged(even, movedAfter(700, -8e8, dated)), "line 142"},
 		"reset in the evening":  {logged(even, movedAfter(700, -700-20*3600, stampedFrom("2025-05-20 20:00:00", "15:04:05"))), "line 142"},
 		"set back on a Tuesday": {logged(evenTimes(99, 600), movedAfter(10800, -3600, stampedFrom("2024-10-29 00:00:00", time.DateTime))), "line 20"},
+		"two working days":      {logged(evenTimes(24, 3600), movedAfter(43200, 43200, stampedFrom("2025-05-20 07:00:00", "15:04"))), "line 14"},
+		"reset at once":         {logged(even, movedAfter(10, -10, asNumber)), "line 4"},
 		"one mistyped":          {[]byte(strings.Replace(string(logged(even, asNumber)), "\n150,", "\n1500,", 1)), "line 33"},
 		"lost seconds and rows": {logged(slices.Delete(slices.Clone(even), 100, 105), stampedFrom("2025-05-20 09:00:00", "15:04")), "line 98"},
 		"lost times of day":     {logged(evenTimes(96, 3600), stampedFrom("2025-05-20 00:00:00", time.DateOnly)), "line 2"},
@@ -124,6 +131,13 @@ func TestLongTablesHaveAClockForEachSensor(t *testing.T) {
 	wantNumbers(t, "values", mustRead(t, []byte(blocks), meta).Table.Dense(), []float64{1, 5, 2, 6, 3, 7, 4, 8})
 	_, err := readBytes([]byte(blocks+"0,2,9\n1,2,9\n"), meta)
 	wantRefusal(t, err, "line 10", "goes back")
+
+	// A block that ends at midnight is not followed by the next day.
+	day := "t,x,u\n"
+	for i := range 48 {
+		day += fmt.Sprintf("%02d:30,%d,1\n", i%24, i/24)
+	}
+	wantNumbers(t, "times", mustRead(t, []byte(day), meta).Table.Times, evenTimes(24, 3600))
 }
 
 func TestStampsOnATablesClock(t *testing.T) {

@@ -44,6 +44,10 @@ func FuzzTable(f *testing.F) {
 	f.Add([]byte(cleanTable), `{"sensors": {"T1": {"position": [0, 1], "quantity": "rate"}}, "window": [0, 1]}`)
 	f.Add([]byte("Run\n\nDate;Time;a\n;;V\n31/01/24;23:59:59;1,5\n1/2/24;0:00:01;\"NA\"\nTotal;;3\n"), `{"dates": "day-first"}`)
 	f.Add([]byte("id x  v  t\na  1  2  0\nb  2     0\n"), `{"columns": {"x": "x", "sensor": "id", "value": "v"}, "dt": 1}`)
+	f.Add([]byte(lvmFile("No", ".", lvmSegment("09:00:00", "X_Value\ta\tb\n\t1\t2\n"))), `{"inputs": {"p": "b"}}`)
+	f.Add([]byte("X,CH1,Start,Increment\nSequence,Volt,0,1\n0,1\n1,2\n"), "")
+	f.Add([]byte("Record Length,2,,0,1\nSource,CH1,,1,2\n"), "")
+	f.Add([]byte("23:59:59 -> a:1 b:2\n23:59:59 -> Ready\n00:00:00 -> a:3 b:4\n"), `{"trust_times": true}`)
 	f.Add([]byte("# a\tb\n1\t\n\t\n00:01.5\t2"), `{"dt": 1, "missing": ["2"]}`)
 	f.Fuzz(checkReader)
 }

@@ -30,7 +30,7 @@ func (l *layout) findHeader(above []row, first row) int {
 			continue
 		}
 		// Units have a row of names above them, and a row of names has more that differ than one of groups or statistics.
-		if len(names) >= width && !(areUnits(names) && i > 0 && len(above[i-1].cells) >= width) {
+		if len(names) >= width && (!areUnits(names) || i == 0 || len(above[i-1].cells) < width) {
 			score += 2
 		}
 		different := slices.Compact(slices.Sorted(slices.Values(append([]string{""}, names...))))

@@ -62,6 +62,8 @@ type layout struct {
 	// header is empty when the columns have no names, which are then 1, 2 and so on.
 	header       row
 	names, units []string
+	// numbers, if set, are the columns' places in the file, by which they may also be named.
+	numbers []string
 	// usual is the median number of cells in a row, without the empty ones at its end.
 	usual int
 	// worded marks the columns that hold mostly text.

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -19,6 +20,8 @@ type lineSource struct {
 	sample []line
 	// lines is about how many there are, or 0 if that is not known.
 	lines int
+	// monitored is set for a serial monitor's log, which may begin in the middle of a line.
+	monitored bool
 	// unfinished is set when the last line has no end, as when a logger was still writing it.
 	unfinished bool
 }
@@ -77,7 +80,7 @@ type dialect struct {
 	separator    separator
 	header       line
 	names, units []string
-	// numbers, if set, are the columns' places in the file, by which they may also be named.
+	// numbers is as in layout.
 	numbers []string
 	// timed is set when the first cell is the time.
 	timed bool
@@ -109,11 +112,17 @@ func (u *upload) findLayout(s *lineSource) (*layout, error) {
 	if s.separator == ' ' {
 		u.joinSigns(s)
 	}
-	return u.meta.plainLayout(s.separator, s.sample)
+	l, err := u.meta.plainLayout(s.separator, s.sample)
+	if err == nil && s.monitored { // what looks like a header may be a greeting
+		for column := range l.names {
+			l.numbers = append(l.numbers, strconv.Itoa(column+1))
+		}
+	}
+	return l, err
 }
 
 func (m Meta) layoutOf(d *dialect, sample []line) (*layout, error) {
-	l := &layout{given: m, dialect: d, separator: d.separator, header: row{line: d.header}, names: d.names, units: d.units}
+	l := &layout{given: m, dialect: d, separator: d.separator, header: row{line: d.header}, names: d.names, units: d.units, numbers: d.numbers}
 	for _, line := range sample {
 		cells, err := d.cells(line)
 		if err != nil {

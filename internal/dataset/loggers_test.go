@@ -47,10 +47,12 @@ func TestLoggersFiles(t *testing.T) {
 		"statistics rows": {",a,b\n,W/m2,Deg C\n,Avg,Max\n10:00:00.0,1.5,-2\n10:00:00.5,2.5,-3\n10:00:01.0,3.5,-4\n", "a|b", `"1" was taken`},
 		"graphtec": {"Model,GL240\nDate&Time,ms,a,b\nTime,ms,degC,V\n2025/05/20 09:00:00,0,+ 1.5,-  2\n2025/05/20 09:00:00,500,+ 2.5,-  3\n2025/05/20 09:00:01,0,+ 3.5,-  4\n",
 			"a|b", "fractions of a second"},
-		"date, time and ms": {"Date,Time,ms,a,b\n2025/5/20,09:00:00,0,1.5,-2\n2025/5/20,09:00:00,500,2.5,-3\n2025/5/20,09:00:01,0,3.5,-4\n", "a|b", `"ms"`},
-		"colon before ms":   {"time,a,b\n09:00:00:000,1.5,-2\n09:00:00:500,2.5,-3\n09:00:01:000,3.5,-4\n", "a|b", ""},
-		"stamp in parts":    {"Year,Month,Day,Hour,Minute,Second,a,b\n2018,8,9,6,5,59,1.5,-2\n2018,8,9,6,5,59.5,2.5,-3\n2018,8,9,6,6,0,3.5,-4\n", "a|b", "put together"},
-		"loose signs":       {"time a b\n0 1.5 - 2\n0.5 2.5 - 3\n1 3.5 - 4\n", "a|b", "sign"},
+		"date, time and ms":    {"Date,Time,ms,a,b\n2025/5/20,09:00:00,0,1.5,-2\n2025/5/20,09:00:00,500,2.5,-3\n2025/5/20,09:00:01,0,3.5,-4\n", "a|b", `"ms"`},
+		"seconds and ms":       {"time,ms,a,b\n0,0,1.5,-2\n0,500,2.5,-3\n1,0,3.5,-4\n", "a|b", `"ms"`},
+		"monitor, opened late": {"08:59:59.0 -> .5\n09:00:00.0 -> 1.5,-2\n09:00:00.2 -> \n09:00:00.5 -> 2.5,-3\n09:00:01.0 -> 3.5,-4\n", "2|3", "from line 1"},
+		"colon before ms":      {"time,a,b\n09:00:00:000,1.5,-2\n09:00:00:500,2.5,-3\n09:00:01:000,3.5,-4\n", "a|b", ""},
+		"stamp in parts":       {"Year,Month,Day,Hour,Minute,Second,a,b\n2018,8,9,6,5,59,1.5,-2\n2018,8,9,6,5,59.5,2.5,-3\n2018,8,9,6,6,0,3.5,-4\n", "a|b", "put together"},
+		"loose signs":          {"time a b\n0 1.5 - 2\n0.5 2.5 - 3\n1 3.5 - 4\n", "a|b", "sign"},
 		"hobo": {"\"Plot Title: 7\"\n\"Date Time, GMT-05:00\",a,b,Host Connected,End Of File\n06/27/16 12:00:00.0 PM,1.5,-2,,\n06/27/16 12:00:00.2 PM,,,Logged,\n06/27/16 12:00:00.5 PM,2.5,-3,,\n06/27/16 12:00:01.0 PM,3.5,-4,,\n06/27/16 12:07:00.0 PM,,,,Logged\n",
 			"a|b", "an event and no reading (2"},
 		"labview": {lvmFile("One", ".", lvmSegment("09:00:00", "X_Value\ta\tb\tComment\n0\t1.5\t-2\tstart\n0.5\t2.5\t-3\n1\t3.5\t-4\n")), "a|b", ""},
@@ -83,6 +85,11 @@ func TestLoggersFiles(t *testing.T) {
 			wantNote(t, d, c.note)
 		})
 	}
+}
+
+func TestColumnsKeepTheirNumbersUnderAGreeting(t *testing.T) {
+	d := mustRead(t, []byte("09:00:00 -> Starting\n09:00:01 -> 1.5\n09:00:02 -> 2.5\n09:00:03 -> 3.5\n"), `{"sensors": {"2": 0}}`)
+	wantNumbers(t, "values", d.Table.Dense(), []float64{1.5, 2.5, 3.5})
 }
 
 func TestEventColumnsBelowTheSample(t *testing.T) {

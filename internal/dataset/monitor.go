@@ -52,11 +52,14 @@ func (u *upload) separateStamps(s *lineSource) {
 			return
 		}
 	}
-	s.separator = between
+	s.separator, s.monitored = between, true
 	s.rewrite(func(text string) string {
 		stamp, mark, rest := cutStamp(text)
 		if mark == "" {
 			return text
+		}
+		if strings.TrimSpace(rest) == "" {
+			return ""
 		}
 		if first, _ := between.cut(rest); u.meta.contentOf(first) == prose && !labelledValue.MatchString(rest) {
 			stamp = stampColumn // a header, or a status line
@@ -120,7 +123,7 @@ func (u *upload) labelled(s *lineSource) (*dialect, error) {
 	}
 	d.cells = func(l line) ([]string, error) {
 		stamp, labels, values := labelledValues(l.text)
-		cells, known := make([]string, len(columns)), false
+		cells, known := make([]string, len(d.names)), false
 		cells[0] = stamp
 		for i, label := range labels {
 			column, ok := columns[label]

@@ -52,42 +52,57 @@ func newestFirst(times []float64) bool {
 
 // unwrap carries on a clock that starts again after one of its periods, or that moves by an hour for daylight saving.
 func (r *rowReader) unwrap(zero Clock) {
-	times := r.raw.Times
-	back, _ := descents(times)
 	local := zero.Kind == Dates && r.clock.stamps != nil && !r.clock.stamps.zoned()
-	if back == 0 && !local || len(times) < 2 {
+	if !local && slices.IsSorted(r.raw.Times) {
 		return
 	}
-	lineOf := r.lineOf
-	if newestFirst(times) && len(times) > 2 {
-		slices.Reverse(times)
-		slices.Reverse(lineOf)
-		defer slices.Reverse(times)
-		defer slices.Reverse(lineOf)
+	rows := indices(len(r.raw.Times))
+	lists := r.blocks(rows)
+	if lists == nil {
+		lists = [][]int{rows}
 	}
-	usual, longest := forwardSteps(times)
-	if longest == 0 {
-		longest = 3600 // two rows, on either side of midnight
-	}
-	offset, previous, repairs := 0.0, times[0], 0
-	for i := 1; i < len(times); i++ {
-		step, jump, cause := times[i]-previous, 0.0, "starts again"
-		for _, period := range r.clock.periods {
-			if step < -period/2 && step+period > 0 && step+period <= slack*longest {
-				jump = period
-				break
+	repairs := 0
+	for _, list := range lists {
+		times := r.timesOf(list)
+		if newestFirst(times) && len(times) > 2 {
+			slices.Reverse(times)
+			slices.Reverse(list)
+		}
+		usual, longest := forwardSteps(times)
+		longest = cmp.Or(longest, 3600) // two rows, on either side of midnight
+		offset := 0.0
+		for i := 1; i < len(times); i++ {
+			step := times[i] - times[i-1]
+			jump, cause := wrapOf(step, longest, r.clock.periods), "starts again"
+			if local {
+				jump, cause = daylightSaving(zero, times[i-1], step, usual), "moves by an hour for daylight saving"
 			}
-		}
-		if local {
-			jump, cause = daylightSaving(zero, previous, step, usual), "moves by an hour for daylight saving"
-		}
-		if previous = times[i]; jump != 0 {
-			if offset, repairs = offset+jump, repairs+1; repairs <= 2 {
-				r.note("the clock %s at line %d, so %g was added to the later times; so too wherever it does that again", cause, lineOf[i], jump)
+			if offset += jump; jump != 0 {
+				if repairs++; repairs == 1 {
+					r.note("the clock %s at line %d, so %g was added to the later times, and likewise wherever it does so again", cause, r.lineOf[list[i]], jump)
+				}
 			}
+			r.raw.Times[list[i]] += offset
 		}
-		times[i] += offset
 	}
+}
+
+// wrapOf returns the period that makes an ordinary step of one that goes back, or 0.
+func wrapOf(step, longest float64, periods []float64) float64 {
+	for _, period := range periods {
+		if step < -period/2 && step+period > 0 && step+period <= slack*longest {
+			return period
+		}
+	}
+	return 0
+}
+
+func indices(count int) []int {
+	list := make([]int, count)
+	for i := range list {
+		list[i] = i
+	}
+	return list
 }
 
 // daylightSaving returns what undoes a step that is an hour off the usual one, when clocks are
@@ -123,20 +138,25 @@ func (r *rowReader) arrange(rows []int) ([]int, error) {
 			return nil, refuse("line %d, column %q: the clock goes back, as when a logger is reset, and nothing tells how long it was off. Split the file there, or give dt if the rows are evenly spaced in the file's order, or trust_times if the times are right and the rows are to be sorted", r.lineOf[at], r.names[r.time])
 		}
 	}
-	if reversed || !slices.IsSortedFunc(rows, r.byTime) && !r.inBlocks(rows) {
+	unsorted := func(list []int) bool { return !slices.IsSortedFunc(list, r.byTime) }
+	if blocks := r.blocks(rows); reversed || blocks == nil && unsorted(rows) || slices.ContainsFunc(blocks, unsorted) {
 		r.note("the rows were not in order of time, and were sorted")
 	}
 	slices.SortStableFunc(rows, r.byTime)
 	return rows, nil
 }
 
-// inBlocks recognises a long table that gives one sensor's readings, in order, and then the next one's.
-func (r *rowReader) inBlocks(rows []int) bool {
+// blocks returns each sensor's rows if a long table gives all of one sensor's and then the next one's, or else nil.
+func (r *rowReader) blocks(rows []int) [][]int {
 	if !r.long() {
-		return false
+		return nil
 	}
 	lists := r.series(rows)
-	return 2*len(lists) <= len(rows) && !slices.ContainsFunc(lists, func(own []int) bool { return !slices.IsSortedFunc(own, r.byTime) })
+	scattered := func(own []int) bool { return slices.Max(own)-slices.Min(own) >= 2*len(own)-1 && len(own) > 1 }
+	if 2*len(lists) > len(rows) || slices.ContainsFunc(lists, scattered) {
+		return nil
+	}
+	return lists
 }
 
 func (r *rowReader) timesOf(rows []int) []float64 {
@@ -213,12 +233,9 @@ func resetIn(times []float64) int {
 	if back == 0 {
 		return -1
 	}
-	order := make([]int, len(times))
-	for i := range order {
-		order[i] = i
-	}
+	order := indices(len(times))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
-	seamless, neighbours := true, true
+	seamless, neighbours, ties := true, true, 0
 	usual, _ := forwardSteps(times)
 	for i, from := range order {
 		neighbours = neighbours && from-i <= 1 && i-from <= 1
@@ -226,10 +243,13 @@ func resetIn(times []float64) int {
 			// Two runs that overlap leave steps of half the usual one or less.
 			step := times[from] - times[order[i-1]]
 			seamless = seamless && step > 0.6*usual && step <= slack*usual
+			if step == 0 {
+				ties++
+			}
 		}
 	}
 	// A shuffle sends half of the steps back, and a clock that is reset does so once in a run.
-	if shuffled := back > 1 && 3*back > back+forward; neighbours || seamless || forward == 0 || shuffled {
+	if shuffled := back > 1 && 3*back > back+forward; neighbours && ties < 2 || seamless || forward == 0 || shuffled {
 		return -1
 	}
 	at := 1

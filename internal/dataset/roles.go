@@ -69,8 +69,8 @@ func (r *roles) numeric() []int {
 
 func (l *layout) column(field, name string) (int, error) {
 	at := findColumn(l.names, name)
-	if at < 0 && l.dialect != nil {
-		at = slices.Index(l.dialect.numbers, name)
+	if at < 0 {
+		at = slices.Index(l.numbers, name)
 	}
 	if at < 0 {
 		return -1, fault.Invalid(field, "there is no column %q; the columns are %s", name, listed(l.names))

@@ -70,6 +70,9 @@ func (r *rowReader) read(at row) error {
 		return nil
 	case isComment(at.text) && r.dialect == nil, at.text == r.header.text:
 		return nil
+	case r.source.monitored && r.dialect == nil && r.lineOf == nil && len(at.cells) < r.usual:
+		r.statuses.add(at)
+		return nil
 	}
 	keyError := r.checkKey(at)
 	err := keyError
@@ -107,14 +110,14 @@ func (r *rowReader) isStatus(at row, timed bool) bool {
 	if !timed || r.time >= 0 && r.meta.contentOf(at.cell(r.time)) == prose {
 		fits := len(at.cells) >= r.usual && len(at.cells) <= len(r.names)
 		sentence := strings.Contains(strings.Join(at.cells, ""), " ")
-		return !r.isHeader(at) && (!fits || values == 0 && (len(r.names) > 1 || sentence) || r.separator == ' ' && texts > values)
+		return !r.isHeader(at) && (!fits || values == 0 && (len(r.names) > 1 || sentence) || texts > values)
 	}
 	if r.time < 0 || texts == 0 {
 		return false
 	}
 	// A message may follow the time.
 	for column, cell := range at.cells {
-		if r.timeColumns.has(column) || column < r.time {
+		if r.has(column) || column < r.time {
 			continue
 		}
 		if r.meta.contentOf(cell) != prose || slices.Contains(r.columns, column) && len(at.cells) >= r.usual && texts == 1 && !strings.Contains(cell, " ") {

@@ -13,13 +13,13 @@ import (
 
 const (
 	datePattern  = `(\d{1,4}[-/]\d{1,2}[-/]\d{1,4}|\d{1,4}\.\d{1,2}\.\d{2,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})`
-	clockPattern = `\d{1,4}:\d\d(:\d\d(:\d{3})?)?([.,]\d+)?( ?[AaPp][Mm])?( ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?))?`
+	clockPattern = `\d{1,4}:(\d\d?:\d\d?(:\d{3})?|\d\d)([.,]\d+)?( ?[AaPp][Mm])?( ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?))?`
 )
 
 var (
 	dateOnly  = regexp.MustCompile(`^` + datePattern + `$`)
 	clockOnly = regexp.MustCompile(`^` + clockPattern + `$`)
-	anyStamp  = regexp.MustCompile(`^(` + datePattern + `([T ]` + clockPattern + `)?|` + clockPattern + `|\d{8}[T _]\d{4}(\d\d(\.\d+)?)?Z?)$`)
+	anyStamp  = regexp.MustCompile(`^(` + datePattern + `([T ]` + clockPattern + `)?|` + clockPattern + `|\d{8}[T _]\d{4}(\d\d(\.\d+)?)?Z?|\w{3} \w{3} +\d\d? \d\d:\d\d:\d\d \d{4})$`)
 	// eitherOrder matches a date that may start with its day or with its month.
 	eitherOrder = regexp.MustCompile(`^\d{1,2}[-/]\d{1,2}[-/]`)
 
@@ -38,8 +38,8 @@ func stampLayouts(dayFirst bool) []string {
 	if dayFirst {
 		copy(dates[len(dates)-4:], []string{"2/1/2006", "2/1/06", "2-1-2006", "2-1-06"})
 	}
-	layouts := slices.Clone(dates)
-	for _, clock := range []string{"15:04:05", "15:04", "3:04:05 PM", "3:04 PM", "3:04:05PM", "3:04PM", "3:04:05 pm", "3:04 pm"} {
+	layouts := append(slices.Clone(dates), time.ANSIC)
+	for _, clock := range []string{"15:4:5", "15:04", "3:04:05 PM", "3:04 PM", "3:04:05PM", "3:04PM", "3:04:05 pm", "3:04 pm"} {
 		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT"} {
 			layouts = append(layouts, clock+zone, "2006-1-2T"+clock+zone)
 			for _, date := range dates {
@@ -60,10 +60,18 @@ type calendar struct {
 }
 
 func (c *calendar) add(cell string) bool {
+	// Some loggers end a day at 24:00.
+	days := 0
+	if strings.Contains(cell, " 24:00") {
+		cell, days = strings.Replace(cell, " 24:00", " 00:00", 1), 1
+	}
 	for i, layout := range c.layouts {
 		stamp, err := time.ParseInLocation(layout, cell, c.zone)
 		if err != nil {
 			continue
+		}
+		if days > 0 {
+			stamp = stamp.AddDate(0, 0, days)
 		}
 		c.layouts[0], c.layouts[i] = layout, c.layouts[0]
 		if c.seconds == nil {

@@ -136,12 +136,7 @@ func (r *rowReader) table() (table *Table, err error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]int, 0, len(r.raw.Times))
-	for i, time := range r.raw.Times {
-		if r.meta.keeps(time) {
-			rows = append(rows, i)
-		}
-	}
+	rows := slices.DeleteFunc(indices(len(r.raw.Times)), func(row int) bool { return !r.meta.keeps(r.raw.Times[row]) })
 	if len(rows) == 0 {
 		return nil, fault.Invalid("meta.window", "holds no row: the times run from %g to %g", slices.Min(r.raw.Times), slices.Max(r.raw.Times))
 	}

@@ -19,7 +19,7 @@ var timeNames = []*regexp.Regexp{
 
 // weakTimeNames count only where no column holds stamps. A capital T may well be a temperature.
 var weakTimeNames = []*regexp.Regexp{
-	regexp.MustCompile(`^(?i)(x-axis|x_value|zeit|temps|tiempo|tempo|tijd|millis|micros|seconds|date)( ?[(\[].*)?$`),
+	regexp.MustCompile(`^(?i)(x-axis|x_value|zeit|temps|tiempo|tempo|tijd|ms|msec|millis|milliseconds|micros|seconds|date)( ?[(\[].*)?$`),
 	regexp.MustCompile(`^T$`),
 }
 
@@ -41,6 +41,8 @@ type timeColumns struct {
 	time, date int
 	// parts, if set, are the columns of the year (which is also time), the month and so on.
 	parts []int
+	// clockDigits is 4 or 6 for times of day that are written as hhmm or hhmmss.
+	clockDigits int
 	// fraction counts the parts of a second, of which there are perSecond.
 	fraction  int
 	perSecond float64
@@ -105,16 +107,17 @@ func (r *roles) findTime(l *layout) {
 	if r.time < 0 {
 		return
 	}
-	if holds(clockOnly)(r.time) {
-		r.date = find(func(column int) bool {
-			return holds(dateOnly)(column) || len(l.example(column)) == 8 && l.holdsCompactStamps(column)
-		})
+	date := find(func(column int) bool {
+		return holds(dateOnly)(column) || len(l.example(column)) == 8 && l.holdsCompactStamps(column)
+	})
+	if r.clockDigits = l.countClockDigits(r.time, date >= 0); holds(clockOnly)(r.time) || r.clockDigits > 0 {
+		r.date = date
 	} else if holds(dateOnly)(r.time) && l.all(r.time, dateOnly.MatchString) {
 		if clock := find(holds(clockOnly)); clock >= 0 {
 			r.time, r.date = clock, r.time
 		}
 	}
-	if len(r.parts) == len(partNames) || holds(anyStamp)(r.time) && l.all(r.time, wholeSeconds.MatchString) {
+	if len(r.parts) == len(partNames) || holds(anyStamp)(r.time) && l.all(r.time, wholeSeconds.MatchString) || l.countsSecondsTwice(r.time) {
 		for perSecond, pattern := range fractionNames {
 			isFraction := func(cell string) bool { return eitherMark(cell) < perSecond }
 			if column := find(named(pattern)); column >= 0 && l.all(column, isFraction) && (r.fraction < 0 || perSecond < r.perSecond) {
@@ -124,7 +127,10 @@ func (r *roles) findTime(l *layout) {
 	}
 }
 
-var wholeSeconds = regexp.MustCompile(`\d:\d\d:\d\d([.,]0+)?($|[^.,:\d])|^` + datePattern + `$`)
+// twelveHours matches what a clock of twelve hours shows, when it does not say AM or PM.
+var twelveHours = regexp.MustCompile(`^(0?[1-9]|1[0-2]):[\d:.,]+$`)
+
+var wholeSeconds = regexp.MustCompile(`\d:\d\d?:\d\d?([.,]0+)?($|[^.,:\d])|^` + datePattern + `$`)
 
 // all reports whether a column's sampled cells that start with a digit, of which there must be some, all pass a test.
 func (l *layout) all(column int, passes func(cell string) bool) (some bool) {
@@ -146,6 +152,65 @@ func (l *layout) holdsCompactStamps(column int) bool {
 	})
 }
 
+// wholeNumbers returns a column's sampled cells, or nil unless they are all whole numbers.
+func (l *layout) wholeNumbers(column int) (numbers []float64) {
+	if !l.all(column, func(cell string) bool {
+		numbers = append(numbers, eitherMark(cell))
+		return strings.Trim(cell, numerals) == ""
+	}) {
+		return nil
+	}
+	return numbers
+}
+
+// countsSecondsTwice recognises whole seconds that several rows share.
+func (l *layout) countsSecondsTwice(column int) bool {
+	numbers := l.wholeNumbers(column)
+	_, forward := descents(numbers)
+	return forward < len(numbers)-1
+}
+
+// countClockDigits recognises hhmmss, or beside a date hhmm, by their steps: as numbers they leap by 40 at each carry.
+func (l *layout) countClockDigits(column int, dated bool) int {
+	numbers := l.wholeNumbers(column)
+	if numbers == nil || slices.Max(numbers) > 240000 || slices.Max(numbers) <= 2400 && !dated {
+		return 0
+	}
+	counted := make([]float64, len(numbers))
+	for i, number := range numbers {
+		n := int(number)
+		if n%100 >= 60 || n/100%100 >= 60 {
+			return 0
+		}
+		counted[i] = float64(n/10000*3600 + n/100%100*60 + n%100)
+	}
+	unevenSteps := func(times []float64) (count int) {
+		usual, _ := forwardSteps(times)
+		for i := range times[1:] {
+			if math.Abs(times[i+1]-times[i]-usual) > 1 { // a stamp's own rounding
+				count++
+			}
+		}
+		return count
+	}
+	switch raw := unevenSteps(numbers); {
+	case raw < 2 || 2*unevenSteps(counted) >= raw:
+		return 0
+	case slices.Max(numbers) <= 2400:
+		return 4
+	}
+	return 6
+}
+
+// withColons rewrites 90500 as 09:05:00.
+func withColons(cell string, digits int) string {
+	if digits == 0 {
+		return cell
+	}
+	cell = fmt.Sprintf("%0*s00", digits, cell)
+	return cell[:2] + ":" + cell[2:4] + ":" + cell[4:max(6, len(cell)-2)]
+}
+
 // isSerialDate reports whether a spreadsheet would show a number as a date from 1990 to 2100.
 func isSerialDate(days float64) bool { return days > 32874 && days < 73051 }
 
@@ -162,123 +227,4 @@ func (r *rowReader) holdsSerialDates() bool {
 	slices.Sort(seconds)
 	step, _ := forwardSteps(seconds)
 	return whole && endless && step > 0 && (step <= 60 || slices.Contains([]float64{120, 300, 600, 900, 1800, 3600}, step))
-}
-
-// timeReader reads the time of each row.
-type timeReader struct {
-	timeColumns
-	// At most one of these is set. With none, the times are numbers.
-	stamps           *stamps
-	elapsed, untimed bool
-	// serial is set when the stamps are a spreadsheet's numbers of days.
-	serial bool
-	// periods are the spans after which such a clock starts again.
-	periods []float64
-}
-
-// counterPeriods are those of counters of 16 and 32 bits, the second also as seconds of milliseconds
-// or microseconds, and of the seconds in a day.
-var counterPeriods = []float64{1 << 16, 1 << 32, (1 << 32) / 1e3, (1 << 32) / 1e6, secondsPerDay}
-
-// chooseClock looks at the time column's sampled cells to see how it is written.
-func (r *rowReader) chooseClock() {
-	example, c := r.example(r.time), &r.clock
-	c.timeColumns = r.timeColumns
-	start := func(example string) { c.stamps = newStamps(example, r.meta.Dates, time.UTC) }
-	switch {
-	case r.time < 0 || r.meta.DT != nil && r.meta.Window == nil && !r.long():
-		c.untimed = true
-		return
-	case r.parts != nil:
-		start("")
-		r.note("the times were put together from the columns %q to %q", r.names[r.time], r.names[r.parts[len(r.parts)-1]])
-	case r.holdsCompactStamps(r.time):
-		start(example)
-		r.note("times such as %s in column %q were read as stamps, here %s", example, r.names[r.time], expandCompact(example))
-	case !r.meta.TrustTimes && r.holdsSerialDates():
-		start("")
-		c.serial = true
-		r.note("times such as %s were read as a spreadsheet's dates, so the times are in seconds: trust_times keeps them as numbers", example)
-	case !anyStamp.MatchString(example):
-		c.periods = counterPeriods
-	case r.date >= 0:
-		start(r.example(r.date))
-	case clockOnly.MatchString(example) && r.isStopwatch(example):
-		if c.elapsed, c.periods = true, []float64{secondsPerDay}; strings.Count(example, ":") == 1 {
-			c.periods = []float64{3600}
-			r.note("times such as %q were read as minutes and seconds", example)
-		}
-	default:
-		if start(example); clockOnly.MatchString(example) {
-			c.periods = []float64{secondsPerDay / 2, secondsPerDay}
-			if strings.Count(example, ":") == 1 {
-				r.note("times such as %q were read as hours and minutes", example)
-			}
-		}
-	}
-	if r.fraction >= 0 {
-		r.note("column %q was added to the times, as fractions of a second", r.names[r.fraction])
-	}
-}
-
-// isStopwatch tells elapsed times from the time of day.
-func (r *rowReader) isStopwatch(example string) bool {
-	if strings.Count(example, ":") == 1 {
-		return strings.ContainsAny(example, ".,")
-	}
-	seconds, ok := stopwatch(example)
-	return ok && (seconds == 0 || seconds >= secondsPerDay)
-}
-
-// readTime returns a row's time. That of a stamp is only its fraction of a second, as the
-// rest is known once the last row has settled the order of day and month.
-func (r *rowReader) readTime(at row) (seconds float64, err error) {
-	c, cell := &r.clock, at.cell(r.time)
-	if c.untimed {
-		return float64(len(r.raw.Times)) * *r.meta.DT, nil
-	}
-	if c.fraction >= 0 {
-		if seconds = eitherMark(at.cell(c.fraction)) / c.perSecond; !(seconds >= 0 && seconds < 1) {
-			return 0, fmt.Errorf("has %.20q for its fraction of a second", at.cell(c.fraction))
-		}
-	}
-	switch {
-	case c.parts != nil:
-		return seconds, c.stamps.add(joinParts(at, c.parts))
-	case c.serial:
-		if days := eitherMark(cell); isSerialDate(days) {
-			return 0, c.stamps.add(spreadsheetStamp(dayZero1900, math.Round(days*secondsPerDay)/secondsPerDay))
-		}
-		return 0, errNotStamp
-	case c.stamps != nil && c.date >= 0:
-		return seconds, c.stamps.add(strings.TrimSuffix(expandCompact(at.cell(c.date)), " 00:00:00") + " " + cell)
-	case c.stamps != nil:
-		return seconds, c.stamps.add(cell)
-	case c.elapsed:
-		elapsed, ok := stopwatch(cell)
-		if !ok {
-			return 0, errNotStamp
-		}
-		return seconds + elapsed, nil
-	}
-	numbers := r.notation
-	numbers.sentinels = nil
-	if seconds, err = numbers.parse(r.bare(at, r.time)); err != nil || math.IsNaN(seconds) {
-		return 0, errNotTime
-	}
-	return seconds, nil
-}
-
-func joinParts(at row, columns []int) string {
-	parts := []any{"", "", "", "00", "00", "00"}
-	for i, column := range columns {
-		cell := at.cell(column)
-		if i == 0 && len(cell) == 2 {
-			cell = "20" + cell
-		} else if len(cell) == 1 || strings.IndexAny(cell, ".,") == 1 {
-			cell = "0" + cell
-		}
-		parts[i] = cell
-	}
-	return fmt.Sprintf("%s-%s-%s %s:%s:%s", parts...)
 }
