@@ -34,6 +34,9 @@ type Probe struct {
 	Gain float64 `json:"gain,omitempty"`
 	// Offset, if positive, adds the Setting's Offsets[Offset-1] to the reading.
 	Offset int `json:"offset,omitempty"`
+	// Cubic reads from the cubic through the four nearest vertices. Linear elements on a line are far more
+	// accurate at their vertices than between them, where they cut the top off every peak. Elsewhere it changes nothing.
+	Cubic bool `json:"cubic,omitempty"`
 }
 
 // CheckProbe refuses a probe that is off the mesh or reads what the equation does not have.
@@ -44,6 +47,9 @@ func (d *Domain) CheckProbe(probe Probe) error {
 
 // stencils returns the weights with which each probe reads the nodal state.
 func (d *Domain) stencils(probes []Probe) (*sparse.Matrix, error) {
+	if slices.ContainsFunc(probes, func(p Probe) bool { return p.Cubic }) {
+		return d.cubicStencils(probes)
+	}
 	equation, weights := d.Problem.Equation, sparse.NewBuilder(len(probes), d.nodalSize())
 	// Interpolating costs a pass over the mesh, so all the probes of one derivative go together.
 	type placed struct {
