@@ -66,6 +66,7 @@ func sameSecret(a, b string) bool {
 
 const (
 	sessionCookie = "fieldtwin_session"
+	sessionPath   = "/v1/"
 	sessionLength = 12 * time.Hour
 )
 
@@ -98,9 +99,22 @@ func (h *handlers) inSession(r *http.Request) bool {
 func (h *handlers) openSession(c *gin.Context) {
 	if h.options.Token != "" {
 		http.SetCookie(c.Writer, &http.Cookie{
-			Name: sessionCookie, Value: h.pass(time.Now().Add(sessionLength).Unix()), Path: "/v1/",
+			Name: sessionCookie, Value: h.pass(time.Now().Add(sessionLength).Unix()), Path: sessionPath,
 			HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: strings.HasPrefix(c.GetHeader("Origin"), "https://"),
 		})
 	}
+	c.Status(http.StatusNoContent)
+}
+
+// closeSession signs a browser out.
+//
+//	@Summary	Remove a browser's cookie
+//	@Tags		service
+//	@Security	Token
+//	@Success	204
+//	@Failure	default	{object}	Problem
+//	@Router		/v1/session [delete]
+func closeSession(c *gin.Context) {
+	http.SetCookie(c.Writer, &http.Cookie{Name: sessionCookie, Path: sessionPath, MaxAge: -1})
 	c.Status(http.StatusNoContent)
 }

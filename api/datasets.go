@@ -4,6 +4,8 @@ import (
 	"net/http"
 
 	"github.com/gin-gonic/gin"
+
+	"github.com/fieldtwin/fieldtwin/jobs"
 )
 
 // addDataset reads and stores an upload.
@@ -16,7 +18,7 @@ import (
 //	@Accept	mpfd
 //	@Param	file	formData	file	true	"The file, as it is"
 //	@Param	meta	formData	string	false	"JSON, with the fields of dataset.Meta"
-//	@Success	201	{object}	jobs.Dataset
+//	@Success	201	{object}	catalogue.Dataset
 //	@Header	201	{string}	Location	"The dataset's URL"
 //	@Failure	default	{object}	Problem
 //	@Router	/v1/datasets [post]
@@ -28,6 +30,33 @@ func (h *handlers) addDataset(c *gin.Context) {
 	}
 	defer form.Discard()
 	dataset, err := h.service.AddDataset(c.Request.Context(), form.Upload, form.meta)
+	respondDataset(c, dataset, err)
+}
+
+// deriveDataset reads a stored file again.
+//
+//	@Summary	Read a dataset's file again, with other meta
+//	@Description	The body is a JSON merge patch for its meta: null removes a field. The answer is a new dataset, and either may be deleted.
+//	@Tags	datasets
+//	@Security	Token
+//	@Produce	json
+//	@Accept	json
+//	@Param	id	path	string	true	"The dataset's id"
+//	@Param	meta	body	dataset.Meta	true	"Only what is to differ"
+//	@Success	201	{object}	catalogue.Dataset
+//	@Header	201	{string}	Location	"The new dataset's URL"
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/datasets/{id}/derive [post]
+func (h *handlers) deriveDataset(c *gin.Context) {
+	var dataset jobs.Dataset
+	patch, err := readBody(c, maxMeta)
+	if err == nil {
+		dataset, err = h.service.DeriveDataset(c.Request.Context(), c.Param("id"), patch)
+	}
+	respondDataset(c, dataset, err)
+}
+
+func respondDataset(c *gin.Context, dataset jobs.Dataset, err error) {
 	if err == nil {
 		c.Header("Location", "/v1/datasets/"+dataset.ID)
 	}
@@ -49,6 +78,24 @@ func (h *handlers) getPreview(c *gin.Context) {
 	serveFile(c, file, err)
 }
 
+// getOriginal sends a dataset's file.
+//
+//	@Summary	Download a dataset's file as it was uploaded
+//	@Description	Range and If-None-Match are honoured.
+//	@Tags	datasets
+//	@Security	Token
+//	@Produce	octet-stream
+//	@Param	id	path	string	true	"The dataset's id"
+//	@Success	200	{file}	file
+//	@Success	206	{file}	file
+//	@Success	304
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/datasets/{id}/file [get]
+func (h *handlers) getOriginal(c *gin.Context) {
+	file, err := h.service.OpenOriginal(c.Request.Context(), c.Param("id"))
+	serveFile(c, file, err)
+}
+
 // getDataset shows one dataset.
 //
 //	@Summary	Get a dataset
@@ -56,7 +103,7 @@ func (h *handlers) getPreview(c *gin.Context) {
 //	@Security	Token
 //	@Produce	json
 //	@Param	id	path	string	true	"The dataset's id"
-//	@Success	200	{object}	jobs.Dataset
+//	@Success	200	{object}	catalogue.Dataset
 //	@Failure	default	{object}	Problem
 //	@Router	/v1/datasets/{id} [get]
 func (h *handlers) getDataset(c *gin.Context) {

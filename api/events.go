@@ -25,7 +25,7 @@ const keepAlive = 10 * time.Second
 //	@Router	/v1/jobs/{id}/events [get]
 func (h *handlers) followJob(c *gin.Context) {
 	ctx, id := c.Request.Context(), c.Param("id")
-	job, err := h.service.Job(ctx, id)
+	job, err := h.service.BriefJob(ctx, id)
 	if err != nil {
 		fail(c, err)
 		return
@@ -36,10 +36,13 @@ func (h *handlers) followJob(c *gin.Context) {
 	var sent []byte
 	start := time.Now()
 	// On any error the stream just ends, and the client connects again.
-	for wrote := start; err == nil; job, err = h.service.Job(ctx, id) {
-		data, err := json.Marshal(job)
+	for wrote := start; err == nil; job, err = h.service.BriefJob(ctx, id) {
+		if job.State.Final() && job.SpecAbridged {
+			job, err = h.service.Job(ctx, id)
+		}
+		data, encodeErr := json.Marshal(job)
 		switch {
-		case err != nil:
+		case err != nil || encodeErr != nil:
 			return
 		case job.State.Final():
 			fmt.Fprintf(c.Writer, "event: done\ndata: %s\n\n", data)

@@ -1,8 +1,8 @@
 package api
 
 import (
+	"context"
 	"net/http"
-	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -23,17 +23,56 @@ import (
 //	@Header	202	{string}	Location	"The job's URL"
 //	@Failure	default	{object}	Problem
 //	@Router	/v1/jobs [post]
-func (h *handlers) submitJob(c *gin.Context) {
-	spec, err := readBody(c)
+func (h *handlers) submitJob(c *gin.Context) { startJob(c, h.service.Submit) }
+
+// rerunJob queues a job again.
+//
+//	@Summary	Run a job again, with a change
+//	@Description	The body is a JSON merge patch for the job's request: objects are merged, null removes a field, and `{}` changes nothing.
+//	@Description	With `meta`, the file is read again without a second upload. The job may be in any state, and stays as it is.
+//	@Tags	jobs
+//	@Security	Token
+//	@Produce	json
+//	@Accept	json
+//	@Param	id	path	string	true	"The job's id"
+//	@Param	change	body	jobs.Change	true	"Only what is to differ"
+//	@Param	Idempotency-Key	header	string	false	"Makes a resent request return the same job"
+//	@Success	202	{object}	jobs.Job
+//	@Header	202	{string}	Location	"The new job's URL"
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/jobs/{id}/rerun [post]
+func (h *handlers) rerunJob(c *gin.Context) {
+	startJob(c, func(ctx context.Context, change []byte, key string) (jobs.Job, error) {
+		return h.service.Rerun(ctx, c.Param("id"), change, key)
+	})
+}
+
+func startJob(c *gin.Context, start func(ctx context.Context, body []byte, key string) (jobs.Job, error)) {
+	body, err := readBody(c, maxJSON)
 	if err != nil {
 		fail(c, err)
 		return
 	}
-	job, err := h.service.Submit(c.Request.Context(), spec, c.GetHeader("Idempotency-Key"))
+	job, err := start(c.Request.Context(), body, c.GetHeader("Idempotency-Key"))
 	if err == nil {
 		c.Header("Location", "/v1/jobs/"+job.ID)
 	}
 	respond(c, http.StatusAccepted, job, err)
+}
+
+// getRequest shows what a job was asked with.
+//
+//	@Summary	Get a job's spec as it was posted, without the defaults
+//	@Tags	jobs
+//	@Security	Token
+//	@Produce	json
+//	@Param	id	path	string	true	"The job's id"
+//	@Success	200	{object}	jobs.Spec
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/jobs/{id}/request [get]
+func (h *handlers) getRequest(c *gin.Context) {
+	request, err := h.service.Request(c.Request.Context(), c.Param("id"))
+	respond(c, http.StatusOK, request, err)
 }
 
 // Results names the type of a job's result for each kind of job.
@@ -110,16 +149,4 @@ func (h *handlers) cancelJob(c *gin.Context) {
 func (h *handlers) getArtifact(c *gin.Context) {
 	file, err := h.service.OpenArtifact(c.Request.Context(), c.Param("id"), c.Param("name"))
 	serveFile(c, file, err)
-}
-
-func serveFile(c *gin.Context, file jobs.Download, err error) {
-	if err != nil {
-		fail(c, err)
-		return
-	}
-	defer file.Close()
-	c.Header("Content-Type", file.MediaType)
-	c.Header("ETag", `"`+file.Tag+`"`)
-	c.Header("Cache-Control", "private, no-cache")
-	http.ServeContent(c.Writer, c.Request, "", time.Time{}, file)
 }

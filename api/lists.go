@@ -6,10 +6,10 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/fieldtwin/fieldtwin/jobs"
+	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
 )
 
-func respondPage[T any](c *gin.Context, list func(ctx context.Context, after string, limit int) (jobs.Page[T], error)) {
+func respondPage[T any](c *gin.Context, list func(ctx context.Context, after string, limit int) (catalogue.Page[T], error)) {
 	after, limit := pageQuery(c)
 	page, err := list(c.Request.Context(), after, limit)
 	respond(c, http.StatusOK, page, err)
@@ -23,7 +23,7 @@ func respondPage[T any](c *gin.Context, list func(ctx context.Context, after str
 //	@Produce	json
 //	@Param	after	query	string	false	"The `next` of the page before"
 //	@Param	limit	query	int	false	"Items in a page"	minimum(1)	maximum(200)	default(50)
-//	@Success	200	{object}	jobs.Page[jobs.Dataset]
+//	@Success	200	{object}	catalogue.Page[catalogue.Dataset]
 //	@Failure	default	{object}	Problem
 //	@Router	/v1/datasets [get]
 func (h *handlers) listDatasets(c *gin.Context) { respondPage(c, h.service.Datasets) }
@@ -36,7 +36,7 @@ func (h *handlers) listDatasets(c *gin.Context) { respondPage(c, h.service.Datas
 //	@Produce	json
 //	@Param	after	query	string	false	"The `next` of the page before"
 //	@Param	limit	query	int	false	"Items in a page"	minimum(1)	maximum(200)	default(50)
-//	@Success	200	{object}	jobs.Page[jobs.Model]
+//	@Success	200	{object}	catalogue.Page[jobs.Model]
 //	@Failure	default	{object}	Problem
 //	@Router	/v1/models [get]
 func (h *handlers) listModels(c *gin.Context) { respondPage(c, h.service.Models) }
@@ -49,7 +49,20 @@ func (h *handlers) listModels(c *gin.Context) { respondPage(c, h.service.Models)
 //	@Produce	json
 //	@Param	after	query	string	false	"The `next` of the page before"
 //	@Param	limit	query	int	false	"Items in a page"	minimum(1)	maximum(200)	default(50)
-//	@Success	200	{object}	jobs.Page[jobs.Job]
+//	@Success	200	{object}	catalogue.Page[jobs.Job]
 //	@Failure	default	{object}	Problem
 //	@Router	/v1/jobs [get]
 func (h *handlers) listJobs(c *gin.Context) { respondPage(c, h.service.Jobs) }
+
+// list pages through the twins.
+//
+//	@Summary	List twins, newest first
+//	@Tags	twins
+//	@Security	Token
+//	@Produce	json
+//	@Param	after	query	string	false	"The `next` of the page before"
+//	@Param	limit	query	int	false	"Items in a page"	minimum(1)	maximum(200)	default(50)
+//	@Success	200	{object}	catalogue.Page[jobs.Twin]
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/twins [get]
+func (t twinHandlers) list(c *gin.Context) { respondPage(c, t.twins.List) }

@@ -20,7 +20,7 @@ func (h *handlers) health(c *gin.Context) { c.String(http.StatusOK, "ok\n") }
 
 // ready says whether jobs can run.
 //
-//	@Summary		Do the store and Redis answer?
+//	@Summary		Do the store and Redis take writes?
 //	@Description	While only Redis is away, everything but the start of a job still works.
 //	@Tags			service
 //	@Produce		json

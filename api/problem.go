@@ -12,6 +12,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
 )
 
 // Problem is an error, as RFC 9457 lays it out.
@@ -23,6 +24,8 @@ type Problem struct {
 	Detail string `json:"detail" example:"simulate.dt: must be positive"`
 	// Field is the dotted path of the input at fault, if one is.
 	Field string `json:"field,omitempty" example:"simulate.dt"`
+	// InTheWay lists the records that rely on one that was to be deleted.
+	InTheWay []catalogue.Ref `json:"in_the_way,omitempty"`
 }
 
 func (p *Problem) Error() string { return p.Detail }
@@ -76,6 +79,9 @@ func problemOf(err error) Problem {
 		}
 		return p
 	}
+	if used, ok := errors.AsType[*catalogue.InUse](err); ok {
+		return Problem{Status: http.StatusConflict, Detail: used.Error(), InTheWay: used.By}
+	}
 	if conflict, ok := errors.AsType[fault.Conflict](err); ok {
 		return Problem{Status: http.StatusConflict, Detail: conflict.Error()}
 	}
@@ -85,8 +91,8 @@ func problemOf(err error) Problem {
 	switch {
 	case errors.Is(store.Explain(err), store.ErrFull):
 		return Problem{Status: http.StatusInsufficientStorage, Detail: store.ErrFull.Error()}
-	case errors.Is(err, store.ErrUnavailable):
-		return Problem{Status: http.StatusServiceUnavailable, Detail: store.ErrUnavailable.Error()}
+	case errors.Is(err, store.ErrUnavailable), errors.Is(err, store.ErrRefused):
+		return Problem{Status: http.StatusServiceUnavailable, Detail: store.Explain(err).Error()}
 	case errors.Is(err, store.ErrNotFound):
 		return Problem{Status: http.StatusNotFound, Detail: err.Error()}
 	case errors.Is(err, context.Canceled):

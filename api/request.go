@@ -31,8 +31,8 @@ func limitBody(c *gin.Context, limit int64) error {
 }
 
 // readBody returns a JSON request's text, once there is the memory to decode it.
-func readBody(c *gin.Context) ([]byte, error) {
-	if err := limitBody(c, maxJSON); err != nil {
+func readBody(c *gin.Context, limit int64) ([]byte, error) {
+	if err := limitBody(c, limit); err != nil {
 		return nil, err
 	}
 	ctx := c.Request.Context()

@@ -87,6 +87,7 @@ func Handler(service *jobs.Service, options Options) http.Handler {
 func (h *handlers) routeData(v1 gin.IRoutes) {
 	download := []string{http.MethodGet, http.MethodHead}
 	v1.POST("/session", h.openSession)
+	v1.DELETE("/session", closeSession)
 
 	v1.GET("/pdes", listEquations)
 	v1.GET("/pdes/:name", getEquation)
@@ -95,6 +96,8 @@ func (h *handlers) routeData(v1 gin.IRoutes) {
 	v1.GET("/datasets", h.listDatasets)
 	v1.GET("/datasets/:id", h.getDataset)
 	v1.Match(download, "/datasets/:id/preview", h.getPreview)
+	v1.Match(download, "/datasets/:id/file", h.getOriginal)
+	v1.POST("/datasets/:id/derive", h.deriveDataset)
 	v1.DELETE("/datasets/:id", h.deleteDataset)
 
 	v1.GET("/models", h.listModels)
@@ -106,6 +109,8 @@ func (h *handlers) routeData(v1 gin.IRoutes) {
 	v1.GET("/jobs/:id", h.getJob)
 	v1.GET("/jobs/:id/events", h.followJob)
 	v1.POST("/jobs/:id/cancel", h.cancelJob)
+	v1.GET("/jobs/:id/request", h.getRequest)
+	v1.POST("/jobs/:id/rerun", h.rerunJob)
 	v1.Match(download, "/jobs/:id/artifacts/:name", h.getArtifact)
 	v1.DELETE("/jobs/:id", h.deleteJob)
 

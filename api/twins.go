@@ -39,7 +39,7 @@ func (h *handlers) routeTwins(v1 gin.IRoutes) {
 //	@Failure	default	{object}	Problem
 //	@Router	/v1/twins [post]
 func (t twinHandlers) create(c *gin.Context) {
-	spec, err := readBody(c)
+	spec, err := readBody(c, maxJSON)
 	if err != nil {
 		fail(c, err)
 		return
@@ -50,19 +50,6 @@ func (t twinHandlers) create(c *gin.Context) {
 	}
 	respond(c, http.StatusCreated, twin, err)
 }
-
-// list pages through the twins.
-//
-//	@Summary	List twins, newest first
-//	@Tags	twins
-//	@Security	Token
-//	@Produce	json
-//	@Param	after	query	string	false	"The `next` of the page before"
-//	@Param	limit	query	int	false	"Items in a page"	minimum(1)	maximum(200)	default(50)
-//	@Success	200	{object}	jobs.Page[jobs.Twin]
-//	@Failure	default	{object}	Problem
-//	@Router	/v1/twins [get]
-func (t twinHandlers) list(c *gin.Context) { respondPage(c, t.twins.List) }
 
 // get shows one twin.
 //
@@ -116,7 +103,7 @@ func (t twinHandlers) observe(c *gin.Context) {
 func (t twinHandlers) observed(c *gin.Context) (jobs.Observed, error) {
 	ctx, query := c.Request.Context(), numberQuery{c: c}
 	if c.ContentType() != gin.MIMEMultipartPOSTForm {
-		text, err := readBody(c)
+		text, err := readBody(c, maxJSON)
 		if query.only(); err != nil || query.err != nil {
 			return jobs.Observed{}, cmp.Or(err, query.err)
 		}

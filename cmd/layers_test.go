@@ -19,6 +19,8 @@ var layers = [][]string{
 	{"cmd"},
 	{"api"},
 	{"jobs"},
+	{"jobs/schedule"},
+	{"jobs/catalogue"},
 	{"model/twin"},
 	{"model/video"},
 	{"model/fit"},

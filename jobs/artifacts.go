@@ -14,18 +14,11 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/store"
 )
 
-// Artifact is a file that a job made.
-type Artifact struct {
-	Name string `json:"name" example:"field.npz"`
-	// Bytes is left out for an MP4, which is made from its GIF when it is first asked for.
-	Bytes     int64  `json:"bytes,omitempty"`
-	MediaType string `json:"media_type" example:"application/octet-stream"`
-}
-
 // mediaType does not ask the system's table, so that every machine gives the same answer.
 func mediaType(name string) string {
 	known := map[string]string{
 		".gif": "image/gif", ".png": "image/png", ".mp4": "video/mp4", ".csv": "text/csv; charset=utf-8", ".json": "application/json",
+		".html": "text/html; charset=utf-8",
 	}
 	return cmp.Or(known[path.Ext(name)], "application/octet-stream")
 }
@@ -44,35 +37,27 @@ func offered(stored []Artifact) []Artifact {
 	return all
 }
 
-// Download is a stored file that never changes.
-type Download struct {
-	store.File
-	MediaType string
-	// Tag identifies the content.
-	Tag string
-}
-
 // OpenArtifact opens a file of a job that has succeeded.
 func (s *Service) OpenArtifact(ctx context.Context, id, name string) (Download, error) {
-	_, last, err := s.jobState(ctx, id)
+	status, err := s.scheduler.Status(ctx, id)
 	if err != nil {
 		return Download{}, err
 	}
-	source := name
+	last, source := status.Last, name
 	if stem, isMP4 := strings.CutSuffix(name, ".mp4"); isMP4 {
 		source = stem + ".gif"
 	}
 	if !slices.ContainsFunc(last.Artifacts, func(a Artifact) bool { return a.Name == source }) {
 		return Download{}, fmt.Errorf("artifact %.60q was %w in this job, whose state is %s", name, store.ErrNotFound, last.State)
 	}
-	key := artifactKey(id, last.Attempt, name)
+	key := status.ArtifactKey(name)
 	file, err := s.store.Open(ctx, key)
 	if source != name && errors.Is(err, store.ErrNotFound) {
-		if err = s.makeMP4(ctx, id, artifactKey(id, last.Attempt, source), key); err == nil {
+		if err = s.makeMP4(ctx, id, status.ArtifactKey(source), key); err == nil {
 			file, err = s.store.Open(ctx, key)
 		}
 	}
-	return Download{file, mediaType(name), last.Attempt + "-" + name}, err
+	return Download{File: file, Name: name, MediaType: mediaType(name), Tag: last.Attempt + "-" + name}, err
 }
 
 // makeMP4 is left until someone asks, as starting ffmpeg takes longer than a whole small forecast.
@@ -80,17 +65,17 @@ func (s *Service) makeMP4(ctx context.Context, job, gifKey, key string) error {
 	if !hasFFmpeg() {
 		return fmt.Errorf("an ffmpeg with libx264 or libopenh264 was %w, so there is only the GIF; for an MP4, %s, and restart it", store.ErrNotFound, ffmpeg.Install)
 	}
-	if err := s.converters.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer s.converters.Release(1)
+	return s.converters.enter(ctx, func() error { return s.convert(ctx, job, gifKey, key) })
+}
+
+func (s *Service) convert(ctx context.Context, job, gifKey, key string) error {
 	if made, err := store.Exists(ctx, s.store, key); err != nil || made {
 		return err
 	}
 	err := s.store.Create(ctx, key, func(w io.Writer) error {
 		return s.readFile(ctx, gifKey, func(gif io.Reader) error { return ffmpeg.FromGIF(ctx, w, gif) })
 	})
-	s.collect(context.WithoutCancel(ctx), job) // The job may have been deleted meanwhile.
+	s.catalogue.Collect(context.WithoutCancel(ctx), job) // The job may have been deleted meanwhile.
 	if errors.Is(err, store.ErrExists) {
 		return nil
 	}

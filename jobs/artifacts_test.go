@@ -23,7 +23,7 @@ func TestMP4IsMadeOnceOnDemandAndDeletedWithItsJob(t *testing.T) {
 		job := runJob(t, s, smallSimulation)
 		movie := artifactBytes(t, s, job, "field.mp4")
 		// With every converter taken, only a stored file can be served.
-		noError(t, s.converters.Acquire(t.Context(), 2))
+		noError(t, s.converters.slots.Acquire(t.Context(), 2))
 		if !offersMP4(job) || !bytes.Equal(movie, artifactBytes(t, s, job, "field.mp4")) {
 			t.Errorf("the artifacts are %v, or the MP4 has changed", job.Artifacts)
 		}

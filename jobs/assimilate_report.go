@@ -31,7 +31,7 @@ type sensorReport struct {
 
 func (r sensorReport) save(ctx context.Context, a *attempt) error {
 	f := field{domain: r.System.Domain, times: r.Times, observed: len(r.record.Times), clips: []statfem.Band{r.Field}}
-	err := cores.All(
+	return cores.All(
 		func() error {
 			return a.artifact(ctx, "sensors.csv", func(w io.Writer) error { return r.writeTable(ctx, w) })
 		},
@@ -41,10 +41,6 @@ func (r sensorReport) save(ctx context.Context, a *attempt) error {
 		func() error { return a.artifact(ctx, fitStateName, r.writeState) },
 		func() error { return a.movie(ctx, "field", thinMovie(f)) },
 	)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	slices.SortFunc(a.artifacts, func(p, q Artifact) int { return strings.Compare(p.Name, q.Name) })
-	return err
 }
 
 func thinMovie(f field) render.Movie {

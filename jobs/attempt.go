@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"math"
-	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
+	"github.com/fieldtwin/fieldtwin/jobs/schedule"
 )
 
 // attempt is one worker's try at a job, and all that a kind's run method
@@ -20,67 +20,69 @@ import (
 // from those of inputs, its methods are safe for concurrent use.
 type attempt struct {
 	*inputs
-	job   jobRecord
-	claim entry
-	log   *slog.Logger
-
-	mu           sync.Mutex
-	progress     Progress
-	reports      int
-	artifacts    []Artifact
-	model        *Model
-	checkpointed bool
+	// job has its whole spec.
+	job  schedule.Record
+	task *schedule.Attempt
+	log  *slog.Logger
+	// model is set by saveModel.
+	model atomic.Pointer[Model]
 }
 
-// maxLossPoints bounds the history that every poll carries.
-const maxLossPoints = 200
+func (s *Service) newAttempt(task *schedule.Attempt) *attempt {
+	return &attempt{inputs: s.inputs(), job: task.Job, task: task, log: task.Log}
+}
+
+// compute runs a job, or a part of one, for the scheduler.
+func (s *Service) compute(ctx context.Context, task *schedule.Attempt) (made schedule.Outcome, err error) {
+	a := s.newAttempt(task)
+	if a.job.Specs, err = s.scheduler.Specs(ctx, task.Job); err != nil {
+		return made, err
+	}
+	name, k, err := s.decode(a.job.Spec)
+	if err != nil {
+		return made, err
+	}
+	var result any
+	if task.IsPart {
+		result, err = k.(divided).runPart(ctx, a, task.Part)
+	} else {
+		result, err = k.run(ctx, a)
+	}
+	if err != nil {
+		return made, fault.Within(name, err)
+	}
+	if made.Result, err = encodeFinite("result", result); err != nil {
+		return made, err
+	}
+	if model := a.model.Load(); model != nil {
+		if made.Model, err = encodeFinite("model", model); err == nil {
+			made.Next, err = a.nextJob(ctx, k, *model)
+		}
+	}
+	return made, err
+}
 
 // report replaces the job's progress. It is cheap enough to call at every
 // step. Pass the whole loss history so far, or nil to keep the last one.
-func (a *attempt) report(p Progress) {
-	if !(p.Fraction > 0) {
-		p.Fraction = 0
-	}
-	p.Fraction = min(p.Fraction, 1)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if p.Loss == nil {
-		p.Loss = a.progress.Loss
-	} else {
-		p.Loss = thinLosses(p.Loss)
-	}
-	a.progress = p
-	a.reports++
+func (a *attempt) report(p Progress) { a.task.Report(p) }
+
+// saveCheckpoint replaces the job's checkpoint, even as ctx ends for a shutdown. A failure is only logged.
+func (a *attempt) saveCheckpoint(ctx context.Context, write func(io.Writer) error) {
+	a.task.SaveCheckpoint(ctx, write)
 }
 
-// thinLosses copies evenly spread points, with the last, and drops those that JSON cannot hold.
-func thinLosses(all []LossPoint) []LossPoint {
-	count := min(len(all), maxLossPoints)
-	kept := make([]LossPoint, 0, count)
-	for i := range count {
-		point := all[(i+1)*len(all)/count-1]
-		sum := point.Train
-		if point.HeldOut != nil {
-			point.HeldOut = new(*point.HeldOut)
-			sum += *point.HeldOut
-		}
-		if !math.IsNaN(sum) && !math.IsInf(sum, 0) {
-			kept = append(kept, point)
-		}
-	}
-	return kept
+// loadCheckpoint passes read the latest checkpoint of an earlier attempt, if there is one.
+func (a *attempt) loadCheckpoint(ctx context.Context, read func(io.Reader) error) error {
+	return a.task.LoadCheckpoint(ctx, read)
 }
 
 // artifact stores what write produces as a file of the job. The name's extension gives its media type.
 func (a *attempt) artifact(ctx context.Context, name string, write func(io.Writer) error) error {
-	size, err := a.put(ctx, artifactKey(a.job.ID, a.claim.Attempt, name), write)
+	size, err := a.put(ctx, a.task.ArtifactKey(name), write)
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", name, err)
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.artifacts = slices.DeleteFunc(a.artifacts, func(old Artifact) bool { return old.Name == name })
-	a.artifacts = append(a.artifacts, Artifact{Name: name, Bytes: size, MediaType: mediaType(name)})
+	a.task.AddArtifact(Artifact{Name: name, Bytes: size, MediaType: mediaType(name)})
 	return nil
 }
 
@@ -111,20 +113,18 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 // job's resolved spec and info; what write produces is for loadModel. Meshes
 // that the job loaded cannot be deleted while the model exists.
 func (a *attempt) saveModel(ctx context.Context, info ModelInfo, write func(io.Writer) error) (string, error) {
-	if _, err := encodeFinite("model", info); err != nil {
-		return "", err
+	if a.task.IsPart {
+		return "", errors.New("a part of a job cannot save a model")
 	}
-	id := a.claim.Attempt
+	id := a.task.ID
 	size, err := a.put(ctx, dataKey(id), write)
 	if err == nil {
-		err = a.service.hold(ctx, a.service.models.Noun, id, a.meshes)
+		err = a.service.catalogue.Hold(ctx, catalogue.Models, id, a.meshes)
 	}
 	if err != nil {
 		return "", fmt.Errorf("saving the model: %w", err)
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.model = &Model{ID: id, Created: store.IDTime(id), Job: a.job.ID, Bytes: size, Spec: a.job.Spec, Info: info}
+	a.model.Store(&Model{ID: id, Created: store.IDTime(id), Job: a.job.ID, Inputs: a.job.Inputs, Bytes: size, Spec: a.job.Spec, Info: info})
 	return id, nil
 }
 

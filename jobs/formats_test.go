@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -82,9 +83,6 @@ func storedNumbers(t *testing.T, data string, index storeIndex) map[string][]flo
 }
 
 func writeStore(t *testing.T, path string) {
-	// Histories name their workers, and this machine is no part of the format.
-	defer func(real func() process) { thisProcess = real }(thisProcess)
-	thisProcess = func() process { return elsewhere }
 	data, ctx := t.TempDir(), t.Context()
 	s := openService(t, Options{Data: data, Workers: 1})
 	stop, twins := runService(t, s), NewTwins(s)
@@ -116,6 +114,11 @@ func writeStore(t *testing.T, path string) {
 	noError(t, s.DeleteJob(ctx, training.ID))
 	index.Forecast = submitJob(t, s, fmt.Sprintf(`{"forecast": {"model": %q, "dataset": %q, "steps": 2}}`, trained.Model, index.Datasets[dataset.KindVideo]))
 
+	// Histories name their workers, and this machine is no part of the format.
+	for _, name := range testbed.Must(filepath.Glob(filepath.Join(data, "files/*/history/*")))(t) {
+		entry := regexp.MustCompile(`"worker":\{.*?\}`).ReplaceAll(testbed.Must(os.ReadFile(name))(t), []byte(`"worker":{"host":"elsewhere","pid":1}`))
+		noError(t, os.WriteFile(name, entry, 0o600))
+	}
 	// Using a store changes it, so the numbers come from a copy.
 	copied := t.TempDir()
 	noError(t, os.CopyFS(copied, os.DirFS(data)))

@@ -11,6 +11,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
 )
 
@@ -21,6 +22,10 @@ type inputs struct {
 	service *Service
 	// needs holds every id that was found, and meshes those of meshes.
 	needs, meshes []string
+	// found names them for users.
+	found []catalogue.Ref
+	// expected is a model that has no record yet.
+	expected *Model
 }
 
 func (s *Service) inputs() *inputs { return &inputs{service: s} }
@@ -32,7 +37,7 @@ func (in *inputs) datasetInfo(ctx context.Context, field, id string, want datase
 		return record, err
 	}
 	if record.Kind != want {
-		return record, fault.Invalid(field, "dataset %s holds a %s, and a %s is needed here", id, record.Kind, want)
+		return record, fault.Invalid(field, "%v holds a %s, and a %s is needed here", record.Ref(), record.Kind, want)
 	}
 	if want == dataset.KindMesh && !slices.Contains(in.meshes, id) {
 		in.meshes = append(in.meshes, id)
@@ -79,13 +84,20 @@ func (in *inputs) loadModel(ctx context.Context, field, id string) (trained *kva
 
 func findInput[T any](ctx context.Context, in *inputs, records store.Collection[T], field, id string) (T, error) {
 	record, err := records.Get(ctx, id)
+	if expected, ok := any(in.expected).(*T); ok && expected != nil && id == in.expected.ID {
+		record, err = *expected, nil
+	}
 	switch {
 	case id == "":
 		return record, fault.Invalid(field, "is required: give the id of a %s", records.Noun)
 	case errors.Is(err, store.ErrNotFound):
 		return record, fault.Invalid(field, "%v", err)
 	case err == nil && !slices.Contains(in.needs, id):
-		in.needs = append(in.needs, id)
+		ref := catalogue.Ref{Kind: records.Noun, ID: id}
+		if file, ok := any(record).(Dataset); ok {
+			ref = file.Ref()
+		}
+		in.needs, in.found = append(in.needs, id), append(in.found, ref)
 	}
 	return record, err
 }

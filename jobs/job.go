@@ -1,30 +1,31 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
+	"github.com/fieldtwin/fieldtwin/jobs/schedule"
 )
 
-// State is where a job stands.
-type State string
+// What the scheduler says of a job.
+type (
+	State     = schedule.State
+	Progress  = schedule.Progress
+	LossPoint = schedule.LossPoint
+	Artifact  = schedule.Artifact
+)
 
 // The states of a job. A running job is queued again if its worker stops.
 const (
-	Queued    State = "queued"
-	Running   State = "running"
-	Succeeded State = "succeeded"
-	Failed    State = "failed"
-	Canceled  State = "canceled"
+	Queued    = schedule.Queued
+	Running   = schedule.Running
+	Succeeded = schedule.Succeeded
+	Failed    = schedule.Failed
+	Canceled  = schedule.Canceled
 )
-
-// Final reports whether a job in this state stays in it.
-func (s State) Final() bool { return s == Succeeded || s == Failed || s == Canceled }
 
 // RawSpec is a Spec as JSON, and RawResult the result of its kind.
 type (
@@ -34,16 +35,29 @@ type (
 
 // Job is a job as it stands now.
 type Job struct {
-	ID    string `json:"id"`
-	Kind  string `json:"kind" example:"simulate"`
-	State State  `json:"state"`
+	ID    string         `json:"id"`
+	Kind  string         `json:"kind" example:"simulate"`
+	State schedule.State `json:"state"`
+	// Waiting says what holds the job up, if that is more than its turn.
+	Waiting string `json:"waiting,omitempty"`
+	// Inputs are the datasets and models that it uses, with the names of their files.
+	Inputs []catalogue.Ref `json:"inputs,omitempty"`
 	// Spec has every default filled in, and can be posted again.
-	Spec     RawSpec  `json:"spec" swaggertype:"object"`
-	Progress Progress `json:"progress"`
+	Spec RawSpec `json:"spec" swaggertype:"object"`
+	// SpecAbridged marks a spec without its long values. Lists and progress events abridge those past 16 KiB.
+	SpecAbridged bool              `json:"spec_abridged,omitempty"`
+	Progress     schedule.Progress `json:"progress"`
+	// Parts are the tasks that a job has been divided into, until it has ended.
+	Parts []JobPart `json:"parts,omitempty"`
 	// Result is set when the job has succeeded, and Error when it has failed.
-	Result    RawResult  `json:"result" swaggertype:"object" extensions:"x-nullable"`
-	Error     *string    `json:"error" extensions:"x-nullable"`
-	Artifacts []Artifact `json:"artifacts"`
+	Result    RawResult           `json:"result" swaggertype:"object" extensions:"x-nullable"`
+	Error     *string             `json:"error" extensions:"x-nullable"`
+	Artifacts []schedule.Artifact `json:"artifacts"`
+	// FollowedBy is the job that this one's success started, unless that has been deleted. Follows is the reverse.
+	FollowedBy string `json:"followed_by,omitempty"`
+	Follows    string `json:"follows,omitempty"`
+	// RerunOf is the job that this one repeats, with or without a change.
+	RerunOf string `json:"rerun_of,omitempty"`
 	// Attempts counts the times that a worker has started it.
 	Attempts int       `json:"attempts"`
 	Created  time.Time `json:"created"`
@@ -52,41 +66,23 @@ type Job struct {
 	Finished time.Time `json:"finished,omitzero"`
 }
 
-// Progress says how far a job has come.
-type Progress struct {
-	// Fraction runs from 0 to 1 over the whole job.
-	Fraction float64 `json:"fraction"`
-	Stage    string  `json:"stage,omitempty" example:"training"`
-	// Step counts up to Steps within the stage.
-	Step  int `json:"step,omitempty"`
-	Steps int `json:"steps,omitempty"`
-	// Loss is the history of a training, thinned to 200 points. Lists leave it out.
-	Loss []LossPoint `json:"loss,omitempty"`
+// JobPart is a task of a job that has been divided.
+type JobPart struct {
+	Name  string         `json:"name"`
+	State schedule.State `json:"state"`
+	// Error is set if the part has failed, which does not fail the job.
+	Error string `json:"error,omitempty"`
 }
 
-// LossPoint is the loss at one step of a training.
-type LossPoint struct {
-	Step    int      `json:"step"`
-	Train   float64  `json:"train"`
-	HeldOut *float64 `json:"held_out,omitempty"`
-}
-
-// jobRecord is what was accepted. It never changes.
-type jobRecord struct {
-	ID     string   `json:"id"`
-	Kind   string   `json:"kind"`
-	Spec   RawSpec  `json:"spec"`
-	Needs  []string `json:"needs,omitempty"`
-	Lane   string   `json:"lane"`
-	Memory int64    `json:"memory"`
-	// Key is where its idempotency key is stored, if it has one.
-	Key string `json:"key,omitempty"`
-}
-
-func (r jobRecord) view(last entry) Job {
+func view(status schedule.Status) Job {
+	r, last := status.Job, status.Last
 	job := Job{
-		ID: r.ID, Kind: r.Kind, State: last.State, Spec: r.Spec, Progress: last.Progress, Result: last.Result,
-		Artifacts: offered(last.Artifacts), Attempts: last.Attempts, Created: store.IDTime(r.ID), Started: last.Started,
+		ID: r.ID, Kind: r.Kind, State: last.State, Waiting: last.Waiting, Inputs: r.Inputs, Progress: last.Progress, Result: last.Result,
+		Artifacts: offered(last.Artifacts), Follows: r.Follows, RerunOf: r.RerunOf, Attempts: last.Attempts, Created: store.IDTime(r.ID), Started: last.Started,
+	}
+	job.Spec, job.SpecAbridged = r.Brief()
+	for _, part := range status.Parts {
+		job.Parts = append(job.Parts, JobPart{part.Name, part.Last.State, part.Last.Error})
 	}
 	if last.State == Failed {
 		job.Error = &last.Error
@@ -97,41 +93,40 @@ func (r jobRecord) view(last entry) Job {
 	return job
 }
 
-// Job returns a job, or store.ErrNotFound.
-func (s *Service) Job(ctx context.Context, id string) (Job, error) {
-	record, last, err := s.jobState(ctx, id)
+func (s *Service) show(ctx context.Context, id string, whole bool) (Job, error) {
+	status, err := s.scheduler.Status(ctx, id)
 	if err != nil {
 		return Job{}, err
 	}
-	if last.State == Running {
-		beat, err := s.readHeartbeat(ctx, id, last.Attempt)
-		if err != nil {
+	job := view(status)
+	if next := status.Last.Next; next != nil {
+		if present, err := s.catalogue.Has(ctx, next.ID, catalogue.Jobs); err != nil {
 			return Job{}, err
-		}
-		last.Progress = beat.Progress
-	}
-	if last.Model != nil {
-		// Whoever sees the model's id must find the model, even if the worker has not got that far.
-		if err := s.publishModel(ctx, id, *last.Model); err != nil {
-			return Job{}, err
+		} else if present {
+			job.FollowedBy = next.ID
 		}
 	}
-	return record.view(last), nil
+	if whole && job.SpecAbridged {
+		// Its state matters more than its spec, which a process that is short of memory leaves abridged.
+		if specs, err := s.scheduler.Specs(ctx, status.Job); err == nil {
+			job.Spec, job.SpecAbridged = specs.Spec, false
+		}
+	}
+	return job, nil
 }
 
-// jobState reads the record last. Deletion takes it first, so a half-deleted history is never shown.
-func (s *Service) jobState(ctx context.Context, id string) (record jobRecord, last entry, err error) {
-	if store.ValidID(id) {
-		last, err = s.lastEntry(ctx, id)
-	}
-	record, missing := s.jobs.Get(ctx, id)
-	return record, last, cmp.Or(missing, err)
+// Job returns a job, or store.ErrNotFound.
+func (s *Service) Job(ctx context.Context, id string) (Job, error) { return s.show(ctx, id, true) }
+
+// BriefJob is Job with a large spec abridged.
+func (s *Service) BriefJob(ctx context.Context, id string) (Job, error) {
+	return s.show(ctx, id, false)
 }
 
 // Jobs returns a page of jobs, newest first.
 func (s *Service) Jobs(ctx context.Context, after string, limit int) (Page[Job], error) {
-	return listPage(ctx, s.jobs, after, limit, func(ctx context.Context, id string) (Job, error) {
-		job, err := s.Job(ctx, id)
+	return catalogue.List(ctx, catalogue.Records[any](s.catalogue, catalogue.Jobs), after, limit, func(ctx context.Context, id string) (Job, error) {
+		job, err := s.BriefJob(ctx, id)
 		job.Progress.Loss = nil
 		return job, err
 	})
@@ -139,23 +134,11 @@ func (s *Service) Jobs(ctx context.Context, after string, limit int) (Page[Job],
 
 // Cancel stops a job for good. Cancelling twice is harmless; a job that has ended otherwise is a Conflict.
 func (s *Service) Cancel(ctx context.Context, id string) (Job, error) {
-	for {
-		record, last, err := s.jobState(ctx, id)
-		switch {
-		case err != nil:
-			return Job{}, err
-		case last.State == Canceled:
-			return record.view(last), nil
-		case last.State.Final():
-			return Job{}, Conflict(fmt.Sprintf("job %s has already %s", id, last.State))
-		}
-		beat, err := s.readHeartbeat(ctx, id, last.Attempt)
-		if err == nil {
-			// The worker watches for this entry, so the record is also the signal.
-			last, err = s.advance(ctx, record, last, entry{State: Canceled, Progress: beat.Progress})
-		}
-		if !errors.Is(err, errOvertaken) {
-			return record.view(last), err
-		}
+	if err := s.scheduler.Cancel(ctx, id); err != nil {
+		return Job{}, err
 	}
+	return s.Job(ctx, id)
 }
+
+// DeleteJob frees a finished job and its artifacts, but not its model.
+func (s *Service) DeleteJob(ctx context.Context, id string) error { return s.scheduler.Delete(ctx, id) }

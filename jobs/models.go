@@ -2,10 +2,9 @@ package jobs
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
@@ -19,23 +18,22 @@ type Model struct {
 	Job   string  `json:"job"`
 	Spec  RawSpec `json:"spec" swaggertype:"object"`
 	Bytes int64   `json:"bytes"`
+	// Inputs are the datasets that it was trained on, with the names of their files.
+	Inputs []catalogue.Ref `json:"inputs,omitempty"`
 	// Info describes the frames that it takes, and what it learned.
 	Info ModelInfo `json:"info"`
 }
 
-// publishModel writes the record of the model in a job's final entry. It does
-// so only while the job is open, so that a deleted model stays deleted.
-func (s *Service) publishModel(ctx context.Context, job string, model Model) error {
-	if open, err := store.Exists(ctx, s.store, openKey(job)); err != nil || !open {
+// DeleteModel frees a model. It is a Conflict while something relies on it.
+func (s *Service) DeleteModel(ctx context.Context, id string) error {
+	model, err := s.Model(ctx, id)
+	if err == nil {
+		err = s.scheduler.Close(ctx, model.Job)
+	}
+	if err != nil {
 		return err
 	}
-	if present, err := store.Exists(ctx, s.store, dataKey(model.ID)); err != nil || !present {
-		return err
-	}
-	if err := s.models.Create(ctx, model.ID, model); !errors.Is(err, store.ErrExists) {
-		return err
-	}
-	return nil
+	return s.catalogue.Delete(ctx, catalogue.Models, id)
 }
 
 // Model returns a model's record, or store.ErrNotFound.
@@ -43,7 +41,7 @@ func (s *Service) Model(ctx context.Context, id string) (Model, error) { return 
 
 // Models returns a page of models, newest first.
 func (s *Service) Models(ctx context.Context, after string, limit int) (Page[Model], error) {
-	return listPage(ctx, s.models, after, limit, s.Model)
+	return catalogue.List(ctx, s.models, after, limit, s.Model)
 }
 
 // ModelInfo is what a model's record says of it.

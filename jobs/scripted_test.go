@@ -5,25 +5,26 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/internal/store/storetest"
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
 
 // scripted is a kind of job that does whatever a test says, so that the
 // machinery around jobs is tested without any numerical work.
 type scripted struct {
-	Name    string  `json:"name"`
-	Seconds float64 `json:"seconds,omitempty"`
-	Memory  float64 `json:"memory,omitempty"`
-	Output  float64 `json:"output,omitempty"`
-	Table   string  `json:"table,omitempty"`
-	Mesh    string  `json:"mesh,omitempty"`
-	Model   string  `json:"model,omitempty"`
+	Name    string   `json:"name"`
+	Seconds float64  `json:"seconds,omitempty"`
+	Memory  float64  `json:"memory,omitempty"`
+	Output  float64  `json:"output,omitempty"`
+	Table   string   `json:"table,omitempty"`
+	Mesh    string   `json:"mesh,omitempty"`
+	Model   string   `json:"model,omitempty"`
+	Parts   []string `json:"parts,omitempty"`
 	script  script
 }
 
@@ -31,6 +32,9 @@ type script func(ctx context.Context, job *scripted, a *attempt) (result, error)
 
 func (s *scripted) resolve(ctx context.Context, p *plan) (err error) {
 	p.seconds, p.memory, p.output = s.Seconds, s.Memory, s.Output
+	for _, name := range s.Parts {
+		p.addPart(name, s.Memory, 0)
+	}
 	switch {
 	case s.Table != "":
 		_, err = p.datasetInfo(ctx, "table", s.Table, dataset.KindTable)
@@ -43,6 +47,14 @@ func (s *scripted) resolve(ctx context.Context, p *plan) (err error) {
 }
 
 func (s *scripted) run(ctx context.Context, a *attempt) (result, error) { return s.script(ctx, s, a) }
+
+// runPart fails a part named "bad". Any other gives its name, as its result and as a file.
+func (s *scripted) runPart(ctx context.Context, a *attempt, name string) (any, error) {
+	if name == "bad" {
+		return nil, fault.Invalid("parts", "it cannot be done")
+	}
+	return name, a.artifact(ctx, "name.csv", store.Bytes([]byte(name)))
+}
 
 // signed is a result that says who made it.
 type signed struct {
@@ -67,7 +79,7 @@ func byName(ctx context.Context, job *scripted, a *attempt) (result, error) {
 }
 
 // scriptedService opens a service whose only kind of job follows the script. It does not run it.
-func scriptedService(t testing.TB, options Options, s script) (*Service, *flakyStore) {
+func scriptedService(t testing.TB, options Options, s script) (*Service, *storetest.Flaky) {
 	if options.Data == "" {
 		options.Data = t.TempDir()
 	}
@@ -78,7 +90,7 @@ func scriptedService(t testing.TB, options Options, s script) (*Service, *flakyS
 		spec.Scripted.script = s
 		return "scripted", spec.Scripted, err
 	}
-	files := &flakyStore{Store: service.store}
+	files := &storetest.Flaky{Store: service.store}
 	service.use(files)
 	return service, files
 }
@@ -88,42 +100,6 @@ func (s scripted) spec() string {
 	return string(text)
 }
 
-// flakyStore fails the writes that a test picks.
-type flakyStore struct {
-	store.Store
-	fault atomic.Pointer[func(key string) error]
-}
-
-// failWrites makes writes of keys that contain part fail with err. A nil err mends the store.
-func (f *flakyStore) failWrites(part string, err error) {
-	f.fault.Store(new(func(key string) error {
-		if strings.Contains(key, part) {
-			return err
-		}
-		return nil
-	}))
-}
-
-// spoil lets a write get as far as its last byte before it fails.
-func (f *flakyStore) spoil(key string, write func(io.Writer) error) func(io.Writer) error {
-	return func(w io.Writer) error {
-		if err := write(w); err != nil || f.fault.Load() == nil {
-			return err
-		}
-		return (*f.fault.Load())(key)
-	}
-}
-
-func (f *flakyStore) Create(ctx context.Context, key string, write func(io.Writer) error) error {
-	return f.Store.Create(ctx, key, f.spoil(key, write))
-}
-
-func (f *flakyStore) Replace(ctx context.Context, key string, write func(io.Writer) error) error {
-	return f.Store.Replace(ctx, key, f.spoil(key, write))
-}
-
-func isRunning(job Job) bool { return job.State == Running }
-
 func noError(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -131,25 +107,19 @@ func noError(t testing.TB, err error) {
 	}
 }
 
-// storedKeys lists everything under the folders, or in the whole store.
-func storedKeys(t testing.TB, s *Service, folders ...string) (keys []string) {
+func storedKeys(t testing.TB, s *Service, folders ...string) []string {
 	t.Helper()
-	if folders == nil {
-		folders = []string{"jobs", "datasets", "models", "open", "files", "keys", "loose"}
-	}
-	for _, folder := range folders {
-		names, err := s.store.List(t.Context(), folder, "", 0)
-		noError(t, err)
-		for _, name := range names {
-			keys = append(keys, folder+"/"+name)
-		}
-	}
-	return keys
+	return storetest.Keys(t, s.store, folders...)
+}
+
+func isConflict(err error) bool {
+	_, ok := errors.AsType[Conflict](err)
+	return ok
 }
 
 func awaitSettled(t testing.TB, s *Service) {
 	t.Helper()
-	testbed.Await(t, "no job is open", func() bool { return len(storedKeys(t, s, openFolder)) == 0 })
+	testbed.Await(t, "no job is open", func() bool { return len(storedKeys(t, s, "open")) == 0 })
 }
 
 // signature returns the word of a job that sign ended, after checking that its artifact and model agree.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/store"
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
+	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
 )
 
 // BenchmarkFinishedJobs shows what a store's finished jobs cost: start-up with
@@ -26,8 +27,10 @@ func BenchmarkFinishedJobs(b *testing.B) {
 			for b.Loop() {
 				fresh, err := Open(ctx, Options{Data: data})
 				noError(b, err)
-				newReconciler(fresh).round(ctx)
-				fresh.sweep(ctx)
+				// Run does its first round before it sees that it should stop.
+				stopped, cancel := context.WithCancel(ctx)
+				cancel()
+				noError(b, fresh.Run(stopped))
 				noError(b, fresh.Close())
 			}
 		})
@@ -52,7 +55,10 @@ func BenchmarkFinishedJobs(b *testing.B) {
 // if one had been accepted each minute. It returns their ids, oldest first.
 func copyJob(b *testing.B, s *Service, data, id string, count int) (ids []string) {
 	files := map[string]func(string) string{}
-	for _, key := range []func(string) string{s.jobs.Key, func(id string) string { return entryKey(id, 1) }, func(id string) string { return entryKey(id, 2) }} {
+	entry := func(number int) func(string) string {
+		return func(id string) string { return fmt.Sprintf("%s/history/%08d", filesFolder(id), number) }
+	}
+	for _, key := range []func(string) string{catalogue.Records[any](s.catalogue, catalogue.Jobs).Key, entry(1), entry(2)} {
 		content, err := s.store.Read(b.Context(), key(id))
 		noError(b, err)
 		files[string(content)] = key

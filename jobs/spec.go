@@ -52,16 +52,26 @@ func decodeSpec(text []byte) (name string, k kind, err error) {
 	if err := strict.Decode(text, &spec); err != nil {
 		return "", nil, err
 	}
-	var all, given []string
+	var given []string
 	for field, value := range reflect.ValueOf(spec).Fields() {
-		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		all = append(all, key)
 		if !value.IsNil() {
-			given, k = append(given, key), value.Interface().(kind)
+			given, k = append(given, kindName(field)), value.Interface().(kind)
 		}
 	}
 	if len(given) != 1 {
-		return "", nil, fault.Invalid("", "a job has exactly one of %s; this has %d", strings.Join(all, ", "), len(given))
+		return "", nil, fault.Invalid("", "a job has exactly one of %s; this has %d", strings.Join(kindNames(), ", "), len(given))
 	}
 	return given[0], k, nil
+}
+
+func kindName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
+}
+
+func kindNames() (names []string) {
+	for field := range reflect.TypeFor[Spec]().Fields() {
+		names = append(names, kindName(field))
+	}
+	return names
 }

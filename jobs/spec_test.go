@@ -15,6 +15,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/scene"
 	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/jobs/schedule"
 )
 
 // specSeeds name their data as VIDEO, TABLE, MESH and MODEL.
@@ -56,12 +57,12 @@ func FuzzSpec(f *testing.F) {
 	stop()
 	s.use(forgetfulStore{s.store})
 	withIDs := strings.NewReplacer(append(ids, "MODEL", trained.Model)...)
-	resolve := func(spec string) (jobRecord, error) {
+	resolve := func(spec string) (schedule.Record, error) {
 		name, k, err := decodeSpec([]byte(withIDs.Replace(spec)))
 		if err != nil {
-			return jobRecord{}, err
+			return schedule.Record{}, err
 		}
-		return s.resolve(context.Background(), name, k)
+		return s.resolve(context.Background(), nil, name, k)
 	}
 	for _, seed := range specSeeds {
 		if _, err := resolve(seed); err != nil {
@@ -91,7 +92,7 @@ func FuzzSpec(f *testing.F) {
 		job.ID = store.NewID()
 		_, k, err := decodeSpec(job.Spec)
 		noError(t, err)
-		if result, err := k.run(ctx, &attempt{inputs: s.inputs(), job: job, claim: entry{Attempt: store.NewID()}, log: s.log}); err == nil && result == nil {
+		if result, err := k.run(ctx, s.newAttempt(s.scheduler.Trial(job))); err == nil && result == nil {
 			t.Error("the job has neither a result nor an error")
 		}
 	})

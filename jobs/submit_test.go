@@ -130,16 +130,22 @@ func TestDeleteAndSubmitCannotBothWin(t *testing.T) {
 	}
 }
 
-func TestSweepFreesOnlyAbandonedFiles(t *testing.T) {
+func TestFullStoreIsNotReadyAndKeepsNoHalfDataset(t *testing.T) {
 	t.Parallel()
-	s, _ := scriptedService(t, Options{}, byName)
-	recorded, old, recent := upload(t, s, "t.csv", []byte(smallTable), ""), store.NewID(), store.NewID()
-	for id, age := range map[string]time.Duration{recorded: 2 * abandoned, old: 2 * abandoned, recent: time.Minute} {
-		noError(t, s.store.Replace(t.Context(), dataKey(id), store.Bytes(nil)))
-		noError(t, store.ReplaceJSON(t.Context(), s.store, looseFolder+"/"+id, time.Now().Add(-age)))
+	s, files := scriptedService(t, Options{}, byName)
+	table := upload(t, s, "t.csv", []byte(smallTable), "")
+	before := storedKeys(t, s)
+	for _, part := range []string{"/data", "datasets/", ""} {
+		files.FailWrites(part, store.ErrFull)
+		file, err := s.Receive("t.csv", strings.NewReader(smallTable))
+		noError(t, err)
+		defer file.Discard()
+		if _, err := s.AddDataset(t.Context(), file, nil); !errors.Is(err, store.ErrFull) || !slices.Equal(before, storedKeys(t, s)) {
+			t.Errorf("uploading gave %v, and left %q", err, storedKeys(t, s))
+		}
 	}
-	s.sweep(t.Context())
-	if left, want := storedKeys(t, s, "files"), []string{dataKey(recent), dataKey(recorded)}; !slices.Equal(left, want) {
-		t.Errorf("got %q, want %q", left, want)
+	if ready := s.Ready(t.Context()); ready.Store || !strings.Contains(ready.Detail, "full") {
+		t.Errorf("the readiness is %+v", ready)
 	}
+	noError(t, s.DeleteDataset(t.Context(), table))
 }

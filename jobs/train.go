@@ -21,6 +21,8 @@ type TrainSpec struct {
 	// Sensors is the id of a table of readings taken during the first clip, on the video's clock.
 	Sensors string          `json:"sensors,omitempty"`
 	Physics statfem.Physics `json:"physics"`
+	// Forecast is started by the server once the training has succeeded.
+	Forecast *FollowingForecast `json:"forecast,omitempty"`
 	kvae.Spec
 }
 

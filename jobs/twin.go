@@ -7,6 +7,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/store"
+	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -28,6 +29,8 @@ type TwinSource struct {
 	Model      string                      `json:"model,omitempty"`
 	Physics    statfem.Physics             `json:"physics"`
 	Parameters map[string]statfem.Estimate `json:"parameters"`
+	// Inputs are the datasets that were fitted, with the names of their files.
+	Inputs []catalogue.Ref `json:"inputs,omitempty"`
 	// Sensors are those whose readings it takes, or else Picture is the size of its frames.
 	Sensors []TwinSensor    `json:"sensors,omitempty"`
 	Picture *camera.Picture `json:"picture,omitempty"`
@@ -92,7 +95,7 @@ const (
 // NewTwins returns the twins of a service.
 func NewTwins(s *Service) *Twins {
 	t := &Twins{
-		service: s, records: store.Collection[twinRecord]{Store: s.store, Noun: "twin"},
+		service: s, records: catalogue.Records[twinRecord](s.catalogue, catalogue.Twins),
 		batches: newGate(2*cores.Count(), batchTime), forecasts: newGate(cores.Count(), forecastTime),
 	}
 	s.memory.AddCache(t.open.dropOldest)
@@ -114,11 +117,11 @@ func (t *Twins) Get(ctx context.Context, id string) (Twin, error) {
 
 // List returns a page of twins, newest first.
 func (t *Twins) List(ctx context.Context, after string, limit int) (Page[Twin], error) {
-	return listPage(ctx, t.records, after, limit, t.Get)
+	return catalogue.List(ctx, t.records, after, limit, t.Get)
 }
 
 // Delete frees a twin with all its observations.
 func (t *Twins) Delete(ctx context.Context, id string) error {
 	defer t.open.forget(id)
-	return deleteUnused(ctx, t.service, t.records, id)
+	return t.service.catalogue.Delete(ctx, catalogue.Twins, id)
 }

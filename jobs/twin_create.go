@@ -8,6 +8,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/store"
 	"github.com/fieldtwin/fieldtwin/internal/strict"
+	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -51,22 +52,20 @@ func (t *Twins) Create(ctx context.Context, text []byte) (Twin, error) {
 
 // store writes the record last, so that a twin is whole or absent.
 func (t *Twins) store(ctx context.Context, record twinRecord, first twinSnapshot, needs []string) error {
-	s := t.service
-	if err := s.markLoose(ctx, record.ID); err != nil {
-		return err
-	}
-	defer s.collect(ctx, record.ID)
-	err := errors.Join(store.ReplaceJSON(ctx, s.store, snapshotKey(record.ID), first), s.hold(ctx, t.records.Noun, record.ID, needs))
-	if err == nil {
-		err = t.records.Create(ctx, record.ID, record)
-	}
-	if err == nil {
-		err = s.checkPresent(ctx, needs)
-	}
-	if err != nil {
-		return errors.Join(err, t.records.Delete(ctx, record.ID))
-	}
-	return nil
+	c := t.service.catalogue
+	return c.Add(ctx, record.ID, func() error {
+		err := errors.Join(store.ReplaceJSON(ctx, c.Store, snapshotKey(record.ID), first), c.Hold(ctx, catalogue.Twins, record.ID, needs))
+		if err == nil {
+			err = t.records.Create(ctx, record.ID, record)
+		}
+		if err == nil {
+			err = c.CheckPresent(ctx, needs)
+		}
+		if err != nil {
+			return errors.Join(err, t.records.Delete(ctx, record.ID))
+		}
+		return nil
+	})
 }
 
 func (r *twinRecord) listSensors(d *statfem.Domain) {
@@ -114,6 +113,7 @@ func (t *Twins) describeJob(ctx context.Context, id string, record *twinRecord) 
 	defer file.Close()
 	state, err := readFitState(file)
 	record.Job, record.Physics, record.Parameters = id, spec.Assimilate.Physics, result.Parameters
+	record.Inputs = job.Inputs
 	record.Rig, record.Time = &state.Rig, &state.Belief.Time
 	record.Meta, record.Origin = state.Meta, state.Origin
 	record.Meta.Window = nil
@@ -126,6 +126,7 @@ func (t *Twins) describeModel(ctx context.Context, record *twinRecord) error {
 		return err
 	}
 	record.Job, record.Physics, record.Parameters, record.Picture = trained.Job, spec.Physics, trained.Info.Parameters, &trained.Info.Picture
+	record.Inputs = trained.Inputs
 	// New footage is cut as the training's was, if that is still known.
 	footage, err := t.service.Dataset(ctx, spec.Dataset)
 	if errors.Is(err, store.ErrNotFound) {

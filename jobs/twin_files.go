@@ -27,7 +27,7 @@ func (t *Twins) ObserveFile(ctx context.Context, id string, upload Upload, meta 
 		}
 		_ = strict.Decode(meta, &record.Meta) // it has just been read
 	}
-	content, err := t.service.readUpload(ctx, upload, record.Meta)
+	content, err := t.service.ReadUpload(ctx, upload, record.Meta)
 	if err != nil {
 		return Observed{}, err
 	}

@@ -126,13 +126,17 @@ func (c *Client) Upload(ctx context.Context, name string, content io.Reader, met
 
 // Submit queues a job. spec is a jobs.Spec, or anything that encodes as one, such as a json.RawMessage.
 func (c *Client) Submit(ctx context.Context, spec any) (jobs.Job, error) {
-	text, err := json.Marshal(spec)
+	return post[jobs.Job](ctx, c, "/v1/jobs", spec)
+}
+
+func post[T any](ctx context.Context, c *Client, path string, body any) (value T, err error) {
+	text, err := json.Marshal(body)
 	if err != nil {
-		return jobs.Job{}, err
+		return value, err
 	}
 	// The key also lets net/http resend the request on a connection that has gone stale.
 	header := http.Header{"Content-Type": {"application/json"}, "Idempotency-Key": {rand.Text()}}
-	return call[jobs.Job](ctx, c, http.MethodPost, "/v1/jobs", header, bytes.NewReader(text))
+	return call[T](ctx, c, http.MethodPost, path, header, bytes.NewReader(text))
 }
 
 func jobPath(id string) string { return "/v1/jobs/" + url.PathEscape(id) }
@@ -145,6 +149,16 @@ func (c *Client) Job(ctx context.Context, id string) (jobs.Job, error) {
 // Cancel stops a job.
 func (c *Client) Cancel(ctx context.Context, id string) (jobs.Job, error) {
 	return call[jobs.Job](ctx, c, http.MethodPost, jobPath(id)+"/cancel", nil, nil)
+}
+
+// Rerun queues a job again. change is anything that encodes as a merge patch, such as a json.RawMessage.
+func (c *Client) Rerun(ctx context.Context, id string, change any) (jobs.Job, error) {
+	return post[jobs.Job](ctx, c, jobPath(id)+"/rerun", change)
+}
+
+// Derive reads a dataset's file again into a new dataset. change is a merge patch for its meta.
+func (c *Client) Derive(ctx context.Context, id string, change any) (jobs.Dataset, error) {
+	return post[jobs.Dataset](ctx, c, "/v1/datasets/"+url.PathEscape(id)+"/derive", change)
 }
 
 // Download copies a job's artifact to w.

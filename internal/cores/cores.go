@@ -8,7 +8,9 @@ package cores
 
 import (
 	"cmp"
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,7 +30,8 @@ func Yield() { runtime.Gosched() }
 
 // Do runs task(0) to task(n-1) on the caller and on whichever cores are free,
 // and returns when all are done. Calls may nest. A task's panic is raised in the
-// caller, once the tasks under way have ended; the rest are dropped.
+// caller, once the tasks under way have ended; the rest are dropped. One from
+// another goroutine comes as text, with that goroutine's stack after the first line.
 func Do(n int, task func(i int)) {
 	if n <= 1 || Count() == 1 {
 		for i := range n {
@@ -66,7 +69,7 @@ type batch struct {
 	size    int64
 	next    atomic.Int64
 	pace    pace
-	failure atomic.Pointer[any]
+	failure atomic.Pointer[string]
 	// The helpers inside the batch are counted twice: to be polled, and to be slept on.
 	guests atomic.Int32
 	left   sync.WaitGroup
@@ -83,8 +86,7 @@ func (b *batch) unclaimed() bool { return b.next.Load() < b.size }
 func (b *batch) assist() {
 	defer func() {
 		if value := recover(); value != nil {
-			failure := value
-			b.failure.CompareAndSwap(nil, &failure)
+			b.failure.CompareAndSwap(nil, new(fmt.Sprintf("%v\n\n%s", value, debug.Stack())))
 			b.next.Store(b.size)
 		}
 		b.left.Done()

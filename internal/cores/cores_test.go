@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -83,7 +84,9 @@ func TestAPanicReachesTheCallerAfterTheOtherTasksEnd(t *testing.T) {
 		var ended atomic.Bool
 		func() {
 			defer func() {
-				if value := recover(); value != "broken" || !ended.Load() {
+				// The first task is the caller's own, and so is its stack.
+				value := fmt.Sprint(recover())
+				if !strings.HasPrefix(value, "broken") || !ended.Load() || culprit == 1 && !strings.Contains(value, "cores_test.go") {
 					t.Errorf("task %d: recovered %v; the other task had ended: %v", culprit, value, ended.Load())
 				}
 			}()

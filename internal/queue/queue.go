@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,6 +21,7 @@ const taskType = "fieldtwin:job"
 
 // Queue is a set of named first-in, first-out lanes.
 type Queue struct {
+	options  redis.Options
 	redis    *redis.Client
 	log      *slog.Logger
 	embedded *miniredis.Miniredis
@@ -37,9 +39,8 @@ func Open(url string, log *slog.Logger) (*Queue, error) {
 	}
 	options.ContextTimeoutEnabled = true
 	options.DialTimeout, options.ReadTimeout = 2*time.Second, 2*time.Second
-	// asynq asks again at once after an error. This pause keeps an outage from spinning a core.
-	options.MaxRetries, options.MinRetryBackoff, options.MaxRetryBackoff = 1, 200*time.Millisecond, 200*time.Millisecond
-	q.redis = redis.NewClient(options)
+	options.MaxRetries = 1
+	q.options, q.redis = *options, redis.NewClient(options)
 	return q, nil
 }
 
@@ -89,14 +90,27 @@ func (q *Queue) Close() error {
 	return nil
 }
 
-// disconnect waits for the consumers, as asynq panics if its client is closed under it.
+// disconnect waits for the consumers, so that they leave Redis tidy.
 func (q *Queue) disconnect() error {
 	q.consumers.Wait()
 	return q.redis.Close()
 }
 
-// Ping reports whether Redis answers.
-func (q *Queue) Ping(ctx context.Context) error { return q.redis.Ping(ctx).Err() }
+// Probe reports whether Redis takes a write. One that is full or read-only answers a ping, yet carries nothing.
+func (q *Queue) Probe(ctx context.Context) error {
+	return explain(q.redis.Set(ctx, "fieldtwin:probe", "", time.Minute).Err())
+}
+
+// explain makes an error fit to show a user.
+func explain(err error) error {
+	if answer, ok := errors.AsType[redis.Error](err); ok {
+		return fmt.Errorf("the queue's Redis refuses: %w", answer)
+	}
+	if err != nil {
+		return errors.New("the queue's Redis cannot be reached") // The cause would name its address.
+	}
+	return nil
+}
 
 // Push adds an id to the end of a lane.
 func (q *Queue) Push(ctx context.Context, lane, id string) error {
@@ -118,13 +132,15 @@ func (q *Queue) Waiting(lane string) ([]string, error) {
 	for i, task := range tasks {
 		ids[i] = string(task.Payload)
 	}
-	return ids, err
+	return ids, explain(err)
 }
 
 // Consume calls handle with a lane's ids, at most slots at a time, until ctx
 // ends and the calls have returned. It looks into an empty lane every poll.
 func (q *Queue) Consume(ctx context.Context, lane string, slots int, poll time.Duration, handle func(id string)) error {
-	server := asynq.NewServerFromRedisClient(q.redis, asynq.Config{
+	client := redis.NewClient(new(q.options))
+	client.AddHook(pauseAfterError{ctx})
+	server := asynq.NewServerFromRedisClient(client, asynq.Config{
 		Concurrency: slots, Queues: map[string]int{lane: 1}, TaskCheckInterval: poll, Logger: quiet{q.log},
 	})
 	// asynq frees a slot when Redis has been away for long, though the handler still runs.
@@ -139,14 +155,40 @@ func (q *Queue) Consume(ctx context.Context, lane string, slots int, poll time.D
 		return nil
 	}))
 	if err != nil {
-		return err
+		return errors.Join(err, client.Close())
 	}
 	<-ctx.Done()
-	q.consumers.Go(server.Shutdown)
+	q.consumers.Go(func() {
+		server.Shutdown()
+		_ = client.Close()
+	})
 	for range slots {
 		busy <- struct{}{}
 	}
 	return nil
+}
+
+// pauseAfterError slows a consumer, as asynq asks again at once whatever went wrong.
+type pauseAfterError struct{ consuming context.Context }
+
+func (pauseAfterError) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (pauseAfterError) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
+}
+
+func (p pauseAfterError) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, command redis.Cmder) error {
+		err := next(ctx, command)
+		// A new connection tries commands that older servers lack, and a script is first tried by its hash.
+		if err != nil && strings.HasPrefix(command.Name(), "eval") && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
+			select {
+			case <-p.consuming.Done():
+			case <-time.After(time.Second):
+			}
+		}
+		return err
+	}
 }
 
 // quiet logs asynq's messages for debugging only. They are about deliveries,

@@ -22,7 +22,8 @@ import (
 type bucket struct {
 	client       *minio.Client
 	name, prefix string
-	temp         string
+	// patience is how long a request may go unanswered, its retries included.
+	patience time.Duration
 }
 
 // writerTag marks an object with the call that wrote it. A conditional write
@@ -60,39 +61,25 @@ func openBucket(location string) (*bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bucket{client: client, name: u.Host}
+	b := &bucket{client: client, name: u.Host, patience: 10 * time.Second}
 	if prefix := strings.Trim(u.Path, "/"); prefix != "" {
 		b.prefix = prefix + "/"
 	}
-	b.temp, err = os.MkdirTemp("", "fieldtwin-")
-	return b, err
+	return b, nil
 }
 
-func (b *bucket) TempDir() string { return b.temp }
-func (b *bucket) Close() error    { return os.RemoveAll(b.temp) }
+func (b *bucket) TempDir() string { return os.TempDir() }
+
+func (b *bucket) CreateTemp() (*os.File, error) {
+	file, err := createTemp(b.TempDir())
+	return file, Failure(err)
+}
 
 func (b *bucket) object(key string) (string, error) {
 	if !fs.ValidPath(key) || key == "." {
 		return "", fmt.Errorf("%q: %w", key, ErrNotFound)
 	}
 	return b.prefix + key, nil
-}
-
-// translate maps the server's answers to this package's errors.
-func translate(key string, err error) error {
-	if err == nil || errors.Is(err, context.Canceled) {
-		return err
-	}
-	answer := minio.ToErrorResponse(err)
-	switch {
-	case answer.Code == minio.NoSuchKey:
-		return fmt.Errorf("%s: %w", key, ErrNotFound)
-	case answer.StatusCode == http.StatusPreconditionFailed:
-		return fmt.Errorf("%s: %w", key, ErrExists)
-	case answer.StatusCode == http.StatusInsufficientStorage || strings.Contains(answer.Code, "QuotaExceeded"):
-		return ErrFull
-	}
-	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
 func (b *bucket) Create(ctx context.Context, key string, write func(io.Writer) error) error {
@@ -103,8 +90,9 @@ func (b *bucket) Create(ctx context.Context, key string, write func(io.Writer) e
 	if !errors.Is(err, ErrExists) {
 		return err
 	}
-	info, statErr := b.client.StatObject(ctx, b.name, b.prefix+key, minio.StatObjectOptions{})
-	if statErr = translate(key, statErr); statErr != nil && !errors.Is(statErr, ErrNotFound) {
+	c := b.call(ctx, key)
+	info, statErr := b.client.StatObject(c.ctx, b.name, b.prefix+key, minio.StatObjectOptions{})
+	if statErr = c.end(statErr); statErr != nil && !errors.Is(statErr, ErrNotFound) {
 		return statErr
 	}
 	if info.UserMetadata[writerTag] == tag {
@@ -118,29 +106,62 @@ func (b *bucket) Replace(ctx context.Context, key string, write func(io.Writer) 
 }
 
 func (b *bucket) put(ctx context.Context, key string, write func(io.Writer) error, options minio.PutObjectOptions) error {
+	content := spool{store: b}
+	defer content.discard()
+	if err := fill(ctx, &content, write); err != nil {
+		return Failure(err)
+	}
+	return b.send(ctx, key, content.reader(), content.size, options)
+}
+
+func (b *bucket) Import(ctx context.Context, key, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return Failure(err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return Failure(err)
+	}
+	return b.send(ctx, key, file, info.Size(), minio.PutObjectOptions{})
+}
+
+func (b *bucket) Export(ctx context.Context, key string) (string, error) {
+	from, err := b.Open(ctx, key)
+	if err != nil {
+		return "", err
+	}
+	defer from.Close()
+	return Spool(b, from)
+}
+
+func (b *bucket) send(ctx context.Context, key string, content io.ReaderAt, size int64, options minio.PutObjectOptions) error {
 	name, err := b.object(key)
 	if err != nil {
 		return err
 	}
-	content := spool{folder: b.temp}
-	defer content.discard()
-	if err := fill(ctx, &content, write); err != nil {
-		return Explain(err)
-	}
 	for pause := 20 * time.Millisecond; ; pause *= 2 {
-		_, err = b.client.PutObject(ctx, b.name, name, content.reader(), content.size, options)
+		c := b.call(ctx, key)
+		// A write may have to wait for a rival, for a new volume, or for the network's buffers to drain.
+		c.patience *= 3
+		c.allow(0)
+		options.Progress = c
+		_, err = b.client.PutObject(c.ctx, b.name, name, io.NewSectionReader(content, 0, size), size, options)
 		// S3 answers 409 while a rival's conditional write is still undecided.
-		if minio.ToErrorResponse(err).StatusCode != http.StatusConflict || pause > time.Second {
-			return translate(key, err)
+		if ended := c.end(err); minio.ToErrorResponse(err).StatusCode != http.StatusConflict || pause > time.Second {
+			return ended
 		}
 		time.Sleep(pause)
 	}
 }
 
+const smallFile = 1 << 20
+
 // spool holds an upload so that its length is known and it can be sent again:
 // in memory while it is small, and then in a file.
 type spool struct {
-	folder string
+	store  Store
 	memory []byte
 	file   *os.File
 	size   int64
@@ -148,12 +169,12 @@ type spool struct {
 
 func (s *spool) Write(p []byte) (n int, err error) {
 	s.size += int64(len(p))
-	if s.size <= 1<<20 {
+	if s.size <= smallFile {
 		s.memory = append(s.memory, p...)
 		return len(p), nil
 	}
 	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.folder, TempPrefix); err != nil {
+		if s.file, err = s.store.CreateTemp(); err != nil {
 			return 0, err
 		}
 		if _, err := s.file.Write(s.memory); err != nil {
@@ -163,11 +184,11 @@ func (s *spool) Write(p []byte) (n int, err error) {
 	return s.file.Write(p)
 }
 
-func (s *spool) reader() io.Reader {
+func (s *spool) reader() io.ReaderAt {
 	if s.file == nil {
 		return bytes.NewReader(s.memory)
 	}
-	return io.NewSectionReader(s.file, 0, s.size)
+	return s.file
 }
 
 func (s *spool) discard() {
@@ -177,25 +198,31 @@ func (s *spool) discard() {
 	}
 }
 
+// bucketFile's call is timed only while a read waits for the server.
 type bucketFile struct {
 	*minio.Object
-	key  string
+	call *call
 	size int64
 }
 
-func (f bucketFile) Size() int64 { return f.size }
+func (f bucketFile) Size() int64  { return f.size }
+func (f bucketFile) Close() error { return f.call.end(f.Object.Close()) }
 
-func (f bucketFile) Read(p []byte) (int, error) { return f.result(f.Object.Read(p)) }
+func (f bucketFile) Read(p []byte) (int, error) {
+	f.call.allow(len(p))
+	return f.result(f.Object.Read(p))
+}
 
 func (f bucketFile) ReadAt(p []byte, offset int64) (int, error) {
+	f.call.allow(len(p))
 	return f.result(f.Object.ReadAt(p, offset))
 }
 
 func (f bucketFile) result(n int, err error) (int, error) {
-	if errors.Is(err, io.EOF) {
+	if f.call.timer.Stop(); errors.Is(err, io.EOF) {
 		return n, io.EOF
 	}
-	return n, translate(f.key, err)
+	return n, f.call.translate(err)
 }
 
 func (b *bucket) Open(ctx context.Context, key string) (File, error) {
@@ -203,16 +230,18 @@ func (b *bucket) Open(ctx context.Context, key string) (File, error) {
 	if err != nil {
 		return nil, err
 	}
-	object, err := b.client.GetObject(ctx, b.name, name, minio.GetObjectOptions{})
+	c := b.call(ctx, key)
+	object, err := b.client.GetObject(c.ctx, b.name, name, minio.GetObjectOptions{})
 	if err != nil {
-		return nil, translate(key, err)
+		return nil, c.end(err)
 	}
 	info, err := object.Stat()
 	if err != nil {
 		object.Close()
-		return nil, translate(key, err)
+		return nil, c.end(err)
 	}
-	return bucketFile{object, key, info.Size}, nil
+	c.timer.Stop()
+	return bucketFile{object, c, info.Size}, nil
 }
 
 func (b *bucket) Read(ctx context.Context, key string) ([]byte, error) {
@@ -220,13 +249,15 @@ func (b *bucket) Read(ctx context.Context, key string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, name, minio.GetObjectOptions{})
+	c := b.call(ctx, key)
+	body, info, _, err := minio.Core{Client: b.client}.GetObject(c.ctx, b.name, name, minio.GetObjectOptions{})
 	if err != nil {
-		return nil, translate(key, err)
+		return nil, c.end(err)
 	}
 	defer body.Close()
+	c.allow(int(info.Size))
 	content, err := io.ReadAll(body)
-	return content, translate(key, err)
+	return content, c.end(err)
 }
 
 func (b *bucket) List(ctx context.Context, folder, after string, limit int) ([]string, error) {
@@ -240,9 +271,10 @@ func (b *bucket) List(ctx context.Context, folder, after string, limit int) ([]s
 		options.StartAfter = prefix + after
 	}
 	var found []string
-	for object := range b.client.ListObjectsIter(ctx, b.name, options) {
-		if object.Err != nil {
-			return nil, translate(folder, object.Err)
+	c := b.call(ctx, folder)
+	for object := range b.client.ListObjectsIter(c.ctx, b.name, options) {
+		if c.allow(0); object.Err != nil {
+			return nil, c.end(object.Err)
 		}
 		if strings.HasSuffix(object.Key, "/") {
 			continue // Some servers list the folders that they make.
@@ -252,7 +284,7 @@ func (b *bucket) List(ctx context.Context, folder, after string, limit int) ([]s
 		}
 	}
 	// The iterator ends without an error when its context does.
-	return found, ctx.Err()
+	return found, c.end(c.ctx.Err())
 }
 
 func (b *bucket) Delete(ctx context.Context, key string) error {
@@ -260,7 +292,8 @@ func (b *bucket) Delete(ctx context.Context, key string) error {
 	if err != nil {
 		return err
 	}
-	return translate(key, b.client.RemoveObject(ctx, b.name, name, minio.RemoveObjectOptions{}))
+	c := b.call(ctx, key)
+	return c.end(b.client.RemoveObject(c.ctx, b.name, name, minio.RemoveObjectOptions{}))
 }
 
 func (b *bucket) DeleteFolder(ctx context.Context, folder string) error {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,23 +15,58 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // disk writes to a temporary file, syncs it, and then gives it its name: by a
 // hard link, which fails if the name is taken, or by a rename.
-type disk struct{ root string }
+type disk struct {
+	root string
+	// landmark is there for as long as the store is. Without it, a folder that
+	// was deleted or unmounted would pass for one in which nothing is found.
+	landmark string
+}
 
 func openDisk(root string) (*disk, error) {
 	root, err := filepath.Abs(root)
 	if err != nil {
 		return nil, err
 	}
-	d := &disk{root}
-	return d, makeFolder(d.TempDir())
+	d := &disk{root, filepath.Join(root, "fieldtwin-store")}
+	if err := makeFolder(root); err != nil {
+		return nil, err
+	}
+	if os.WriteFile(d.landmark, nil, 0o600) != nil && d.present() != nil {
+		d.landmark = root // A full store must still open.
+	}
+	return d, nil
+}
+
+func (d *disk) present() error {
+	_, err := os.Stat(d.landmark)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: its folder has been removed, emptied or unmounted", ErrUnavailable)
+	}
+	return Failure(err)
+}
+
+// missing explains an error in reading a key.
+func (d *disk) missing(key string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return cmp.Or(d.present(), fmt.Errorf("%s: %w", key, ErrNotFound))
+	}
+	return Failure(err)
 }
 
 func (d *disk) TempDir() string { return filepath.Join(d.root, "tmp") }
-func (d *disk) Close() error    { return nil }
+
+func (d *disk) CreateTemp() (*os.File, error) {
+	if err := d.present(); err != nil {
+		return nil, err
+	}
+	file, err := createTemp(d.TempDir())
+	return file, Failure(err)
+}
 
 func (d *disk) path(key string) (string, error) {
 	local, err := filepath.Localize(key)
@@ -41,28 +77,50 @@ func (d *disk) path(key string) (string, error) {
 }
 
 func (d *disk) Create(ctx context.Context, key string, write func(io.Writer) error) error {
-	return Explain(d.put(ctx, key, write, os.Link))
+	return Failure(d.put(ctx, key, write, os.Link))
 }
 
 func (d *disk) Replace(ctx context.Context, key string, write func(io.Writer) error) error {
-	return Explain(d.put(ctx, key, write, os.Rename))
+	return Failure(d.put(ctx, key, write, os.Rename))
 }
 
 func (d *disk) put(ctx context.Context, key string, write func(io.Writer) error, name func(from, to string) error) error {
-	target, err := d.path(key)
-	if err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(d.TempDir(), TempPrefix)
+	temp, err := d.CreateTemp()
 	if err != nil {
 		return err
 	}
 	defer os.Remove(temp.Name())
-	err = fill(ctx, temp, write)
-	if err == nil {
-		err = temp.Sync()
+	if err := fill(ctx, temp, write); err != nil {
+		return errors.Join(err, temp.Close())
 	}
-	if err := errors.Join(err, temp.Close()); err != nil {
+	return d.place(key, temp, name)
+}
+
+func (d *disk) Import(_ context.Context, key, path string) error {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err == nil {
+		err = d.place(key, file, os.Link)
+	}
+	return Failure(err)
+}
+
+func (d *disk) Export(_ context.Context, key string) (string, error) {
+	name, err := d.path(key)
+	if err != nil {
+		return "", err
+	}
+	// A link shares its file's age, by which it would look abandoned.
+	link := filepath.Join(d.TempDir(), tempPrefix+NewID())
+	if err = os.Chtimes(name, time.Time{}, time.Now()); err == nil {
+		err = cmp.Or(makeFolder(d.TempDir()), os.Link(name, link))
+	}
+	return link, d.missing(key, err)
+}
+
+// place syncs and closes a temporary file, and gives it a key.
+func (d *disk) place(key string, temp *os.File, name func(from, to string) error) error {
+	target, err := d.path(key)
+	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
 	// Deletes remove folders as they empty, so one may vanish as it is made.
@@ -104,18 +162,6 @@ func (s stoppable) Write(p []byte) (int, error) {
 	return s.w.Write(p)
 }
 
-// Explain turns the system's errors for a full disk into ErrFull, for callers
-// that write under TempDir themselves. Other errors, and nil, pass through.
-func Explain(err error) error {
-	const windowsHandleDiskFull, windowsDiskFull = 39, 112
-	code, _ := errors.AsType[syscall.Errno](err)
-	if code == syscall.ENOSPC || code == syscall.EDQUOT ||
-		runtime.GOOS == "windows" && (code == windowsHandleDiskFull || code == windowsDiskFull) {
-		return ErrFull
-	}
-	return err
-}
-
 // makeFolder is os.MkdirAll, made durable.
 func makeFolder(folder string) error {
 	err := os.Mkdir(folder, 0o700)
@@ -144,7 +190,16 @@ func syncFolder(folder string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(f.Sync(), f.Close())
+	defer f.Close()
+	return unlessUnsupported(f.Sync())
+}
+
+// unlessUnsupported passes over file systems that cannot sync a folder, as is so of many network and FUSE mounts.
+func unlessUnsupported(err error) error {
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
 }
 
 type diskFile struct {
@@ -161,11 +216,11 @@ func (d *disk) Open(_ context.Context, key string) (File, error) {
 	}
 	f, err := os.Open(name)
 	if err != nil {
-		return nil, missing(key, err)
+		return nil, d.missing(key, err)
 	}
 	info, err := f.Stat()
 	if err != nil {
-		return nil, errors.Join(err, f.Close())
+		return nil, Failure(errors.Join(err, f.Close()))
 	}
 	return diskFile{f, info.Size()}, nil
 }
@@ -176,14 +231,7 @@ func (d *disk) Read(_ context.Context, key string) ([]byte, error) {
 		return nil, err
 	}
 	content, err := os.ReadFile(name)
-	return content, missing(key, err)
-}
-
-func missing(key string, err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s: %w", key, ErrNotFound)
-	}
-	return err
+	return content, d.missing(key, err)
 }
 
 func (d *disk) List(_ context.Context, folder, after string, limit int) ([]string, error) {
@@ -209,7 +257,10 @@ func (d *disk) List(_ context.Context, folder, after string, limit int) ([]strin
 		}
 		return err
 	}
-	return found, walk("")
+	if err := walk(""); err != nil || len(found) > 0 {
+		return found, Failure(err)
+	}
+	return nil, d.present()
 }
 
 // sortedNames lists a folder with a slash after each subfolder, so that a walk
@@ -249,13 +300,13 @@ func (d *disk) remove(key string, remove func(string) error) error {
 		return err
 	}
 	if err := remove(name); errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return d.present()
 	} else if err != nil {
-		return err
+		return Failure(err)
 	}
 	folder := path.Dir(key)
 	for strings.Contains(folder, "/") && os.Remove(filepath.Join(d.root, folder)) == nil {
 		folder = path.Dir(folder)
 	}
-	return syncFolder(filepath.Join(d.root, folder))
+	return Failure(syncFolder(filepath.Join(d.root, folder)))
 }

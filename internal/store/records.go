@@ -13,7 +13,8 @@ import (
 )
 
 // format is the version of every JSON record that this build writes.
-const format = 1
+// Version 2 keeps a large spec apart from its job's record, and has jobs with parts.
+const format = 2
 
 type envelope[T any] struct {
 	Format int `json:"format"`
@@ -99,6 +100,8 @@ func (c Collection[T]) folder() string { return c.Noun + "s" }
 // shard spreads ids over folders by their time: 13 days, 18 minutes, 1 second.
 func shard(id string) string { return path.Join(id[:3], id[3:5], id[5:7], id+".json") }
 
+func idOf(name string) string { return strings.TrimSuffix(path.Base(name), ".json") }
+
 // Key is where the record of a valid id is kept.
 func (c Collection[T]) Key(id string) string { return c.folder() + "/" + shard(id) }
 
@@ -129,9 +132,12 @@ func (c Collection[T]) IDs(ctx context.Context, after string, limit int) ([]stri
 	if after != "" {
 		after = shard(after)
 	}
-	ids, err := c.Store.List(ctx, c.folder(), after, limit)
+	ids, err := Names(ctx, c.Store, c.folder(), after, limit, func(name string) bool {
+		id := idOf(name)
+		return ValidID(id) && shard(id) == name
+	})
 	for i, name := range ids {
-		ids[i] = strings.TrimSuffix(path.Base(name), ".json")
+		ids[i] = idOf(name)
 	}
 	return ids, err
 }

@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
-	"time"
 )
 
 // The errors that callers tell apart, with errors.Is.
@@ -20,6 +18,8 @@ var (
 	ErrFull     = errors.New("the data store is full: delete datasets, models or jobs, or give it more space")
 	// ErrUnavailable marks a failure that may pass, such as a bucket out of reach.
 	ErrUnavailable = errors.New("the data store is unavailable")
+	// ErrRefused marks a failure that asking again will not mend, such as a key without the right.
+	ErrRefused = errors.New("the data store refuses")
 )
 
 // Store maps keys, which are relative paths with forward slashes, to files.
@@ -30,6 +30,10 @@ type Store interface {
 	Create(ctx context.Context, key string, write func(io.Writer) error) error
 	// Replace stores what write produces. Readers see the old file or the new one.
 	Replace(ctx context.Context, key string, write func(io.Writer) error) error
+	// Import stores a file from CreateTemp, which must not change afterwards. On disk it takes no more space.
+	Import(ctx context.Context, key, path string) error
+	// Export is the reverse. The caller must remove the file at path, and must not change it.
+	Export(ctx context.Context, key string) (path string, err error)
 	// Open returns ErrNotFound for a missing key.
 	Open(ctx context.Context, key string) (File, error)
 	// Read returns a whole file, or ErrNotFound.
@@ -38,14 +42,16 @@ type Store interface {
 	// under folder that sort after `after`; both are relative to folder. It
 	// returns at most limit paths, or all if limit is 0. On disk it reads only
 	// the folders that hold the page, so spread long lists over subfolders.
+	// Other programs leave files of their own, so most callers want Names.
 	List(ctx context.Context, folder, after string, limit int) ([]string, error)
 	// Delete removes a file, if it is there.
 	Delete(ctx context.Context, key string) error
 	// DeleteFolder removes everything under folder.
 	DeleteFolder(ctx context.Context, folder string) error
-	// TempDir is a local folder for work in progress. Names in it start with TempPrefix.
+	// CreateTemp makes a local file for work in progress.
+	CreateTemp() (*os.File, error)
+	// TempDir is the folder of such files.
 	TempDir() string
-	Close() error
 }
 
 // File is a stored file, open for reading.
@@ -73,7 +79,6 @@ func Open(ctx context.Context, location string) (Store, error) {
 	}
 	// A full store must still open, or nobody could delete anything from it.
 	if err := checkExclusive(ctx, s); err != nil && !errors.Is(err, ErrFull) {
-		s.Close()
 		return nil, fmt.Errorf("checking the data store: %w", err)
 	}
 	return s, nil
@@ -116,18 +121,27 @@ func Exists(ctx context.Context, s Store, key string) (bool, error) {
 	return true, file.Close()
 }
 
-// TempPrefix keeps RemoveTemporaries away from a user's own files, should the
-// store have been opened on a folder that already had a tmp in it.
-const TempPrefix = "fieldtwin-"
-
-// RemoveTemporaries deletes the work in progress that nobody has written to for idle.
-func RemoveTemporaries(s Store, idle time.Duration) error {
-	entries, err := os.ReadDir(s.TempDir())
-	for _, entry := range entries {
-		info, gone := entry.Info()
-		if gone == nil && strings.HasPrefix(entry.Name(), TempPrefix) && time.Since(info.ModTime()) > idle {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(s.TempDir(), entry.Name())))
+// Names is List without the files that are not ours, such as a .DS_Store or a sync tool's copy.
+func Names(ctx context.Context, s Store, folder, after string, limit int, ours func(name string) bool) ([]string, error) {
+	var names []string
+	for {
+		page, err := s.List(ctx, folder, after, limit)
+		for _, after = range page {
+			if ours(after) && (limit == 0 || len(names) < limit) {
+				names = append(names, after)
+			}
+		}
+		if err != nil || limit == 0 || len(page) < limit || len(names) == limit {
+			return names, err
 		}
 	}
-	return err
+}
+
+// Probe reports whether the store takes a small file just now.
+func Probe(ctx context.Context, s Store) error {
+	key := "checks/" + NewID()
+	if err := s.Create(ctx, key, Bytes(make([]byte, 64<<10))); err != nil {
+		return err
+	}
+	return s.Delete(context.WithoutCancel(ctx), key)
 }

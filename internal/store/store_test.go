@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,9 +32,9 @@ func check(t *testing.T, err error) {
 
 func eachStore(t *testing.T, test func(t *testing.T, s Store)) {
 	need.EachStore(t, func(t *testing.T, location string) {
+		t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "removed"))
 		s, err := Open(t.Context(), location)
 		check(t, err)
-		defer s.Close()
 		test(t, s)
 	})
 }
@@ -140,7 +141,7 @@ func TestDeleteFolderSparesItsNeighbours(t *testing.T) {
 	})
 }
 
-func TestCollectionPagesNewestFirst(t *testing.T) {
+func TestCollectionPagesNewestFirstPastStrayFiles(t *testing.T) {
 	eachStore(t, func(t *testing.T, s Store) {
 		things, start := Collection[int]{s, "thing"}, time.Now()
 		var want []string
@@ -148,6 +149,13 @@ func TestCollectionPagesNewestFirst(t *testing.T) {
 			// The ages run from a millisecond to a year, to reach every level of folders.
 			want = append(want, IDAt(start.Add(-time.Duration(math.Pow(1.85, float64(i))*1e6))))
 			check(t, things.Create(t.Context(), want[i], i))
+		}
+		strays := []string{"things/.DS_Store", "things/0", "things/" + want[3] + ".json"}
+		for _, id := range want[:10] {
+			strays = append(strays, things.Key(id)+"~", path.Dir(things.Key(id))+"/._"+id+".json")
+		}
+		for _, stray := range strays {
+			check(t, s.Create(t.Context(), stray, Bytes(nil)))
 		}
 		var got []string
 		for after := ""; ; after = got[len(got)-1] {
@@ -182,7 +190,7 @@ func TestIDsCountDownAndKeepTheirTime(t *testing.T) {
 func TestNewerFormatIsRefused(t *testing.T) {
 	s, err := Open(t.Context(), t.TempDir())
 	check(t, err)
-	check(t, s.Create(t.Context(), "a/b", Bytes([]byte(`{"format": 2, "record": 5}`))))
+	check(t, s.Create(t.Context(), "a/b", Bytes([]byte(`{"format": 99, "record": 5}`))))
 	if _, err := ReadJSON[int](t.Context(), s, "a/b"); err == nil || !strings.Contains(err.Error(), "newer") {
 		t.Errorf("got %v", err)
 	}
@@ -191,13 +199,13 @@ func TestNewerFormatIsRefused(t *testing.T) {
 func TestOnlyIdleTemporariesOfOurOwnAreRemoved(t *testing.T) {
 	s, err := Open(t.Context(), t.TempDir())
 	check(t, err)
-	for name, age := range map[string]time.Duration{TempPrefix + "idle": 2 * time.Hour, TempPrefix + "busy": 0, "notes.txt": 2 * time.Hour} {
+	for name, age := range map[string]time.Duration{tempPrefix + "idle": 2 * time.Hour, tempPrefix + "busy": 0, "notes.txt": 2 * time.Hour} {
 		path := filepath.Join(s.TempDir(), name)
 		check(t, os.WriteFile(path, nil, 0o600))
 		check(t, os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
 	}
 	check(t, RemoveTemporaries(s, time.Hour))
-	if left, _ := sortedNames(s.TempDir()); !slices.Equal(left, []string{TempPrefix + "busy", "notes.txt"}) {
+	if left, _ := sortedNames(s.TempDir()); !slices.Equal(left, []string{tempPrefix + "busy", "notes.txt"}) {
 		t.Errorf("left %q", left)
 	}
 }
@@ -234,7 +242,6 @@ func TestCreateKnowsItsOwnObjectAfterALostAnswer(t *testing.T) {
 		}
 	}))
 	check(t, err)
-	defer s.Close()
 	check(t, s.Create(t.Context(), "a/b", Bytes([]byte("first"))))
 	if err := s.Create(t.Context(), "a/b", Bytes([]byte("second"))); !errors.Is(err, ErrExists) {
 		t.Errorf("the second writer got %v", err)

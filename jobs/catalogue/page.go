@@ -1,4 +1,4 @@
-package jobs
+package catalogue
 
 import (
 	"context"
@@ -21,8 +21,8 @@ type Page[T any] struct {
 	Next string `json:"next,omitempty"`
 }
 
-// listPage fetches a page of a collection through get, leaving out what is deleted meanwhile.
-func listPage[R, T any](ctx context.Context, records store.Collection[R], after string, limit int, get func(context.Context, string) (T, error)) (Page[T], error) {
+// List fetches a page of a collection through get, leaving out what is deleted meanwhile.
+func List[R, T any](ctx context.Context, records store.Collection[R], after string, limit int, get func(context.Context, string) (T, error)) (Page[T], error) {
 	page := Page[T]{Items: []T{}}
 	if after != "" && !store.ValidID(after) {
 		return page, fault.Invalid("after", "must be the `next` of the page before")

@@ -23,17 +23,24 @@ type plan struct {
 	output float64
 	// seconds is the run time on two cores. It chooses the lane, so a factor of three is close enough.
 	seconds float64
+	parts   []plannedPart
 }
 
 // admit refuses a job that is estimated to be past the limits.
 func (p *plan) admit(maxMemory int64) error {
 	const remedy = "use fewer steps, clips or elements"
+	peak := p.memory
+	for _, part := range p.parts {
+		peak = max(peak, part.memory)
+	}
 	switch {
+	case len(p.parts) > MaxParts:
+		return fault.Limit("", "the job would have %d parts, and the limit is %d", len(p.parts), MaxParts)
 	case !(p.output <= MaxOutput):
 		return fault.Limit("", "the output would be about %s, and the limit is %s; %s", fault.Bytes(p.output), fault.Bytes(MaxOutput), remedy)
-	case !(p.memory <= float64(maxMemory)):
+	case !(peak <= float64(maxMemory)):
 		return fault.Limit("", "the job would need about %s of memory, and the limit is %s; %s, or raise --max-memory",
-			fault.Bytes(p.memory), fault.Bytes(float64(maxMemory)), remedy)
+			fault.Bytes(peak), fault.Bytes(float64(maxMemory)), remedy)
 	}
 	return nil
 }
