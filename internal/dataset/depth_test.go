@@ -104,7 +104,7 @@ func TestBytesSpanThePictureAndNotItsHotPixel(t *testing.T) {
 	if other := v.WithLevels(200, 1); math.Abs(float64(other.Frame(0, 1)[0])-(values[900]-200)) > 0.5 || v.Frame(0, 0)[77] != 255 {
 		t.Errorf("%g became the byte %d", values[900], other.Frame(0, 1)[0])
 	}
-	if picture := mustRead(t, floats("1, 1, 2", 0.1001, 0.7), `{"dt": 1}`).Video; !slices.Equal(picture.Frame(0, 0), []uint8{26, 178}) && !slices.Equal(picture.Frame(0, 0), []uint8{26, 179}) {
+	if picture := mustRead(t, floats("1, 1, 2", 0.1001, 0.701), `{"dt": 1}`).Video; !slices.Equal(picture.Frame(0, 0), []uint8{26, 179}) {
 		t.Errorf("floats from 0 to 1 became %v", picture.Frame(0, 0))
 	}
 }

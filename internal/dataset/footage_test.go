@@ -18,7 +18,11 @@ func shoot(t *testing.T, name, args string) string {
 	t.Helper()
 	need.Program(t, "ffmpeg")
 	path := filepath.Join(t.TempDir(), name)
-	if out, err := exec.Command("ffmpeg", append(strings.Fields("-v error "+args), path)...).CombinedOutput(); err != nil {
+	out, err := exec.Command("ffmpeg", append(strings.Fields("-v error "+args), path)...).CombinedOutput()
+	if bytes.Contains(out, []byte("'fps_mode'")) { // its name before ffmpeg 5.1
+		return shoot(t, name, strings.ReplaceAll(args, "-fps_mode", "-vsync"))
+	}
+	if err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return path

@@ -93,7 +93,7 @@ func TestDecodersAskForTheirMemoryFirst(t *testing.T) {
 	copy(vast[6:], "\x00\x08\x00\x08")
 	for what, file := range map[string][]byte{
 		"decoding a picture": pictures, "decoding the GIF": vast, "the kept frames": npy("|u1", "400, 256, 256", make([]uint8, 400<<16)),
-		"reading the array": npy("<u2F", "30, 400, 400", append([]uint16{999}, make([]uint16, 30*400*400)...)),
+		"reading the array": npy("<u2F", "50, 400, 400", append([]uint16{999}, make([]uint16, 50*400*400)...)),
 	} {
 		var err error
 		if used := allocatedBy(func() { _, err = readWithin(t, 28<<20, file, `{"dt": 1}`) }); used > 14<<20 {

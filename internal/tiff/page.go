@@ -3,6 +3,7 @@ package tiff
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -58,7 +59,7 @@ func newPage(d *directory) (*Page, error) {
 	if across, down := d.ratio(tagXResolution), d.ratio(tagYResolution); across > 0 {
 		p.Aspect = down / across
 	}
-	if d.file.imageJ && (p.photometric == palette || p.photometric == whiteIsZero) {
+	if d.file.imageJ && (p.photometric == palette && isColourScale(d.all(tagColourMap)) || p.photometric == whiteIsZero) {
 		p.photometric = blackIsZero
 	}
 	if p.compression == uncompressed || p.compression == jpegCoded {
@@ -86,6 +87,17 @@ func newPage(d *directory) (*Page, error) {
 		p.Type = Uint8
 	}
 	return p, nil
+}
+
+// isColourScale tells a table that shows measurements from a photograph's palette. Each colour of
+// a scale such as a rainbow rises and falls a few times, and a palette's jump about, dozens of times.
+func isColourScale(colours []int64) bool {
+	const mostSweeps = 3 * 5
+	travel := int64(0)
+	for i := 1; i < len(colours); i++ {
+		travel += max(colours[i]-colours[i-1], colours[i-1]-colours[i])
+	}
+	return travel <= mostSweeps*math.MaxUint16
 }
 
 func (p *Page) check() error {

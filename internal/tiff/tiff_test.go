@@ -54,6 +54,7 @@ func TestStacksOfAnotherWriter(t *testing.T) {
 		"16-big-endian-lzw": {Uint16, 257, 0, 0, 1}, "16-bigtiff-tiles": {Uint16, 257, 0, 0, 1}, "16-rgb-planes": {Uint16, 257, 0, 0, 1},
 		"signed": {Float32, -100, 0, 0, 1}, "float-predicted": {Float32, 0.125, 0, 0, 1}, "float64-rgb": {Float32, 0.125, 0, 0, 1},
 		"imagej-contiguous": {Uint16, 257, 0.04, 0, 1}, "imagej-channels": {Uint8, 1, 0.04, 0, 3},
+		"imagej-rainbow": {Uint8, 1, 0, 0, 1}, "imagej-palette": {Uint8, 1, 0, 0, 1},
 		"ome-channels": {Uint8, 1, 0.04, 0, 3}, "shaped-channels": {Uint8, 1, 0, 0, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -86,11 +87,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"it is cut short":        contiguous[:len(contiguous)-1],
 		"cut short, after 1":     tiles[:len(tiles)/2+20],
 		"loop":                   []byte("II*\x00\x08\x00\x00\x00\x00\x00\x08\x00\x00\x00\x00\x00"),
-		"compression (number 2)": bytes.Replace(contiguous, []byte("\x03\x01\x03\x00\x01\x00\x00\x00\x01"), []byte("\x03\x01\x03\x00\x01\x00\x00\x00\x02"), 1),
+		"compression (number 2)": bytes.Replace(fixture(t, "12-packed"), []byte("\x03\x01\x03\x00\x01\x00\x00\x00\x01"), []byte("\x03\x01\x03\x00\x01\x00\x00\x00\x02"), 1),
 	} {
-		if cause == "compression (number 2)" {
-			content = bytes.Replace(content, []byte("ImageJ="), []byte("Others="), 1)
-		}
 		if _, err := readAll(content, func(*Page, int, int, []float32) {}); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, not %q", err, cause)
 		}

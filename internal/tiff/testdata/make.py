@@ -26,6 +26,10 @@ write("float-predicted", (grey / 8).astype("f4"), compression="zlib", predictor=
 write("float64-rgb", colour / 8, photometric="rgb", byteorder=">", compression="lzw", predictor=True)
 write("imagej-contiguous", 257 * grey.astype("u2"), imagej=True, truncate=True, metadata={"axes": "TYX", "finterval": 40, "tunit": "ms"})
 write("imagej-channels", planes.astype("u1"), imagej=True, compression="zlib", metadata={"axes": "TCYX", "finterval": 0.04})
+rainbow = (32767 * (1 + np.cos(np.linspace(0, 6, 256) + np.arange(3)[:, None] * 2))).astype("u2")
+write("imagej-rainbow", grey.astype("u1"), imagej=True, compression="zlib", photometric="palette", colormap=rainbow, metadata={"axes": "TYX"})
+jumbled = np.tile(257 * (np.arange(256, dtype="u2") * 171 % 256), (3, 1))  # 171 undoes a factor of 3
+write("imagej-palette", 3 * grey.astype("u1"), imagej=True, compression="zlib", photometric="palette", colormap=jumbled, metadata={"axes": "TYX"})
 write("imagej-depths", planes.astype("u1"), imagej=True, compression="zlib", metadata={"axes": "TZYX"})
 write("ome-channels", planes.swapaxes(0, 1).astype("u1"), ome=True, compression="zlib", metadata={"axes": "CTYX", "TimeIncrement": 0.04})
 write("shaped-channels", planes.astype("u1"), compression="zlib", metadata={})
