@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"bytes"
-	"fmt"
 	"image"
 	"image/png"
 	"math"
@@ -118,7 +117,7 @@ func TestDeepOpeningsSkipWholeFrames(t *testing.T) {
 	if err := mustRead(t, floats("2, 2, 1, 2", 1.5, 2, 3, 4, 5, 6, 7, 8), `{"dt": 1}`).Save(&stored); err != nil {
 		t.Fatal(err)
 	}
-	if v, err := LoadOpenings(&stored, 2); err != nil || fmt.Sprint(v.Clips[1].Values, v.Clips[1].Pixels) != "[5 6] [137 177]" {
+	if v, err := LoadOpenings(&stored, 2); err != nil || !slices.Equal(v.Clips[1].Values, []float32{5, 6}) || !slices.Equal(v.Clips[1].Pixels, []uint8{137, 177}) {
 		t.Errorf("got %+v, %v", v, err)
 	}
 }

@@ -3,7 +3,6 @@ package dataset
 import (
 	"archive/zip"
 	"bytes"
-	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -75,9 +74,9 @@ func (u *upload) identify() (format, error) {
 }
 
 func (u *upload) identifyZip() (format, error) {
-	archive, err := zip.NewReader(u.content, u.length)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // members' names are never used as paths
-		return format{}, refuse("%.100q is cut short or damaged (%v)", u.name, err)
+	archive, err := u.openZip()
+	if err != nil {
+		return format{}, err
 	}
 	if len(archive.File) > MaxImages {
 		return format{}, tooLarge("a zip file may have at most %d members, and this one has %d", MaxImages, len(archive.File))

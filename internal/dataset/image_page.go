@@ -46,21 +46,20 @@ func (f imagePage) page(_ int, use func(page) error) error {
 
 // bytesPerPixel is the memory that the decoder and flatten take together, going by a header of so many bytes.
 func (f imagePage) bytesPerPixel(config image.Config, format string, headerLength int64) float64 {
-	const longestHeader = 1 << 20
-	header := make([]byte, min(headerLength, longestHeader))
-	_, _ = f.ReadAt(header, 0) // it has just been read
+	const usualHeader, longestHeader = 1 << 13, 1 << 20
+	header := make([]byte, min(max(headerLength, usualHeader), longestHeader))
+	_, _ = f.ReadAt(header, 0) // the file may be shorter
+	// A grey PNG that has a transparent level is decoded in colour, which its configuration does not say.
+	opaque := format != "png" || bytes.Contains(header, []byte("IDAT")) && !bytes.Contains(header, []byte("tRNS"))
 	decoded, flattened := 4.0, 4.0
 	switch _, paletted := config.ColorModel.(color.Palette); {
 	case paletted:
 		decoded = 1
-	case config.ColorModel == color.GrayModel:
+	case config.ColorModel == color.GrayModel && opaque:
 		decoded, flattened = 1, 0
-		if format == "png" && !bytes.Contains(header, []byte("IDAT")) || bytes.Contains(header, []byte("tRNS")) {
-			decoded = 4 // it has, or may have, a transparent grey
-		}
-	case config.ColorModel == color.Gray16Model:
+	case config.ColorModel == color.Gray16Model && opaque:
 		decoded, flattened = 2, 2
-	case config.ColorModel == color.RGBA64Model, config.ColorModel == color.NRGBA64Model:
+	case config.ColorModel == color.Gray16Model, config.ColorModel == color.RGBA64Model, config.ColorModel == color.NRGBA64Model:
 		decoded, flattened = 8, 8
 	case format == "png":
 		flattened = 0

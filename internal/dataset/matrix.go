@@ -60,8 +60,8 @@ type matrixLine struct {
 	values []float64
 	// filled counts the cells that are not empty, and words those that are neither numbers nor missing.
 	filled, words int
-	// labelled is set if the first cell is a word, and open if the line ends with a separator.
-	labelled, open bool
+	// labelled is set if the first cell is a word, blank if it is empty, and open if the line ends with a separator.
+	labelled, blank, open bool
 	// problem is about the first word after the first cell.
 	problem error
 }
@@ -134,7 +134,7 @@ func (u *upload) matrixNotation(s separator, all []line) (notation, error) {
 }
 
 func parseMatrixLine(l line, cells []string, n *notation) matrixLine {
-	parsed := matrixLine{number: l.number, values: make([]float64, len(cells), len(cells)+1)}
+	parsed := matrixLine{number: l.number, blank: len(cells) > 0 && cells[0] == "", values: make([]float64, len(cells), len(cells)+1)}
 	for i, cell := range cells {
 		if cell != "" {
 			parsed.filled++
@@ -207,7 +207,7 @@ func (u *upload) withoutHeadings(body []matrixLine) (m matrix, err error) {
 		return m, nil
 	}
 	labelled := slices.IndexFunc(body, func(l matrixLine) bool { return l.labelled })
-	switch corner := math.IsNaN(top[0]); {
+	switch corner := body[0].blank || body[0].labelled || math.IsNaN(top[0]) && u.meta.Frames == framesAreColumns; {
 	case corner && isAxis(top[1:]) && isAxis(side[1:]):
 		m.across, m.down = top[1:], side[1:]
 	case labelled >= 0 && countPresent(side) > 0:

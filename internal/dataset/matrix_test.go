@@ -26,6 +26,11 @@ func TestTextMatricesAsTheyAreSaved(t *testing.T) {
 	}
 }
 
+func TestAMissingCornerPixelIsNoHeading(t *testing.T) {
+	frame := []byte("nan 1.5 2\n3 4 5\n6 7 8")
+	wantNumbers(t, "frame", readFrame(mustRead(t, members{"1.txt": frame, "2.txt": frame}.zipped(), `{"dt": 1}`).Video, 0), []float64{nan, 1.5, 2, 3, 4, 5, 6, 7, 8})
+}
+
 func TestTextMatrixRefusals(t *testing.T) {
 	for words, text := range map[string]string{
 		"line 3 2 cells 3":       "4,5,6\n7,8,9\n1,2",

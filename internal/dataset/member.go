@@ -13,6 +13,38 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/tiff"
 )
 
+// openZip reads the list of members, which only reading it tells the size of.
+func (u *upload) openZip() (*zip.Reader, error) {
+	in := &listReader{upload: u, listing: true}
+	archive, err := zip.NewReader(in, u.length)
+	switch in.listing = false; {
+	case in.refusal != nil:
+		return nil, in.refusal
+	case err != nil && !errors.Is(err, zip.ErrInsecurePath): // members' names are never used as paths
+		return nil, refuse("%.100q is cut short or damaged (%v)", u.name, err)
+	}
+	return archive, nil
+}
+
+// listReader reserves memory for what it reads while listing is set.
+type listReader struct {
+	*upload
+	listing bool
+	refusal error
+}
+
+func (r *listReader) ReadAt(into []byte, at int64) (int, error) {
+	// An entry of some 50 bytes becomes a zip.File of 200, and a key to sort it by.
+	const bytesPerByte = 8
+	if r.listing && r.refusal == nil {
+		_, r.refusal = r.reserve("the zip file's list of members", bytesPerByte*float64(len(into)))
+	}
+	if r.refusal != nil {
+		return 0, r.refusal
+	}
+	return r.content.ReadAt(into, at)
+}
+
 // maxHeldMember bounds a member of a zip file that is unpacked to memory. A larger one goes to the disk.
 const maxHeldMember = 1 << 23
 

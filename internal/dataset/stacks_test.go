@@ -101,6 +101,12 @@ func TestDecodersAskForTheirMemoryFirst(t *testing.T) {
 		}
 		wantRefusal(t, err, what, "memory")
 	}
+	many := members{}
+	for i := range 300 {
+		many[fmt.Sprintf("%01000d.png", i)] = nil
+	}
+	_, err := readWithin(t, 1<<20, many.zipped(), "")
+	wantRefusal(t, err, "list of members")
 	// There is room for one at a time.
 	if _, err := readWithin(t, 48<<20, pictures, `{"dt": 1}`); err != nil {
 		t.Error(err)

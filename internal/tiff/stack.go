@@ -56,6 +56,8 @@ func (f *File) describe(first *directory) error {
 		return fmt.Errorf("it has over %d pages", MaxPages)
 	case pages%f.Channels != 0 || f.Channels > 1 && f.channelsApart && f.Frames != max(a.slices, a.frames):
 		return fmt.Errorf("its %d pages are not the whole of its %d channels: save the stack as one file", pages, f.Channels)
+	case f.contiguous && float64(pages)*float64(first.one(tagWidth, 1))*float64(first.one(tagHeight, 1)) > float64(f.in.Size()):
+		return fmt.Errorf("%w: it has no room for its %d pages", errCut, pages)
 	case f.contiguous && first.one(tagCompression, uncompressed) != uncompressed:
 		return errors.New("it lists only the first of its compressed pages")
 	}
