@@ -255,22 +255,32 @@ func (r *rowReader) store(at row, numbers []float64) error {
 	return nil
 }
 
-// makeRoom asks for the memory of the next rows, a megabyte or more at a time.
+// makeRoom asks for the memory of the next row. Once the sampled rows have shown how full a row is, it asks for that of all.
 func (r *rowReader) makeRoom() error {
 	// A reading takes 12 bytes in raw and in the table made from it, and raw grows by a quarter at a time.
 	// A row has a time and a start in both, its line, and about four numbers while it is put in order.
 	const perReading, perRow = 28, 64
-	rows := len(r.lineOf) + 1
+	rows, readings := len(r.lineOf)+1, r.raw.Readings()+len(r.columns)
 	if rows*len(r.columns) > MaxCells {
 		return tooManyCells()
 	}
-	needed := perReading*(r.raw.Readings()+len(r.columns)) + perRow*rows
-	if needed <= r.reserved {
-		return nil
+	foreseen := len(r.lineOf) == sampleLines && r.source.lines > rows
+	if foreseen {
+		// A reading takes at least two bytes of the file, and a row at least one reading's.
+		rows = min(r.source.lines, int(r.length/2)) + 1
+		readings = min(r.raw.Readings()*rows/sampleLines, int(r.length/2)) + len(r.columns)
 	}
-	more := max(needed-r.reserved, needed/16, 1<<20)
-	r.reserved += more
-	return r.reserveTable(float64(more))
+	if needed := perReading*readings + perRow*rows; needed > r.reserved {
+		more := max(needed-r.reserved, needed/16, 1<<20)
+		r.reserved += more
+		if err := r.reserveTable(float64(more)); err != nil {
+			return err
+		}
+	}
+	if foreseen {
+		r.raw.reserve(max(0, rows-len(r.lineOf)), max(0, readings-r.raw.Readings()))
+	}
+	return nil
 }
 
 func tooManyCells() error {

@@ -215,6 +215,11 @@ func (r *rowReader) wide(rows []int) (*Table, error) {
 	if events != nil {
 		r.noteWorded(events)
 	}
+	if events == nil && r.inputs == nil && len(rows) == len(r.raw.Times) && slices.IsSorted(rows) {
+		whole := r.raw
+		whole.Sensors = table.Sensors
+		return &whole, nil
+	}
 	table.reserve(len(rows), r.raw.Readings())
 	for _, row := range rows {
 		table.AddRow(r.raw.Times[row])
