@@ -97,6 +97,7 @@ func (f *film) contrast() []float64 {
 		black, white := robustRange(f.values)
 		return []float64{black, white}
 	}
-	black, white := robustRange(f.pixels)
+	const enough = 1 << 24 // of the first pixels: a pass over all of a vast set takes longer than reading it
+	black, white := robustRange(f.pixels[:min(len(f.pixels), enough)])
 	return []float64{f.step * black, f.step * white}
 }
