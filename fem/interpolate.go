@@ -18,8 +18,7 @@ func (s *Space) Interpolate(points []Point, derivative int) (*sparse.Matrix, err
 	for row, p := range points {
 		found := s.Mesh.locate(p)
 		if found.cell < 0 {
-			return nil, fault.Invalid("", "the point %s is outside the mesh, which lies between %s and %s",
-				s.Mesh.format(p), s.Mesh.format(s.Mesh.bounds.low), s.Mesh.format(s.Mesh.bounds.high))
+			return nil, s.Mesh.outside(p)
 		}
 		c := s.Mesh.cell(found.cell)
 		unknowns, shapes := s.unknowns(&c), s.basis.shapes(&c, found.at)

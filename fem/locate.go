@@ -65,6 +65,10 @@ func (m *Mesh) newBoxTree() *boxTree {
 	return t
 }
 
+func (t *boxTree) leaf(leaf int) []int {
+	return t.cells[leaf*cellsPerLeaf : min((leaf+1)*cellsPerLeaf, len(t.cells))]
+}
+
 // location is the nearest place in the mesh found so far.
 type location struct {
 	cell     int
@@ -92,7 +96,7 @@ func (m *Mesh) search(t *boxTree, node int, p Point, best *location) {
 		m.search(t, 2*node+1, p, best)
 		return
 	}
-	for _, index := range t.cells[leaf*cellsPerLeaf : min((leaf+1)*cellsPerLeaf, len(t.cells))] {
+	for _, index := range t.leaf(leaf) {
 		c := m.cell(index)
 		if at, distance := m.nearest(&c, p); distance < best.distance {
 			*best = location{index, at, distance}

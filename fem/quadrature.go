@@ -115,3 +115,15 @@ func (q *Quadrature) AddVector(b []float64, k int, form Load) {
 		b[unknowns[i]] += q.weights[k] * form(v)
 	}
 }
+
+// Points yields those of the Interior quadrature, without making its tables.
+func (s *Space) Points(yield func(Point) bool) {
+	for index := range s.Mesh.Cells() {
+		c := s.Mesh.cell(index)
+		for _, point := range s.basis.rule {
+			if !yield(c.point(point.at)) {
+				return
+			}
+		}
+	}
+}

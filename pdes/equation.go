@@ -23,7 +23,7 @@ type Equation struct {
 	Order int `json:"order" example:"1"`
 	// Dimensions lists the meshes it works on. It is empty for an equation with no mesh.
 	Dimensions []int `json:"dimensions" example:"1,2"`
-	// Boundaries lists the conditions it takes: value, flux and sensor unless it says otherwise.
+	// Boundaries lists the conditions it takes: value, flux and sensor unless it says otherwise. Transfer and unknown are added on registration.
 	Boundaries []BoundaryKind `json:"boundaries" swaggertype:"array,string" enums:"value,flux,open,sensor,support,transfer,unknown"`
 	// Element is linear unless it says otherwise.
 	Element fem.Element `json:"element,omitempty" swaggertype:"string" enums:"linear,hermite"`
@@ -31,6 +31,10 @@ type Equation struct {
 	Derivatives int `json:"-"`
 	// Variables names the unknowns of an equation with no mesh.
 	Variables []string `json:"variables,omitempty"`
+	// Fields names the fields of an equation that has several. Otherwise the field is u.
+	Fields []string `json:"fields,omitempty"`
+	// Flat marks an equation that has no radial or axisymmetric form.
+	Flat bool `json:"-"`
 	// Nonlinear is worked out on registration.
 	Nonlinear bool `json:"nonlinear"`
 	// Formulas is set for the user's own equation. In the registry it is an example.
@@ -38,6 +42,8 @@ type Equation struct {
 
 	// Weak gives the weak form where the parameters have the values p.
 	Weak func(p Values) Form `json:"-" swaggerignore:"true"`
+	// Coupled takes its place in an equation with several Fields.
+	Coupled func(p Values) CoupledForm `json:"-" swaggerignore:"true"`
 	// Lumped takes its place in an equation with no mesh.
 	Lumped func(p Values) System `json:"-" swaggerignore:"true"`
 
@@ -98,7 +104,10 @@ type System struct {
 // Values holds the parameters' values at one point.
 type Values struct {
 	params  []Param
-	numbers []float64 // of the parameters, then x and y
+	numbers []float64
+	// A custom equation is evaluated from all the problem's variables.
+	variables []float64
+	custom    *parsedFields
 }
 
 // Get returns a parameter's value. It panics on a name that the equation does not declare.
@@ -119,6 +128,16 @@ func (e *Equation) Linear() bool { return !e.Nonlinear }
 
 // Meshless reports whether the equation has variables in place of a mesh.
 func (e *Equation) Meshless() bool { return e.Lumped != nil }
+
+// FieldNames lists the fields, or the variables of an equation with no mesh.
+func (e *Equation) FieldNames() []string {
+	if e.Meshless() {
+		return e.Variables
+	} else if len(e.Fields) == 0 {
+		return []string{"u"}
+	}
+	return e.Fields
+}
 
 // Examples returns a typical value for each parameter that applies in dim dimensions.
 func (e *Equation) Examples(dim int) map[string]Value {

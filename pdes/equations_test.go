@@ -146,7 +146,7 @@ func TestFormulaConstantsCanBeLearned(t *testing.T) {
 	}
 	slow, _ := p.Bounds("slow")
 	half, _ := p.Bounds("half")
-	if _, learnable := p.Bounds("speed"); learnable || slow.Min != pdes.Tiny || slow.Unit != "m/s" || half.Min >= 0 || !half.Oscillatory {
+	if _, learnable := p.Bounds("speed"); learnable || slow.Min != pdes.Tiny || slow.Unit != "m/s" || half.Min <= 0 || !half.Oscillatory {
 		t.Errorf("speed learnable: %v, slow: %+v, half: %+v", learnable, slow, half)
 	}
 	for _, numbers := range []map[string]float64{{"half": -1}, {"slow": math.NaN()}, {"speed": 1}} {
@@ -154,7 +154,7 @@ func TestFormulaConstantsCanBeLearned(t *testing.T) {
 			t.Errorf("%v was accepted", numbers)
 		}
 	}
-	if got := string(must(json.Marshal(p.Params))); got != `{"damping":0,"half":1,"slow":1,"speed":"x \u003c 0.5 ? slow : 2*half"}` {
+	if got := string(must(json.Marshal(p.Params))); got != `{"damping":0,"half":1,"slow":1,"source":0,"speed":"x \u003c 0.5 ? slow : 2*half"}` {
 		t.Errorf("the resolved parameters are %s", got)
 	}
 }

@@ -1,6 +1,7 @@
 package pdes
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -9,9 +10,9 @@ import (
 )
 
 // assembleLumped builds the operators of an equation with no mesh, in a full pattern.
-func (p *Problem) assembleLumped(inputs []float64) (*Operators, error) {
-	values := p.coefficients.at(inputs, fem.Point{})
-	if err := p.coefficients.check(values); err != nil {
+func (p *Problem) assembleLumped(_ context.Context, variables []float64, want scrutiny) (*Operators, error) {
+	values := p.coefficients.at(variables, fem.Point{})
+	if err := p.coefficients.check(values); err != nil && want.bounds {
 		return nil, err
 	}
 	n, system := p.Size, p.Equation.Lumped(values)

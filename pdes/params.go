@@ -14,34 +14,34 @@ import (
 // MaxParams is the most parameters that a problem may have, the constants of its formulas included.
 const MaxParams = 64
 
-// coefficients turns a user's numbers and formulas into the parameters' values at any point.
+// coefficients turns a user's numbers and formulas into the parameters' values at any point and time.
 type coefficients struct {
+	scope
 	equation *Equation
-	dim      int
-	scalars  []Param   // those given as numbers: the equation's own, and the formulas' constants
-	given    []float64 // their values
-	sources  []source  // for each of the equation's parameters
-	varies   bool      // with position
+	start    float64
+	scalars  []Param            // those given as numbers: the equation's own, and the formulas' constants
+	given    []float64          // their values
+	used     []bool             // whether anything uses them
+	sources  []*formula.Formula // for each of the equation's parameters
+	custom   *parsedFields
+	varies   bool // with position
 	shaping  shaping
 }
 
-// source is a formula of x, y and the scalars, or else the index of a scalar.
-type source struct {
-	formula *formula.Formula
-	scalar  int
-}
-
-// withDefaults completes params, and refuses it if a required one is missing.
-func withDefaults(e *Equation, params map[string]Value) (map[string]Value, error) {
+// withDefaults completes params, and refuses it if a required one is missing. A parameter with the name of an input follows it.
+func withDefaults(e *Equation, params map[string]Value, inputs []Input) (map[string]Value, error) {
 	filled := map[string]Value{}
 	maps.Copy(filled, params)
 	for _, p := range e.Params {
-		if _, given := filled[p.Name]; given {
-			continue
-		} else if p.Required {
+		switch _, given := filled[p.Name]; {
+		case given:
+		case slices.ContainsFunc(inputs, func(in Input) bool { return in.Name == p.Name }):
+			filled[p.Name] = Value{Formula: p.Name}
+		case !p.Required:
+			filled[p.Name] = Value{Number: p.Default}
+		case e.custom == nil: // a custom equation's is pointed out in its formula
 			return nil, fault.Invalid("params."+p.Name, "%s needs %s (%s), such as %g%s", e.Name, p.Name, p.Unit, p.Example, strangers(e, params))
 		}
-		filled[p.Name] = Value{Number: p.Default}
 	}
 	return filled, nil
 }
@@ -55,72 +55,114 @@ func strangers(e *Equation, params map[string]Value) string {
 	return "; it has no parameter " + strings.Join(names, " or ")
 }
 
-func newCoefficients(e *Equation, dim int, params map[string]Value) (*coefficients, error) {
-	c := &coefficients{equation: e, dim: dim}
-	var names []string
+func newCoefficients(e *Equation, dim int, params map[string]Value, setup Setup) (*coefficients, error) {
+	c := &coefficients{equation: e, start: setup.Start}
+	c.scope = scope{variables: []string{"x", "y", "t"}, fields: e.FieldNames(), inputs: setup.Inputs, mapped: setup.Mapped}
+	clear(c.variables[dim:timeVariable])
+	c.variables = append(c.variables, c.fields...)
+	for _, in := range setup.Inputs {
+		if value, given := params[in.Name]; given && value.Formula != in.Name {
+			return nil, fault.Invalid("params."+in.Name, "%s is also the name of an input: rename one, or leave it out of params to have it follow the input", in.Name)
+		} else if slices.Contains(c.variables, in.Name) {
+			return nil, fault.Invalid("", "the input %q has the name of a field, or of another input: rename it", in.Name)
+		} else if err := in.check(); err != nil {
+			return nil, err
+		}
+		c.variables = append(c.variables, in.Name)
+	}
 	for _, name := range slices.Sorted(maps.Keys(params)) {
-		if slices.Contains(reserved, name) {
-			return nil, fault.Invalid("params."+name, "the name %s is reserved: choose another", name)
-		} else if value := params[name]; !value.IsFormula() {
-			names, c.given = append(names, name), append(c.given, value.Number)
-		} else if e.paramIndex(name) < 0 {
-			return nil, fault.Invalid("params."+name, "%s; a formula's constant must be a number", e.lacks(name))
+		if err := c.declare(name, params[name]); err != nil {
+			return nil, fault.Within("params."+name, err)
 		}
 	}
-	variables := slices.Concat(names, []string{"x", "y"}[:dim])
+	defined := map[string]*formula.Formula{}
 	for _, p := range e.Params {
-		value, from := params[p.Name], source{scalar: slices.Index(names, p.Name)}
+		value := params[p.Name]
 		if p.Planar && dim < 2 && value != (Value{Number: p.Default}) {
 			return nil, fault.Invalid("params."+p.Name, "%s needs a mesh in two dimensions", p.Name)
 		}
-		if value.IsFormula() {
+		source := formula.Constant(p.Example) // of a custom equation's that is missing
+		if i := c.scalarIndex(p.Name); i >= 0 {
+			source = formula.Variable(c.variables, c.firstScalar()+i)
+		} else if value.IsFormula() {
 			var err error
-			if from.formula, err = formula.Parse(value.Formula, variables); err != nil {
+			if source, err = c.parse(value.Formula, false); err != nil {
 				return nil, fault.Within("params."+p.Name, err)
 			}
-			c.varies = c.varies || from.formula.Uses("x") || from.formula.Uses("y")
+			if !slices.Contains(c.moving(), p.Name) {
+				defined[p.Name] = source
+			}
+			c.varies = c.varies || source.Uses("x", "y")
+			source = c.adopt(source, p, "params."+p.Name)
 		}
-		c.sources = append(c.sources, from)
+		c.sources = append(c.sources, source)
 	}
-	for _, name := range names {
-		p, used := c.describe(name)
-		if !used {
-			return nil, fault.Invalid("params."+name, "%s, and no formula uses it", e.lacks(name))
-		}
-		c.scalars = append(c.scalars, p)
-	}
+	c.defined = defined
 	return c, nil
+}
+
+// declare adds a parameter that is a number to the variables.
+func (c *coefficients) declare(name string, value Value) error {
+	own := c.equation.paramIndex(name)
+	switch {
+	case slices.Contains(reserved, name), slices.Contains(c.equation.Fields, name):
+		return fault.Invalid("", "the name %s is reserved: choose another", name)
+	case value.IsFormula() && own < 0:
+		if _, err := formula.Names(value.Formula); err != nil {
+			return err
+		}
+		return fault.Invalid("", "%s; a formula's constant must be a number", c.equation.lacks(name))
+	case value.IsFormula():
+		return nil
+	}
+	p := newConstant(name)
+	if own >= 0 {
+		p = c.equation.Params[own]
+	}
+	c.variables, c.scalars, c.given, c.used = append(c.variables, name), append(c.scalars, p), append(c.given, value.Number), append(c.used, own >= 0)
+	return nil
+}
+
+// adopt notes the constants that a formula for owner uses, and returns it with its parts separated.
+func (c *coefficients) adopt(f *formula.Formula, owner Param, field string) *formula.Formula {
+	for i := range c.scalars {
+		if p := &c.scalars[i]; f.Uses(p.Name) {
+			if c.used[i] = true; c.equation.custom != nil || c.equation.paramIndex(p.Name) < 0 {
+				p.inherit(owner, f, c.given[i])
+			}
+		}
+	}
+	return c.separated(f, field)
+}
+
+func (c *coefficients) checkUsed(setup Setup) error {
+	for i, p := range c.scalars {
+		if !c.used[i] && !setup.Checked && !slices.Contains(setup.Elsewhere, p.Name) {
+			return fault.Invalid("params."+p.Name, "%s, and no formula uses it", c.equation.lacks(p.Name))
+		}
+	}
+	return nil
 }
 
 func (e *Equation) lacks(name string) string {
 	return fmt.Sprintf("%s has no parameter %q (it has %s)", e.Name, name, strings.Join(e.paramNames(), ", "))
 }
 
-// describe declares a scalar, and reports whether anything uses it.
-func (c *coefficients) describe(name string) (p Param, used bool) {
-	if i := c.equation.paramIndex(name); i >= 0 {
-		return c.equation.Params[i], true
-	}
-	p = newConstant(name)
-	for i, from := range c.sources {
-		if from.formula != nil && from.formula.Uses(name) {
-			p.inherit(c.equation.Params[i], from.formula)
-			used = true
-		}
-	}
-	return p, used
-}
-
 func newConstant(name string) Param {
 	return Param{Name: name, Doc: "a constant in a formula", Min: -Huge * Huge, Max: Huge * Huge, Required: true, Example: 1}
 }
 
-// inherit tells a constant what follows from its use in the formula for owner.
-// One that stands for the whole parameter, in some region, has its unit and bounds.
-func (p *Param) inherit(owner Param, f *formula.Formula) {
+// inherit tells a constant what follows from its use in the formula for owner. One that stands for the whole
+// parameter, in some region, has its unit and bounds. A positive factor of what cannot be negative stays positive.
+func (p *Param) inherit(owner Param, f *formula.Formula, given float64) {
 	p.Oscillatory = p.Oscillatory || owner.Oscillatory
 	if f.Yields(p.Name) {
-		p.Unit, p.Min, p.Max = owner.Unit, max(p.Min, owner.Min), min(p.Max, owner.Max)
+		p.Min, p.Max = max(p.Min, owner.Min), min(p.Max, owner.Max)
+		if p.Unit == "" {
+			p.Unit = owner.Unit
+		}
+	} else if f.HasFactor(p.Name) && owner.Min >= 0 && given > Tiny*Tiny {
+		p.Min = max(p.Min, min(owner.Min, Tiny*Tiny))
 	}
 }
 
@@ -128,37 +170,38 @@ func (c *coefficients) scalarIndex(name string) int {
 	return slices.IndexFunc(c.scalars, func(p Param) bool { return p.Name == name })
 }
 
-// inputs returns the scalars' values after overrides, with room for x and y.
+// inputs returns the variables' values at the start, after overrides.
 func (c *coefficients) inputs(overrides map[string]float64) ([]float64, error) {
-	inputs := slices.Concat(c.given, []float64{0, 0})
+	values := make([]float64, len(c.variables))
+	scalars := values[c.firstScalar():]
+	copy(scalars, c.given)
 	for name, value := range overrides {
 		i := c.scalarIndex(name)
 		if i < 0 {
 			return nil, fault.Invalid("params."+name, "%q is not a parameter that was given as a number", name)
 		}
-		inputs[i] = value
+		scalars[i] = value
 	}
 	for i := range c.scalars {
-		if p := &c.scalars[i]; !p.allows(inputs[i]) {
-			return nil, fault.Invalid("params."+p.Name, "%s must be from %g to %g, not %g", p.Name, p.Min, p.Max, inputs[i])
+		if p := &c.scalars[i]; !p.allows(scalars[i]) {
+			return nil, fault.Invalid("params."+p.Name, "%s must be from %g to %g, not %g", p.Name, p.Min, p.Max, scalars[i])
 		}
 	}
-	return inputs, nil
+	c.setTime(values, c.start)
+	return values, nil
 }
 
 // at evaluates the parameters at a point.
-func (c *coefficients) at(inputs []float64, point fem.Point) Values {
-	inputs = c.shaping.at(inputs, point)
-	copy(inputs[len(c.scalars):], point[:])
-	v := Values{c.equation.Params, make([]float64, len(c.sources)+2)}
-	for i, from := range c.sources {
-		if from.formula != nil {
-			v.numbers[i] = from.formula.Eval(inputs)
-		} else {
-			v.numbers[i] = inputs[from.scalar]
-		}
+func (c *coefficients) at(values []float64, point fem.Point) Values {
+	values = c.shaping.at(values, point)
+	copy(values, point[:])
+	v := Values{params: c.equation.Params, custom: c.custom}
+	both := make([]float64, len(c.sources)+len(values))
+	v.numbers, v.variables = both[:len(c.sources)], both[len(c.sources):]
+	copy(v.variables, values)
+	for i, source := range c.sources {
+		v.numbers[i] = source.Eval(values)
 	}
-	copy(v.numbers[len(c.sources):], point[:])
 	return v
 }
 
@@ -166,37 +209,28 @@ func (c *coefficients) at(inputs []float64, point fem.Point) Values {
 func (c *coefficients) check(v Values) error {
 	for i := range v.params {
 		if p := &v.params[i]; !p.allows(v.numbers[i]) {
-			return c.outOfBounds("params", p, v.numbers[i], v)
+			return c.outOfBounds("params."+p.Name, p, v.numbers[i], v.variables)
 		}
 	}
-	if c.equation.custom != nil {
-		if p, value := c.equation.custom.outOfBounds(v); p != nil {
-			return c.outOfBounds("equation", p, value, v)
+	if c.custom != nil {
+		if field, p, value := c.custom.outOfBounds(v.variables); p != nil {
+			return c.outOfBounds(field, p, value, v.variables)
 		}
 	}
 	return nil
 }
 
-func (c *coefficients) outOfBounds(parent string, p *Param, value float64, v Values) error {
-	where, point := "", v.numbers[len(v.params):]
-	if c.varies {
-		where = fmt.Sprintf(" at x = %.4g", point[0])
-		if c.dim == 2 {
-			where += fmt.Sprintf(", y = %.4g", point[1])
-		}
-	}
-	return fault.Invalid(parent+"."+p.Name, "%s must be from %g to %g, but its formula gives %g%s", p.Name, p.Min, p.Max, value, where)
+func (c *coefficients) outOfBounds(field string, p *Param, value float64, variables []float64) error {
+	return fault.Invalid(field, "%s must be from %g to %g, but its formula gives %g%s", p.Name, p.Min, p.Max, value, c.where(variables, c.varies))
 }
 
 // terms is the cost of evaluating every formula once.
 func (c *coefficients) terms() (terms int) {
-	for _, from := range c.sources {
-		if from.formula != nil {
-			terms += from.formula.Terms()
-		}
+	for _, source := range c.sources {
+		terms += source.Terms()
 	}
-	if c.equation.custom != nil {
-		for _, f := range c.equation.custom.parsed {
+	if c.custom != nil {
+		for f := range c.custom.all {
 			terms += f.Terms()
 		}
 	}

@@ -1,6 +1,7 @@
 package pdes
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -23,7 +24,7 @@ type Problem struct {
 	Equation *Equation
 	// Space is nil for an equation with no mesh.
 	Space *fem.Space
-	// Size counts the unknowns, held ones too.
+	// Size counts the unknowns, held ones too. Those of each field follow those of the one before.
 	Size int
 	// Params has the defaults filled in.
 	Params map[string]Value
@@ -32,25 +33,47 @@ type Problem struct {
 	// Edges are the unknown ones.
 	Edges []Edge
 
+	// Driven lists the boundaries that follow a sensor.
+	Driven []Driven
+	Timing Timing
+
 	coefficients *coefficients
 	outline      func() *fem.Quadrature
-	crossings    []crossing
+	sides        []side
 	boundary     map[string]Boundary
 	outside      func() (*Outside, error)
+}
+
+// Setup is what lies around a problem.
+type Setup struct {
+	Inputs []Input
+	// Start is the first time at which the formulas are used.
+	Start float64
+	// Elsewhere names the parameters that the caller's own formulas use.
+	Elsewhere []string
+	// Mapped names the parameters that may be given shapes.
+	Mapped []string
+	// Checked lets pass the parameters that nothing uses, as in physics that was accepted before, with formulas that are now left out.
+	Checked bool
 }
 
 // NewProblem checks a user's choices. The mesh is nil for an equation that has none.
 // Refusals name a field under "params", "boundary", "mesh" or "equation".
 func NewProblem(e *Equation, mesh *fem.Mesh, params map[string]Value, boundary map[string]Boundary) (*Problem, error) {
+	return Setup{}.NewProblem(e, mesh, params, boundary)
+}
+
+// NewProblem is the package's, within this Setup.
+func (s Setup) NewProblem(e *Equation, mesh *fem.Mesh, params map[string]Value, boundary map[string]Boundary) (*Problem, error) {
 	if err := checkMesh(e, mesh, len(boundary) > 0); err != nil {
 		return nil, err
 	}
 	p, dim := &Problem{Equation: e, Size: len(e.Variables)}, 0
 	if mesh != nil {
 		p.Space, dim = fem.NewSpace(mesh, e.Element), mesh.Dim
-		p.Size = p.Space.Size()
+		p.Size = len(e.FieldNames()) * p.Space.Size()
 	}
-	if err := p.setParams(params, dim); err != nil {
+	if err := p.setParams(params, dim, s); err != nil {
 		return nil, err
 	}
 	if mesh != nil {
@@ -59,28 +82,41 @@ func NewProblem(e *Equation, mesh *fem.Mesh, params map[string]Value, boundary m
 		}
 		p.outline = sync.OnceValue(p.Space.Outline)
 	}
-	if err := p.checkValues(); err != nil {
+	c := p.coefficients
+	if err := c.checkUsed(s); err != nil {
 		return nil, err
 	}
-	return p, nil
+	if mesh != nil && c.terms()*mesh.Cells() > MaxFormulaWork {
+		return nil, fault.Limit("params", "formulas of %d terms on %d cells pass the limit of %d in all: shorten them or use fewer elements", c.terms(), mesh.Cells(), MaxFormulaWork)
+	}
+	variables, err := c.inputs(nil)
+	if err == nil {
+		err = p.checkValues(variables)
+	}
+	if err != nil {
+		return nil, err
+	}
+	held := make([]float64, len(p.Held))
+	p.heldValues(held, variables)
+	for i, value := range held {
+		p.Held[i].Value = value
+	}
+	p.Timing = p.findTiming()
+	return p, p.findEdges(variables)
 }
 
-// checkValues holds the parameters to their bounds. Only those that vary with
-// position need the mesh's tables, which are large, and an assembly to visit every point.
-func (p *Problem) checkValues() error {
+// checkValues holds the parameters and the boundaries to their bounds, wherever they are used.
+func (p *Problem) checkValues(variables []float64) error {
 	c := p.coefficients
-	inputs, err := c.inputs(nil)
-	if err != nil {
-		return err
-	}
-	if p.Space != nil && c.terms()*p.Space.Mesh.Cells() > MaxFormulaWork {
-		return fault.Limit("params", "formulas of %d terms on %d cells pass the limit of %d in all: shorten them or use fewer elements", c.terms(), p.Space.Mesh.Cells(), MaxFormulaWork)
-	}
 	if !c.varies {
-		return c.check(c.at(inputs, fem.Point{}))
+		return cmp.Or(c.check(c.at(variables, fem.Point{})), p.checkSides(variables))
 	}
-	_, err = p.Assemble(nil)
-	return err
+	for point := range p.Space.Points {
+		if err := c.check(c.at(variables, point)); err != nil {
+			return err
+		}
+	}
+	return p.checkSides(variables)
 }
 
 func checkMesh(e *Equation, mesh *fem.Mesh, hasBoundary bool) error {
@@ -97,7 +133,7 @@ func checkMesh(e *Equation, mesh *fem.Mesh, hasBoundary bool) error {
 		return fault.Invalid("mesh", "%s needs a %dD mesh, and this one is %dD", e.Name, e.Dimensions[0], mesh.Dim)
 	case e.Element == fem.Hermite && mesh.Graded:
 		return fault.Invalid("mesh.spacing", "%s needs equal cells", e.Name)
-	case e.Element == fem.Hermite && mesh.Geometry != fem.Cartesian:
+	case (e.Flat || e.Element == fem.Hermite) && mesh.Geometry != fem.Cartesian:
 		return fault.Invalid("mesh.geometry", "%s has no %s form", e.Name, mesh.Geometry)
 	case e.Derivatives == 2 && mesh.Cells() > MaxBendingElements:
 		return fault.Limit("mesh.elements", "%s takes at most %d elements: with more, rounding outweighs what they gain", e.Name, MaxBendingElements)
@@ -105,26 +141,18 @@ func checkMesh(e *Equation, mesh *fem.Mesh, hasBoundary bool) error {
 	return nil
 }
 
-func (p *Problem) setParams(params map[string]Value, dim int) (err error) {
+func (p *Problem) setParams(params map[string]Value, dim int, setup Setup) (err error) {
 	e := p.Equation
 	if len(params) > MaxParams {
 		return fault.Limit("params", "there are %d parameters, and the limit is %d", len(params), MaxParams)
 	}
-	if e.Formulas != nil {
-		if err := e.custom.checkNames(params, dim); err != nil {
-			return err
-		}
-	}
-	if p.Params, err = withDefaults(e, params); err != nil {
+	if p.Params, err = withDefaults(e, params, setup.Inputs); err != nil {
 		return err
 	}
-	if p.coefficients, err = newCoefficients(e, dim, p.Params); err != nil {
+	if p.coefficients, err = newCoefficients(e, dim, p.Params, setup); err != nil || e.Formulas == nil {
 		return err
 	}
-	if e.custom != nil && (e.custom.uses("x") || e.custom.uses("y")) {
-		p.coefficients.varies = true
-	}
-	return nil
+	return e.custom.bind(p.coefficients, dim)
 }
 
 // Bounds describes a parameter that is a number and so can be learned: one of
@@ -139,7 +167,7 @@ func (p *Problem) Bounds(name string) (Param, bool) {
 // Pattern returns a zero matrix in the pattern that the operators share.
 func (p *Problem) Pattern() *sparse.Matrix {
 	if p.Space != nil {
-		return p.Space.Zeros()
+		return sparse.Repeat(p.Space.Zeros(), len(p.Equation.FieldNames()))
 	}
 	b := sparse.NewBuilder(p.Size, p.Size)
 	for k := range p.Size * p.Size {

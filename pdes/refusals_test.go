@@ -12,6 +12,7 @@ import (
 
 func TestRefusalsNameTheFieldAndCause(t *testing.T) {
 	const heat, beam = `"pde":"heat","params":{"diffusivity":1}`, `"pde":"beam","params":{"stiffness":1}`
+	const pair = `"pde":"custom","equation":{"fields":[{"name":"a","diffusion":"1"},{"name":"b","reaction":"a"}]}`
 	rod, ring := line(4), must(fem.Interval(0, 1, 4, true))
 	halves := must(fem.NewMesh([]fem.Point{{0, 0}, {1, 0}, {1, 1}, {0, 1}}, [][3]int{{0, 1, 2}, {0, 2, 3}}, map[string][][2]int{"seam": {{0, 2}}}))
 	for _, c := range []struct {
@@ -53,7 +54,22 @@ func TestRefusalsNameTheFieldAndCause(t *testing.T) {
 		{rod, heat + `,"equation":{"diffusion":"1"}`, "equation", "custom"},
 		{rod, `"pde":"custom","equation":{"reaction":"rate * (u"}`, "equation.reaction", "ends too early"},
 		{rod, `"pde":"custom","equation":{"reaction":"u * rat"},"params":{"rate":1}`, "equation.reaction", `"u * ▸rat"`},
-		{rod, `"pde":"custom","equation":{"source":"sin(t)"}`, "equation.source", `"sin(▸t)"`},
+		{rod, `"pde":"custom","equation":{"source":"sin(power)"}`, "equation.source", `"sin(▸power)"`},
+		{rod, `"pde":"heat","params":{"diffusivity":"0,7"}`, "params.diffusivity", "such as 0.7"},
+		{rod, heat + `,"boundary":{"left":{"flux":"1/t"}}`, "boundary.left.flux", "+Inf at t = 0"},
+		{rod, heat + `,"boundary":{"left":{"flux":"q*u"}}`, "boundary.left.flux", `unknown name "q"`},
+		{rod, heat + `,"boundary":{"left":{"transfer":-1}}`, "boundary.left.transfer", "from 0"},
+		{rod, heat + `,"boundary":{"left":{"ambient":1}}`, "boundary.left.transfer", "needed"},
+		{rod, heat + `,"boundary":{"left":{"unknown":true,"flux":1}}`, "boundary.left", "together"},
+		{rod, heat + `,"boundary":{"left":{"valu":1}}`, "valu", "unknown field"},
+		{rod, heat + `,"boundary":{"left":{"c":{"value":1}}}`, "boundary.left.c", "no field"},
+		{must(rod.Revolved(fem.Radial)), heat + `,"boundary":{"left":{"flux":1}}`, "boundary.left", "radius zero"},
+		{must(rod.Revolved(fem.Radial)), beam, "mesh.geometry", "no radial form"},
+		{rod, pair + `,"boundary":{"left":{"value":1}}`, "boundary.left", "which of the fields"},
+		{rod, pair + `,"params":{"a":1}`, "params.a", "reserved"},
+		{rod, `"pde":"custom","equation":{"fields":[{"name":"a"},{"name":"a"}]}`, "equation.fields", "repeated"},
+		{rod, `"pde":"custom","equation":{"fields":[{"name":"a"},{"name":"b","reaction":"u"}]}`, "equation.fields.1.reaction", `unknown name "u"`},
+		{rod, `"pde":"custom","equation":{"source":"1","fields":[{"name":"a"}]}`, "equation.fields", "inside the field"},
 		{rod, `"pde":"custom","equation":{"diffusion":"k"},"params":{"k":-1}`, "params.k", "from 0"},
 		{rod, `"pde":"custom","equation":{"diffusion":"x - 1"}`, "equation.diffusion", "from 0"},
 		{rod, `"pde":"custom","equation":{"advection_y":"1"}`, "equation.advection_y", "two dimensions"},

@@ -80,15 +80,20 @@ func (e *Equation) complete() error {
 		return errors.New("a name is lower-case letters, digits and hyphens")
 	case e.Order != 1 && e.Order != 2:
 		return errors.New("the order must be 1 or 2")
-	case (e.Weak == nil) == (e.Lumped == nil):
-		return errors.New("it needs one of Weak and Lumped")
+	case (e.Weak == nil && e.Coupled == nil) == (e.Lumped == nil), e.Weak != nil && e.Coupled != nil:
+		return errors.New("it needs one of Weak, Coupled and Lumped")
+	case (e.Coupled != nil) != (len(e.Fields) > 1):
+		return errors.New("it needs two or more Fields with Coupled, and only then")
 	case e.Meshless() != (len(e.Variables) > 0) || e.Meshless() != (len(e.Dimensions) == 0):
 		return errors.New("it needs Dimensions with Weak, or Variables with Lumped")
 	}
+	if err := e.checkFields(); err != nil {
+		return err
+	}
 	e.Params = append([]Param{}, e.Params...)
-	example := Values{e.Params, make([]float64, len(e.Params)+2)}
+	example := Values{params: e.Params, numbers: make([]float64, len(e.Params))}
 	for i, p := range e.Params {
-		if !paramName.MatchString(p.Name) || slices.Contains(reserved, p.Name) || e.paramIndex(p.Name) != i {
+		if !paramName.MatchString(p.Name) || slices.Contains(reserved, p.Name) || slices.Contains(e.Fields, p.Name) || e.paramIndex(p.Name) != i {
 			return fmt.Errorf("the parameter name %q is malformed, reserved or repeated", p.Name)
 		}
 		if !(p.Min < p.Max) || !finite(p.Max-p.Min) || !p.allows(p.Example) || !p.Required && !p.allows(p.Default) {
@@ -102,14 +107,33 @@ func (e *Equation) complete() error {
 		e.Nonlinear = e.Nonlinear || e.Lumped(example).Force != nil
 		return nil
 	}
-	e.Nonlinear = e.Nonlinear || e.Weak(example).Nonlinear != nil
+	e.Nonlinear = e.Nonlinear || e.Formulas == nil && !e.forms(example).linear()
 	return e.completeElement()
+}
+
+// Quantities are what a sensor's formula may read besides the fields.
+var Quantities = []string{"rate", "acceleration", "strain", "flux"}
+
+func (e *Equation) checkFields() error {
+	if len(e.Fields) > fem.MaxFields {
+		return fmt.Errorf("%d fields are more than the limit of %d", len(e.Fields), fem.MaxFields)
+	}
+	for i, name := range e.Fields {
+		taken := name != "u" && slices.Contains(slices.Concat(reserved, conditionKeys, Quantities), name)
+		if !paramName.MatchString(name) || len(name) > 64 || taken || slices.Index(e.Fields, name) != i {
+			return fmt.Errorf("the field name %.70q is malformed, reserved or repeated", name)
+		}
+	}
+	return nil
 }
 
 func (e *Equation) completeElement() error {
 	e.Element = cmp.Or(e.Element, fem.Linear)
 	if e.Boundaries == nil {
 		e.Boundaries = []BoundaryKind{ByValue, ByFlux, BySensor}
+	}
+	if slices.Contains(e.Boundaries, ByFlux) && !slices.Contains(e.Boundaries, ByTransfer) {
+		e.Boundaries = append(slices.Clip(e.Boundaries), ByTransfer)
 	}
 	if !slices.Contains(e.Boundaries, ByInference) {
 		e.Boundaries = append(slices.Clip(e.Boundaries), ByInference)

@@ -46,7 +46,7 @@ func (p *Problem) Shaped(shapes map[string]Shape) (*Problem, error) {
 		case len(shape.Values) != len(p.Space.Mesh.Vertices):
 			return nil, fault.Invalid(name, "has %d values, and the mesh has %d vertices", len(shape.Values), len(p.Space.Mesh.Vertices))
 		}
-		c.shaping, c.varies = shaping{p.Space.Mesh, append(c.shaping.scalars, scalar), append(c.shaping.shapes, shape)}, true
+		c.shaping, c.varies = shaping{p.Space.Mesh, append(c.shaping.scalars, c.firstScalar()+scalar), append(c.shaping.shapes, shape)}, true
 	}
 	return &shaped, nil
 }

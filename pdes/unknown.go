@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/fem"
+	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/sparse"
 )
 
@@ -23,19 +24,19 @@ const (
 	// patternsPerExtent gives each side of a square half as many patterns as the modes have along it.
 	patternsPerExtent = 8
 	// MaxSignals bounds the histories that one problem infers at its unknown edges.
-	MaxSignals = 128
+	MaxSignals = 160
 )
 
 // Edge is an unknown boundary of one field.
 type Edge struct {
 	// Name is the boundary's, followed by a dot and the field's if there are several.
 	Name string
+	// Field is the index of the field.
+	Field int
 	// Signals counts the numbers that describe the outside there.
 	Signals int
 
-	boundary   string
-	field      int
-	quadrature func() *fem.Quadrature
+	side *side
 }
 
 // Outside describes the signals of all the unknown edges, edge by edge.
@@ -50,6 +51,35 @@ type Outside struct {
 
 // Radiates reports whether the unknown edges are driven by their signals' rates, as a wave's are, and not by their values.
 func (e *Equation) Radiates() bool { return e.Order == 2 && e.Derivatives == 1 }
+
+// findEdges lists the unknown edges. Of several fields, one that neither spreads nor flows has none.
+func (p *Problem) findEdges(variables []float64) error {
+	fields := p.Equation.FieldNames()
+	for i, s := range p.sides {
+		if !s.Unknown {
+			continue
+		}
+		edge := Edge{Name: s.boundary, Field: s.field, Signals: p.signalsOn(s.boundary), side: &p.sides[i]}
+		if len(fields) > 1 {
+			edge.Name += "." + fields[s.field]
+			if !p.travels(variables, s) {
+				continue
+			}
+		}
+		p.Edges = append(p.Edges, edge)
+	}
+	if p.Signals() > MaxSignals {
+		return fault.Limit("boundary", "the unknown edges are so long that they need %d signals, and the limit is %d", p.Signals(), MaxSignals)
+	}
+	return nil
+}
+
+func (p *Problem) travels(variables []float64, s side) bool {
+	mesh, one := p.Space.Mesh, fem.Shape{Value: 1}
+	point := mesh.Vertices[mesh.BoundaryVertices(s.boundary)[0]]
+	exchange := p.exchange(p.Equation.forms(p.coefficients.at(variables, point)).blocks[s.field*(len(p.Equation.Fields)+1)])
+	return slices.ContainsFunc([]fem.Vector{{X: 1}, {X: -1}, {Y: 1}, {Y: -1}}, func(normal fem.Vector) bool { return exchange(one, one, normal) != 0 })
+}
 
 func (p *Problem) signalsOn(boundary string) int {
 	mesh := p.Space.Mesh
@@ -74,11 +104,11 @@ func (p *Problem) newOutside() (*Outside, error) {
 	o := &Outside{}
 	patterns, duals := sparse.NewBuilder(p.Signals(), p.Size), sparse.NewBuilder(p.Signals(), p.Size)
 	for _, edge := range p.Edges {
-		trace, err := p.Space.Trace(context.Background(), edge.boundary, edge.Signals)
+		trace, err := p.Space.Trace(context.Background(), edge.side.boundary, edge.Signals)
 		if err != nil {
 			return nil, err
 		}
-		first, count, offset := len(o.Wavenumber2), len(trace.Wavenumber2), edge.field*p.Space.Size()
+		first, count, offset := len(o.Wavenumber2), len(trace.Wavenumber2), edge.Field*p.Space.Size()
 		o.Wavenumber2 = append(o.Wavenumber2, trace.Wavenumber2...)
 		for k := range trace.Patterns {
 			patterns.Add(first+k%count, offset+trace.Unknowns[k/count], trace.Patterns[k])
@@ -141,27 +171,28 @@ func nonlinearSpread(term fem.Term, normal fem.Vector) float64 {
 	return 0
 }
 
-// addUnknownEdges ties the edges to the outside, and sets Incoming.
-func (p *Problem) addUnknownEdges(o *Operators, formAt func(fem.Point) Form) error {
-	if len(p.Edges) == 0 {
-		return nil
+// addUnknownEdges ties the edges to the outside, and returns the load from each signal.
+func (s *assembly) addUnknownEdges() (*sparse.Matrix, error) {
+	if len(s.Edges) == 0 {
+		return nil, nil
 	}
-	outside, err := p.outside()
+	outside, err := s.outside()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	incoming, tie, signal := sparse.NewBuilder(p.Size, p.Signals()), p.Space.Zeros(), 0
-	for _, edge := range p.Edges {
+	incoming, tie, signal := sparse.NewBuilder(s.Size, s.Signals()), s.Space.Zeros(), 0
+	for _, edge := range s.Edges {
 		clear(tie.Values)
-		q, target, weight := edge.quadrature(), o.A, 1.0
-		if p.Equation.Radiates() {
-			target, weight = o.D, 2
+		own, offset := s.own(edge.side.field), edge.side.field*s.Space.Size()
+		q, target, weight := edge.side.quadrature(), s.a[own], 1.0
+		if s.Equation.Radiates() {
+			target, weight = s.d[own], 2
 		}
 		for k, point := range q.Points {
-			form := formAt(point)
-			addEdge(tie, q, k, p.exchange(form))
-			if form.Edge != nil && !p.Equation.Radiates() {
-				addEdge(o.A, q, k, func(u, v fem.Shape, normal fem.Vector) float64 { return -form.Edge(u, v, normal) })
+			form := s.formsAt(point)[own]
+			addEdge(tie, q, k, s.exchange(form))
+			if form.Edge != nil && !s.Equation.Radiates() {
+				addEdge(s.a[own], q, k, func(u, v fem.Shape, normal fem.Vector) float64 { return -form.Edge(u, v, normal) })
 			}
 		}
 		for k, v := range tie.Values {
@@ -171,18 +202,17 @@ func (p *Problem) addUnknownEdges(o *Operators, formAt func(fem.Point) Form) err
 		for range edge.Signals {
 			unknowns, pattern := outside.patterns.Row(signal)
 			for k, unknown := range unknowns {
-				rows, values := across.Row(unknown)
+				rows, values := across.Row(unknown - offset)
 				for i, row := range rows {
 					if values[i] != 0 {
-						incoming.Add(row, signal, weight*values[i]*pattern[k])
+						incoming.Add(offset+row, signal, weight*values[i]*pattern[k])
 					}
 				}
 			}
 			signal++
 		}
 	}
-	o.Incoming = incoming.Build()
-	return nil
+	return incoming.Build(), nil
 }
 
 // Unlisted names the boundaries that have no condition and could be unknown.

@@ -3,12 +3,13 @@ package pdes
 import (
 	"encoding/json"
 	"math"
+	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 )
 
 // Value is what a user gives for a parameter: in JSON a number, or a string
-// with a formula of x, y and the other parameters that are numbers.
+// with a formula of x, y, t, the inputs and the other parameters that are numbers.
 type Value struct {
 	Number  float64
 	Formula string
@@ -32,7 +33,7 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	if string(data) == "null" || json.Unmarshal(data, &v.Number) != nil {
-		return fault.Invalid("", "each of params must be a number or a formula, not %.40s", data)
+		return fault.Invalid("", "must be a number or a formula, not %.40s", data)
 	}
 	return nil
 }
@@ -40,3 +41,7 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 func (p *Param) allows(value float64) bool { return value >= p.Min && value <= p.Max }
 
 func finite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
+
+func allFinite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return !finite(v) })
+}

@@ -5,6 +5,8 @@
 // of functions, so a formula can reach nothing else and always ends.
 package formula
 
+import "slices"
+
 // The limits on one formula.
 const (
 	MaxLength = 2000 // characters
@@ -40,3 +42,11 @@ func (f *Formula) Along(values []float64, first int, at []complex128) complex128
 
 // Terms counts the formula's numbers, names and operations, which is its cost.
 func (f *Formula) Terms() int { return f.terms }
+
+// Constant is the formula that is a number.
+func Constant(value float64) *Formula { return &Formula{root: &term{value: value}} }
+
+// Variable is the formula that is one of the variables.
+func Variable(variables []string, index int) *Formula {
+	return &Formula{root: &term{kind: variable, index: index}, variables: slices.Clone(variables)}
+}

@@ -107,3 +107,18 @@ func (t *term) same(other *term) bool {
 	return t.kind == other.kind && t.value == other.value && t.index == other.index && t.name == other.name &&
 		t.a.same(other.a) && t.b.same(other.b) && t.c.same(other.c)
 }
+
+// HasFactor reports whether the formula, or a whole branch of it, is multiplied or divided by the variable.
+func (f *Formula) HasFactor(name string) bool {
+	return f.root.hasFactor(slices.Index(f.variables, name))
+}
+
+func (t *term) hasFactor(index int) bool {
+	switch t.kind {
+	case choice:
+		return t.b.hasFactor(index) || t.c.hasFactor(index)
+	case product, quotient:
+		return t.a.hasFactor(index) || t.b.hasFactor(index)
+	}
+	return t.kind == variable && t.index == index
+}

@@ -150,3 +150,36 @@ func starts(n int, keys []int) []int {
 	}
 	return start
 }
+
+// Stack joins side×side square matrices of one pattern, given row by row, into one. A nil one is zero, but the first must be given.
+func Stack(side int, blocks []*Matrix) *Matrix {
+	first := blocks[0]
+	if side == 1 {
+		return first
+	}
+	entries := side * side * len(first.Index)
+	m := &Matrix{Rows: side * first.Rows, Cols: side * first.Cols, Start: make([]int, 1, side*first.Rows+1), Index: make([]int, 0, entries), Values: make([]float64, entries)}
+	for row := range m.Rows {
+		i := row % first.Rows
+		columns, _ := first.Row(i)
+		for across, block := range blocks[row/first.Rows*side:][:side] {
+			if block != nil {
+				copy(m.Values[len(m.Index):], block.Values[first.Start[i]:first.Start[i+1]])
+			}
+			for _, j := range columns {
+				m.Index = append(m.Index, across*first.Cols+j)
+			}
+		}
+		m.Start = append(m.Start, len(m.Index))
+	}
+	return m
+}
+
+// Repeat is the matrix with count copies of m along its diagonal, in the pattern of Stack.
+func Repeat(m *Matrix, count int) *Matrix {
+	blocks := make([]*Matrix, count*count)
+	for i := range count {
+		blocks[i*count+i] = m
+	}
+	return Stack(count, blocks)
+}

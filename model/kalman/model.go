@@ -62,10 +62,23 @@ type Readout struct {
 	Tail *sparse.Matrix
 	// Shift, if not nil, is added.
 	Shift []float64
+	// Near, if not nil, makes the map one that is not affine, or that follows the time: it returns the affine one that
+	// agrees with it at a mean. The other fields are then only typical. Unless Turns is set, C is the same at every mean.
+	Near  func(mean []float64) Readout
+	Turns bool
+}
+
+// At is the affine map that agrees with this one at a mean.
+func (r Readout) At(mean []float64) Readout {
+	if r.Near == nil {
+		return r
+	}
+	return r.Near(mean)
 }
 
 // Mean overwrites dst with the values at a state's mean.
 func (r Readout) Mean(dst, mean []float64) {
+	r = r.At(mean)
 	dense.MulVec(dst, r.C, mean)
 	for i := 0; r.Tail != nil && i < r.C.Rows; i++ {
 		dst[i] += r.Tail.RowDot(i, mean[r.C.Cols:])

@@ -29,7 +29,7 @@ type Observation struct {
 
 // Select makes C the rows of a readout that Seen names, cut to the covariance's rank.
 func (o *Observation) Select(readout Readout, rank int) {
-	if o.Kept = o.held != nil && slices.Equal(o.held, o.Seen); o.Kept {
+	if o.Kept = !readout.Turns && o.held != nil && slices.Equal(o.held, o.Seen); o.Kept {
 		return
 	}
 	o.held = append(o.held[:0], o.Seen...)
@@ -41,6 +41,7 @@ func (o *Observation) Select(readout Readout, rank int) {
 
 // Value is one entry of Mean.
 func (r Readout) Value(i int, mean []float64) float64 {
+	r = r.At(mean)
 	value := kernel.Dot(r.C.Row(i), mean[:r.C.Cols])
 	if r.Tail != nil {
 		value += r.Tail.RowDot(i, mean[r.C.Cols:])
@@ -71,6 +72,7 @@ func (t table) Observe(row int, mean []float64, o *Observation) {
 			continue
 		}
 		if len(o.Seen) == 0 {
+			t.sensors.Readout = t.sensors.At(mean)
 			t.sensors.Mean(o.Miss, mean)
 		}
 		o.Miss[len(o.Seen)] = v - o.Miss[sensor]

@@ -315,7 +315,7 @@ func TestLeadingModesOfALargeMeshGiveItsLikelihood(t *testing.T) {
 	record, _ := stirredRod(12, 40, 4)
 	physics := parsePhysics(t, `"pde": "heat", "params": {"diffusivity": 0.07, "source": "sin(pi*x)"}, "mesh": {"interval": [0, 1], "elements": 80},
 		"boundary": {"left": {"value": 0.2}, "right": {"sensor": "S3"}}`)
-	a := &assimilation{whole: record, domain: testbed.Must(newDomain(physics, nil, 50, 48))(t), gap: stats.UsualGap(stats.Gaps(record.Times))}
+	a := &assimilation{whole: record, domain: testbed.Must(newDomain(physics, nil, Experiment{}, 50, 48))(t), gap: stats.UsualGap(stats.Gaps(record.Times))}
 	testbed.Must(a.prepare())(t)
 	guess := a.firstTuning()
 	nodal, modal := a.try(t.Context(), guess, wholeStage(record)), a.try(t.Context(), guess, stage{parts: []Record{record}, maxRank: 40})

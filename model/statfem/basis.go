@@ -16,10 +16,11 @@ import (
 // value and rate, then the modes from smooth to rough, each followed by its rate if the equation is second order.
 type basis struct {
 	modes   *fem.Modes
+	owners  []int        // the field of each mode
 	vectors dense.Matrix // the modes, one a column
 	expand  dense.Matrix // y = fixed + expand·s
 	reduce  dense.Matrix // s = reduce·(y − fixed)
-	fixed   []float64    // the held values, carried smoothly into the domain
+	fixed   []float64    // the held values as given, carried smoothly into the domain
 	white   func() dense.Matrix
 }
 
@@ -60,29 +61,37 @@ func (d *Domain) findModes(ctx context.Context) (*basis, error) {
 	b := &basis{}
 	if d.Mesh == nil {
 		b.modes = &fem.Modes{Wavenumber2: make([]float64, n), Vectors: dense.Identity(n).Data}
-	} else {
-		held := make([]int, len(d.held))
-		for i, h := range d.held {
-			held[i] = h.index
+		for variable := range n {
+			b.owners = append(b.owners, variable)
 		}
+	} else {
 		var err error
-		if b.modes, err = d.Problem.Space.Modes(ctx, held, d.Problem.Equation.Derivatives, count); err != nil {
+		if b.modes, b.owners, err = d.fieldModes(ctx, count); err != nil {
 			return nil, err
 		}
 	}
 	b.vectors = dense.From(n, count, b.modes.Vectors)
 	b.white = sync.OnceValue(func() dense.Matrix {
 		modal := dense.New(count, count)
-		dense.MulT(dense.Set, modal, b.vectors, sparseProduct(d.Problem.Space.White(), b.vectors))
+		dense.MulT(dense.Set, modal, b.vectors, sparseProduct(sparse.Repeat(d.Problem.Space.White(), len(d.Fields())), b.vectors))
 		return modal
 	})
 	return b, nil
 }
 
+// fixedFor is fixed for these values of the held unknowns.
+func (b *basis) fixedFor(d *Domain, held []float64) ([]float64, error) {
+	if slices.EqualFunc(d.held, held, func(h heldUnknown, value float64) bool { return h.value == value }) {
+		return b.fixed, nil
+	}
+	lifted, err := d.lift(1, func(i int, values []float64) { values[0] = held[i] })
+	return append(lifted.Data, make([]float64, d.nodalSize()-lifted.Rows)...), err
+}
+
 func (b *basis) assemble(d *Domain) error {
 	n, drivers := d.Problem.Size, len(d.Drivers)
-	lifts, err := d.lift(1+drivers, func(h heldUnknown, values []float64) {
-		if h.driver < 0 {
+	lifts, err := d.lift(1+drivers, func(i int, values []float64) {
+		if h := d.held[i]; h.driver < 0 {
 			values[0] = h.value
 		} else {
 			values[1+h.driver] = 1
@@ -131,17 +140,22 @@ func (b *basis) assemble(d *Domain) error {
 }
 
 // lift returns the smoothest fields, one a column, that take the values which set gives each held unknown.
-func (d *Domain) lift(count int, set func(h heldUnknown, values []float64)) (dense.Matrix, error) {
+func (d *Domain) lift(count int, set func(held int, values []float64)) (dense.Matrix, error) {
 	fields := dense.New(d.Problem.Size, count)
-	for _, held := range d.held {
-		set(held, fields.Row(held.index))
+	for i, held := range d.held {
+		set(i, fields.Row(held.index))
 	}
 	if fields.Norm() == 0 {
 		return fields, nil
 	}
 	derivatives := d.Problem.Equation.Derivatives
-	energy := d.Problem.Space.Roughness(derivatives)
-	energy = energy.With(slices.Clone(energy.Values))
+	energy := sparse.Repeat(d.Problem.Space.Roughness(derivatives), len(d.Fields()))
+	for f, size := 0, d.fieldSize(); f < len(d.Fields()); f++ {
+		if !slices.ContainsFunc(d.held, func(h heldUnknown) bool { return h.index/size == f }) { // nothing else would keep it at zero
+			from, to := energy.Start[f*size], energy.Start[(f+1)*size]
+			copy(energy.Values[from:to], d.mass().Values[from:to])
+		}
+	}
 	if derivatives > 1 { // a beam that is held at one point can still turn about it
 		kernel.Axpy(math.Pow(d.Extent(), -4), d.mass().Values, energy.Values)
 	}

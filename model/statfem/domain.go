@@ -2,6 +2,7 @@ package statfem
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 
@@ -30,8 +31,9 @@ const (
 // parameters. It is safe for concurrent use.
 type Domain struct {
 	// Physics has every default filled in.
-	Physics Physics
-	Problem *pdes.Problem
+	Physics    Physics
+	Experiment Experiment
+	Problem    *pdes.Problem
 	// Mesh is nil for an equation that has none.
 	Mesh *fem.Mesh
 	// Drivers names the sensors that drive a boundary, in order.
@@ -46,6 +48,7 @@ type Domain struct {
 	held       []heldUnknown
 	denseLimit int
 	rankLimit  int
+	checkFlux  func() error
 	plan       func() *sparse.Plan
 	mass       func() *sparse.Matrix
 	bases      *bases
@@ -57,14 +60,14 @@ type heldUnknown struct {
 	driver int // into Drivers, or -1 where the value is fixed
 }
 
-// NewDomain checks a Physics. uploaded is the mesh that its mesh.dataset names, if it names one.
+// NewDomain checks a Physics, for an experiment that starts at time zero with no inputs. uploaded is the mesh that its mesh.dataset names, if it names one.
 // A refusal's field is relative to the Physics.
 func NewDomain(physics Physics, uploaded *fem.Mesh) (*Domain, error) {
-	return newDomain(physics, uploaded, DenseLimit, RankLimit)
+	return newDomain(physics, uploaded, Experiment{}, DenseLimit, RankLimit)
 }
 
-func newDomain(physics Physics, uploaded *fem.Mesh, denseLimit, rankLimit int) (*Domain, error) {
-	d := &Domain{Physics: physics, stated: physics, bases: &bases{}, denseLimit: denseLimit, rankLimit: rankLimit}
+func newDomain(physics Physics, uploaded *fem.Mesh, experiment Experiment, denseLimit, rankLimit int) (*Domain, error) {
+	d := &Domain{Physics: physics, Experiment: experiment, stated: physics, bases: &bases{}, denseLimit: denseLimit, rankLimit: rankLimit}
 	equation, err := pdes.Resolve(physics.PDE, physics.Equation)
 	if err != nil {
 		return nil, err
@@ -79,7 +82,12 @@ func newDomain(physics Physics, uploaded *fem.Mesh, denseLimit, rankLimit int) (
 		}
 		d.stated.Mesh = new(*physics.Mesh)
 	}
-	if d.Problem, err = pdes.NewProblem(equation, d.Mesh, physics.Params, physics.Boundary); err != nil {
+	setup, err := experiment.setup()
+	if err != nil {
+		return nil, err
+	}
+	setup.Mapped = slices.AppendSeq(slices.Clone(physics.Maps), maps.Keys(physics.Shapes))
+	if d.Problem, err = setup.NewProblem(equation, d.Mesh, physics.Params, physics.Boundary); err != nil {
 		return nil, err
 	}
 	d.Physics.Params, d.order = d.Problem.Params, equation.Order
@@ -102,8 +110,9 @@ func newDomain(physics Physics, uploaded *fem.Mesh, denseLimit, rankLimit int) (
 		if d.Mesh == nil {
 			return sparse.Identity(d.Problem.Size)
 		}
-		return d.Problem.Space.Mass()
+		return sparse.Repeat(d.Problem.Space.Mass(), len(d.Fields()))
 	})
+	d.checkFlux = sync.OnceValue(d.Problem.CheckFlux)
 	d.plan = sync.OnceValue(func() *sparse.Plan { return sparse.Analyze(d.Problem.Pattern()) })
 	return d, cmp.Or(d.checkLearn(), d.setShapes(), d.Physics.Noise.check(), d.resolveScheme())
 }
@@ -122,7 +131,7 @@ func (d *Domain) resolveScheme() error {
 	switch p.Scheme {
 	case Exact:
 		if !d.Linear() {
-			return fault.Invalid("scheme", "exact is for linear equations, and %s is not; use crank-nicolson", p.PDE)
+			return fault.Invalid("scheme", "exact is for linear equations whose coefficients do not change with time, and this %s is not one; use crank-nicolson", p.PDE)
 		}
 		if d.large() {
 			return fault.Invalid("scheme", "exact is for up to %d states, and this mesh gives %d; use crank-nicolson", d.denseLimit, d.states())
@@ -144,8 +153,10 @@ func (d *Domain) resolveScheme() error {
 	return nil
 }
 
-// Linear reports whether the equation is linear in the field.
-func (d *Domain) Linear() bool { return d.Problem.Equation.Linear() }
+// Linear reports whether the equation is linear in the field, with coefficients that do not change with time.
+func (d *Domain) Linear() bool {
+	return d.Problem.Equation.Linear() && d.Problem.Timing != pdes.Changing
+}
 
 // Order is the equation's order in time, 1 or 2.
 func (d *Domain) Order() int { return d.order }

@@ -169,7 +169,7 @@ func TestEveryEquationHasAKnownSolution(t *testing.T) {
 			dimensions = []int{0}
 		}
 		for _, dim := range dimensions {
-			if !covered[fmt.Sprint(e.Name, " ", dim)] {
+			if !covered[fmt.Sprint(e.Name, " ", dim)] && !hasRig(t, e.Name, dim) {
 				t.Errorf("%s has no convergence test in %d dimensions", e.Name, dim)
 			}
 		}
@@ -220,7 +220,7 @@ func TestFaintRipplesDoNotSetTheSubsteps(t *testing.T) {
 	}
 	w, y, substeps := newStepper(testbed.Must(d.System(t.Context(), Setting{}))(t)), soliton(0.5), 0
 	for range 20 {
-		if err := w.advance(t.Context(), y, 0.025, func(float64) { substeps++ }); err != nil {
+		if err := w.cross(t.Context(), y, 0, 0.025, func(float64) { substeps++ }); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -16,6 +16,7 @@ func NewBand(rows, values int) Band { return Band{dense.New(rows, values), dense
 
 // Read fills one row from a belief. scratch is reused between calls.
 func (b Band) Read(row int, readout kalman.Readout, state kalman.State, scratch *kalman.Matrix) {
+	readout = readout.At(state.Mean)
 	readout.Mean(b.Mean.Row(row), state.Mean)
 	if state.Cov.Rows == 0 {
 		return
@@ -48,6 +49,9 @@ func Track(ctx context.Context, m kalman.Model, readings kalman.Matrix, want kal
 // progress, if not nil, is told of each row that is done.
 func (d *Domain) Simulate(ctx context.Context, initial, rate, times []float64, progress func(row int)) (Band, *System, error) {
 	setting := Setting{Length: d.DefaultLength()}
+	if len(times) > 1 {
+		setting.Gap = times[1] - times[0]
+	}
 	if noise := d.Physics.Noise; noise.Process != nil {
 		setting.Process = *noise.Process
 		if noise.Length != nil {
@@ -64,7 +68,7 @@ func (d *Domain) Simulate(ctx context.Context, initial, rate, times []float64, p
 	}
 	band := NewBand(len(times), d.Outputs())
 	var scratch kalman.Matrix
-	m := kalman.Model{Dynamics: system, Times: times, Prior: system.Prior(initial, rate)}
+	m := kalman.Model{Dynamics: system, Times: times, Prior: system.PriorAt(times[0], initial, rate)}
 	return band, system, kalman.Predict(ctx, m, func(row int, state kalman.State) {
 		band.Read(row, vertices, state, &scratch)
 		if progress != nil {

@@ -35,12 +35,18 @@ func (s *System) reach(spectrum []float64) int {
 	return s.modes
 }
 
-// modalCov is the covariance of the first count modes under a spectrum.
+// modalCov is the covariance of the forcing of the first count modes under a spectrum.
 func (s *System) modalCov(spectrum []float64, count int) dense.Matrix {
+	var cov dense.Matrix
 	if spectrum == nil {
-		return s.basis.white().Slice(0, count, 0, count)
+		cov = s.basis.white().Slice(0, count, 0, count).Clone()
+	} else {
+		cov = dense.Diagonal(spectrum[:count])
 	}
-	return dense.Diagonal(spectrum[:count])
+	for k := 0; s.Setting.Fields != nil && k < count; k++ { // the modes of two fields are independent
+		column(cov.Row(k)).Scale(squared(s.field(s.basis.owners[k]).Forcing))
+	}
+	return cov
 }
 
 // generator is the linear part of the equation in the coordinates, offsets included. It also sets the frequencies.
@@ -66,8 +72,19 @@ func (s *System) generator() (affine, error) {
 	}
 	if !s.onNodes {
 		forces.Resize(expand.Rows, 1)
-		s.nodal.affineForce(forces.Data, b.fixed, scratch)
+		s.nodal.affineForce(forces.Data, s.fixed, scratch)
 		reduced(column(g.shift), forces)
+	}
+	if g.drive = dense.New(size, s.fringe.Cols); s.fringe.Cols > 0 {
+		scratch = make([]float64, max(len(scratch), len(s.fringe.Data)))
+		forces.Resize(expand.Rows, s.fringe.Cols)
+		s.nodal.linearForce(forces, s.fringe, s.nodal.A, scratch)
+		_, top, _ := d.split(forces)
+		top.AddScaled(1, dense.From(top.Rows, top.Cols, s.course.Loads.Dense()))
+		for _, held := range d.held {
+			clear(top.Row(held.index))
+		}
+		reduced(g.drive, forces)
 	}
 
 	drivers, forced := d.swings(), 0
@@ -137,7 +154,10 @@ func (s *System) uncoupledBlocks(g affine) (sizes []int) {
 
 func squared(v float64) float64 { return v * v }
 
-// leading returns the law of the first size coordinates, with the rest left out.
-func (a affine) leading(size int) affine {
-	return affine{a.move.Slice(0, size, 0, size).Clone(), a.noise.Slice(0, size, 0, size).Clone(), a.shift[:size]}
+// block returns the law of the coordinates from first up to end, with the rest left out.
+func (a affine) block(first, end int) affine {
+	return affine{
+		move: a.move.Slice(first, end, first, end).Clone(), noise: a.noise.Slice(first, end, first, end).Clone(),
+		drive: a.drive.Slice(first, end, 0, a.drive.Cols).Clone(), shift: a.shift[first:end],
+	}
 }

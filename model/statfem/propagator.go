@@ -1,6 +1,8 @@
 package statfem
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"math/bits"
 	"sync"
@@ -11,7 +13,7 @@ import (
 
 const (
 	flowCacheBytes = 128 << 20
-	mostFlows      = 1024 // in each of the two caches
+	mostFlows      = 1024 // in each cache
 	// droppedBits are rounded off a gap, which merges those that differ only by the rounding of time stamps.
 	droppedBits = 28
 	digitBits   = 5
@@ -25,28 +27,60 @@ type propagator struct {
 	rank       int
 	scheme     Scheme
 	substeps   int
+	order      int
+	usual      float64 // a gap
 
 	// Gaps of one digit are kept apart, so that the many others do not crowd them out.
-	lock           sync.RWMutex
-	digits, joined map[float64]*flow
+	digits, joined cache[*flow]
+	spans          cache[[]*flow]
 }
 
 // flow is the step over one gap.
 type flow struct {
 	move, noise dense.Blocks
+	drive       dense.Matrix
 	shift       []float64
+	gap         float64
 	transition  kalman.Transition
 }
 
-func newPropagator(generator affine, sizes []int, rank int, physics Physics) *propagator {
-	p := &propagator{sizes: sizes, rank: rank, scheme: physics.Scheme, substeps: physics.Substeps}
-	p.digits, p.joined = map[float64]*flow{}, map[float64]*flow{}
-	first := 0
-	for _, size := range sizes {
-		end := first + size
-		block := affine{generator.move.Slice(first, end, first, end).Clone(), generator.noise.Slice(first, end, first, end).Clone(), generator.shift[first:end]}
-		p.generators, p.speeds, first = append(p.generators, block), append(p.speeds, fastestRate(block.move)), end
+// cache holds what was made for some gaps. It starts afresh when it is full.
+type cache[T any] struct {
+	lock  sync.RWMutex
+	byGap map[float64]T
+	most  int
+}
+
+func (c *cache[T]) get(gap float64, build func() (T, error)) (T, error) {
+	c.lock.RLock()
+	value, found := c.byGap[gap]
+	c.lock.RUnlock()
+	if found {
+		return value, nil
 	}
+	value, err := build()
+	if err != nil {
+		return value, err
+	}
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	if c.byGap == nil || len(c.byGap) > c.most {
+		c.byGap = map[float64]T{}
+	}
+	c.byGap[gap] = value
+	return value, nil
+}
+
+func newPropagator(generator affine, sizes []int, rank int, d *Domain) *propagator {
+	p := &propagator{sizes: sizes, rank: rank, scheme: d.Physics.Scheme, substeps: d.Physics.Substeps, order: d.order}
+	first, entries := 0, 0
+	for _, size := range sizes {
+		block := generator.block(first, first+size)
+		p.generators, p.speeds = append(p.generators, block), append(p.speeds, fastestRate(block.move))
+		first, entries = first+size, entries+size*(2*size+powers*block.drive.Cols)
+	}
+	room := flowCacheBytes / 3 / (8 * entries)
+	p.digits.most, p.joined.most, p.spans.most = min(mostFlows, max(16, room)), min(mostFlows, max(4, room)), max(1, room/spanNodes)
 	return p
 }
 
@@ -55,71 +89,72 @@ func roundGap(gap float64) float64 {
 }
 
 // over returns the flow across a rounded gap. It depends on the gap alone, not on what was cached.
-func (p *propagator) over(gap float64) (*flow, error) {
-	flows := p.digits
+func (p *propagator) over(ctx context.Context, gap float64) (*flow, error) {
+	flows := &p.digits
 	if _, digit := splitGap(gap); digit != 0 {
-		flows = p.joined
+		flows = &p.joined
 	}
-	p.lock.RLock()
-	f := flows[gap]
-	p.lock.RUnlock()
-	if f != nil {
+	return flows.get(gap, func() (*flow, error) {
+		f, err := p.integrate(ctx, gap)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		f.transition = kalman.Transition{F: f.move.Leading(p.rank), Q: f.noise.Leading(p.rank)}
 		return f, nil
-	}
-	blocks, err := p.integrate(gap)
-	if err != nil {
-		return nil, err
-	}
-	f = &flow{move: dense.NewBlocks(p.sizes), noise: dense.NewBlocks(p.sizes)}
-	f.move.Data, f.noise.Data = f.move.Data[:0], f.noise.Data[:0]
-	for _, block := range blocks {
-		f.move.Data, f.noise.Data = append(f.move.Data, block.move.Data...), append(f.noise.Data, block.noise.Data...)
-		f.shift = append(f.shift, block.shift...)
-	}
-	f.transition = kalman.Transition{F: f.move.Leading(p.rank), Q: f.noise.Leading(p.rank)}
-
-	p.lock.Lock()
-	defer p.lock.Unlock()
-	if len(flows) > min(mostFlows, max(16, flowCacheBytes/2/(16*len(f.move.Data)))) {
-		clear(flows)
-	}
-	flows[gap] = f
-	return f, nil
+	})
 }
 
-func (p *propagator) integrate(gap float64) ([]affine, error) {
-	blocks := make([]affine, len(p.generators))
+func (p *propagator) newFlow(gap float64) *flow {
+	size := sum(p.sizes)
+	return &flow{
+		move: dense.NewBlocks(p.sizes), noise: dense.NewBlocks(p.sizes), gap: gap,
+		drive: dense.New(size, powers*p.generators[0].drive.Cols), shift: make([]float64, size),
+	}
+}
+
+// gather makes a flow of its blocks.
+func (p *propagator) gather(gap float64, block func(i int) affine) *flow {
+	f, entries, rows := p.newFlow(gap), 0, 0
+	for i, size := range p.sizes {
+		b := block(i)
+		copy(f.move.Data[entries:], b.move.Data)
+		copy(f.noise.Data[entries:], b.noise.Data)
+		copy(f.drive.Data[rows*f.drive.Cols:], b.drive.Data)
+		copy(f.shift[rows:], b.shift)
+		entries, rows = entries+size*size, rows+size
+	}
+	return f
+}
+
+func (p *propagator) integrate(ctx context.Context, gap float64) (*flow, error) {
 	if p.substeps > 0 {
+		steps := make([]affine, len(p.generators))
 		for i, generator := range p.generators {
-			step, err := generator.thetaStep(p.scheme.implicitness(), gap/float64(p.substeps))
-			if err != nil {
+			var err error
+			if steps[i], err = generator.thetaStep(p.scheme.implicitness(), gap/float64(p.substeps)); err != nil {
 				return nil, err
 			}
-			blocks[i] = step.times(p.substeps)
 		}
-		return blocks, nil
+		return p.gather(gap, func(i int) affine { return steps[i].times(ctx, p.substeps) }), nil
 	}
 	head, digit := splitGap(gap)
-	if digit == 0 || len(p.sizes) == sum(p.sizes) {
-		for i, generator := range p.generators {
-			blocks[i] = generator.exact(gap, p.speeds[i])
-		}
-		return blocks, nil
+	if digit == 0 || gap == p.usual || len(p.sizes) == sum(p.sizes) {
+		return p.gather(gap, func(i int) affine { return p.generators[i].exact(ctx, gap, p.speeds[i]) }), nil
+	}
+	if f, err := p.interpolate(ctx, gap); f != nil || err != nil {
+		return f, err
 	}
 	// A logger's jitter makes every gap different, but their digits recur, and joining two flows is far cheaper than finding one.
-	first, err := p.over(head)
+	first, err := p.over(ctx, head)
 	if err != nil {
 		return nil, err
 	}
-	second, err := p.over(digit)
+	second, err := p.over(ctx, digit)
 	if err != nil {
 		return nil, err
 	}
-	blocks, after := first.blocks(), second.blocks()
-	for i := range blocks {
-		blocks[i] = blocks[i].then(after[i])
-	}
-	return blocks, nil
+	before, after := first.blocks(), second.blocks()
+	return p.gather(gap, func(i int) affine { return before[i].then(after[i]) }), nil
 }
 
 // splitGap takes the last digit that is not zero off a gap written in base 32. A gap of one digit is left whole.
@@ -137,7 +172,10 @@ func splitGap(gap float64) (head, digit float64) {
 func (f *flow) blocks() (blocks []affine) {
 	noise := f.noise.Data
 	for first, move := range f.move.All {
-		blocks = append(blocks, affine{move, dense.From(move.Rows, move.Rows, noise), f.shift[first : first+move.Rows]})
+		blocks = append(blocks, affine{
+			move: move, noise: dense.From(move.Rows, move.Rows, noise), gap: f.gap,
+			drive: f.drive.Slice(first, first+move.Rows, 0, f.drive.Cols), shift: f.shift[first : first+move.Rows],
+		})
 		noise = noise[len(move.Data):]
 	}
 	return blocks

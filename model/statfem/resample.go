@@ -9,13 +9,11 @@ import (
 	"gonum.org/v1/gonum/spatial/kdtree"
 
 	"github.com/fieldtwin/fieldtwin/fem"
-	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
-	"github.com/fieldtwin/fieldtwin/internal/kernel"
 )
 
 // Resampler returns the function that turns values measured at these points, in any order, into
-// the space's unknowns. For an equation with no mesh the values are its variables, and only the number of points counts.
+// the problem's unknowns, where any field after the first is zero. For an equation with no mesh the values are its variables, and only the number of points counts.
 // The function is for one goroutine at a time.
 func (d *Domain) Resampler(points []fem.Point) (func(values []float64) []float64, error) {
 	if d.Mesh == nil {
@@ -35,10 +33,14 @@ func (d *Domain) Resampler(points []fem.Point) (func(values []float64) []float64
 				"xy"[axis], from, to, low[axis], high[axis])
 		}
 	}
+	resampler := d.planeResampler
 	if d.Mesh.Dim == 1 {
-		return d.lineResampler(points), nil
+		resampler = d.lineResampler
 	}
-	return d.planeResampler(points), nil
+	first := resampler(points)
+	return func(values []float64) []float64 {
+		return append(first(values), make([]float64, d.Problem.Size-d.fieldSize())...)
+	}, nil
 }
 
 // lineResampler interpolates with Akima's spline, which follows a smooth peak and does not ring at a step.
@@ -72,7 +74,7 @@ func (d *Domain) lineResampler(points []fem.Point) func([]float64) []float64 {
 
 // planeResampler fits a quadratic to the nearest points about each node, with weights that make it pass through any that coincides.
 func (d *Domain) planeResampler(points []fem.Point) func([]float64) []float64 {
-	const neighbours, terms = 12, 6
+	const neighbours = 12
 	source, cloud := map[fem.Point]int{}, kdtree.Points{}
 	for i, p := range points {
 		source[p], cloud = i, append(cloud, kdtree.Point{p[0], p[1]})
@@ -80,28 +82,20 @@ func (d *Domain) planeResampler(points []fem.Point) func([]float64) []float64 {
 	tree := kdtree.New(cloud, false)
 	type stencil struct {
 		sources []int
-		weights []float64
+		shapes  []fem.Shape
 	}
 	fit := func(at fem.Point) (s stencil) {
 		nearest := kdtree.NewNKeeper(neighbours)
 		tree.NearestSet(nearest, kdtree.Point{at[0], at[1]})
 		radius := math.Sqrt(nearest.Heap[len(nearest.Heap)-1].Dist)
-		design, weighted := dense.New(len(nearest.Heap), terms), dense.New(len(nearest.Heap), terms)
-		for i, found := range nearest.Heap {
+		var offsets []fem.Vector
+		for _, found := range nearest.Heap {
 			p := found.Comparable.(kdtree.Point)
-			x, y := (p[0]-at[0])/radius, (p[1]-at[1])/radius
-			copy(design.Row(i), []float64{1, x, y, x * x, x * y, y * y})
-			kernel.Axpy(math.Pow(x*x+y*y+1e-4, -2), design.Row(i), weighted.Row(i))
+			offsets = append(offsets, fem.Vector{X: (p[0] - at[0]) / radius, Y: (p[1] - at[1]) / radius})
 			s.sources = append(s.sources, source[fem.Point{p[0], p[1]}])
 		}
-		normal, whitener := dense.New(terms, terms), dense.New(terms, terms)
-		dense.MulT(dense.Set, normal, design, weighted)
-		// A slight pull towards flat settles the slopes that too few or collinear points leave open.
-		dense.Whitener(whitener, normal, []float64{1e-12, 1e-4, 1e-4, 1e-2, 1e-2, 1e-2})
-		constant := make([]float64, terms)
-		dense.MulVecT(dense.Set, constant, whitener, whitener.Transposed().Row(0))
-		s.weights = make([]float64, design.Rows)
-		dense.MulVec(s.weights, weighted, constant)
+		trust := func(o fem.Vector) float64 { return math.Pow(o.Dot(o)+1e-4, -2) }
+		s.shapes = fem.FitShapes(offsets, trust, []float64{1e-12, 1e-4, 1e-4, 1e-2, 1e-2, 1e-2})
 		return s
 	}
 	stencils := map[fem.Point]stencil{}
@@ -113,7 +107,7 @@ func (d *Domain) planeResampler(points []fem.Point) func([]float64) []float64 {
 				stencils[at] = s
 			}
 			for i, source := range s.sources {
-				value += s.weights[i] * values[source]
+				value += s.shapes[i].Value * values[source]
 			}
 			return value
 		})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/sparse"
+	"github.com/fieldtwin/fieldtwin/pdes"
 )
 
 // Driver describes a boundary value whose rate wanders at random. That of a driven boundary is pinned down
@@ -37,6 +38,7 @@ type swing struct {
 	stiffness, fade, jolt float64
 	// share is the first value's standard deviation over the field's, and sd and rateSD are absolute.
 	share, sd, rateSD float64
+	field             int
 }
 
 func (d Driver) swing() swing {
@@ -89,7 +91,9 @@ func (d *Domain) withCycles(setting Setting) *Domain {
 func (d *Domain) newSignals(setting Setting, incoming *sparse.Matrix) (signals, error) {
 	s := signals{drivers: len(d.Drivers)}
 	for _, name := range d.Drivers {
-		s.swings = append(s.swings, setting.Drivers[name].swing())
+		w := setting.Drivers[name].swing()
+		w.field = d.Problem.Driven[slices.IndexFunc(d.Problem.Driven, func(driven pdes.Driven) bool { return driven.Sensor == name })].Field
+		s.swings = append(s.swings, w)
 	}
 	edges, err := d.edgeSwings(setting)
 	if err != nil {
@@ -145,7 +149,7 @@ func (d *Domain) edgeSwings(setting Setting) (swings []swing, err error) {
 		}
 		for _, k2 := range wavenumber2 {
 			w, share := driver.swing(), math.Sqrt(math.Exp(-length*length*k2/2)/total)
-			w.jolt, w.share, w.rateSD = share*w.jolt, share, share*w.rateSD
+			w.jolt, w.share, w.rateSD, w.field = share*w.jolt, share, share*w.rateSD, edge.Field
 			swings = append(swings, w)
 		}
 	}

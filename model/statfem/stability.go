@@ -1,6 +1,7 @@
 package statfem
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 
@@ -14,7 +15,7 @@ func (d *Domain) CheckStep(gap float64) error {
 	if d.Physics.Scheme != ExplicitEuler {
 		return nil
 	}
-	n, err := d.assemble(Setting{})
+	n, _, err := d.assemble(context.Background(), Setting{})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package statfem
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fieldtwin/fieldtwin/fem"
+	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 	"github.com/fieldtwin/fieldtwin/internal/sparse"
+	"github.com/fieldtwin/fieldtwin/pdes"
 )
 
 const (
@@ -29,6 +32,10 @@ var errNewton = errors.New("the Newton solve did not converge")
 // It is the scratch space of one call to Step.
 type stepper struct {
 	*System
+	nodal   *nodal // the System's, unless it changes with time
+	timed   *timed
+	drive   *drive
+	mass    *implicit
 	theta   float64
 	scratch []float64
 
@@ -46,9 +53,11 @@ type stepper struct {
 func newStepper(s *System) *stepper {
 	d := s.Domain
 	vector := func() []float64 { return make([]float64, d.nodalSize()) }
-	w := &stepper{System: s, theta: d.Physics.Scheme.implicitness(), scratch: make([]float64, max(d.nodalSize(), s.coordinates))}
-	if !s.onNodes {
-		return w
+	w := &stepper{System: s, nodal: s.nodal, theta: d.Physics.Scheme.implicitness(), scratch: make([]float64, max(d.nodalSize(), s.coordinates))}
+	if d.Problem.Timing != pdes.Steady {
+		if w.startTiming(); !s.onNodes {
+			w.drive = s.newDrive()
+		}
 	}
 	w.change, w.firstChange, w.at, w.correction, w.pushed = vector(), vector(), vector(), vector(), vector()
 	w.term, w.constant, w.jacobian = make([]float64, d.Problem.Size), make([]float64, d.Problem.Size), s.nodal.A
@@ -56,31 +65,39 @@ func newStepper(s *System) *stepper {
 	if !d.Linear() {
 		w.jacobian = s.nodal.A.Zeros()
 	}
-	if d.Mesh != nil {
-		one := d.Problem.Space.Project(func(fem.Point) float64 { return 1 })
+	if d.Mesh != nil && s.onNodes {
+		one := slices.Repeat(d.Problem.Space.Project(func(fem.Point) float64 { return 1 }), len(d.Fields()))
 		d.mass().Mul(w.constant, one, 1)
 		column(w.constant).Scale(1 / math.Sqrt(kernel.Dot(one, w.constant)))
 	}
 	return w
 }
 
-// advance moves y across a gap, and calls after, if not nil, with the length of each substep taken.
-func (w *stepper) advance(ctx context.Context, y []float64, gap float64, after func(h float64)) error {
+// cross moves y from one time to another, and calls after, if not nil, with the length of each substep taken.
+func (w *stepper) cross(ctx context.Context, y []float64, from, to float64, after func(h float64)) error {
+	if w.timed != nil {
+		return w.advanceInPieces(ctx, y, from, to, after)
+	}
+	gap := roundGap(to - from)
 	if w.Linear() && w.atRest(y, gap) {
 		return nil
 	}
+	return w.advance(ctx, y, gap, w.Domain.Physics.Substeps, after)
+}
+
+// advance moves y across a gap in count substeps, or if that is zero in as many as it needs.
+func (w *stepper) advance(ctx context.Context, y []float64, gap float64, count int, after func(h float64)) error {
 	commit := func(h float64) {
 		kernel.Axpy(1, w.change, y)
 		if after != nil {
 			after(h)
 		}
 	}
-	count := w.Domain.Physics.Substeps
 	if count == 0 {
 		return w.advanceAdaptively(ctx, y, gap, commit)
 	}
 	for range count {
-		if err := errors.Join(ctx.Err(), w.attempt(y, gap/float64(count), newtonIterations)); err != nil {
+		if err := cmp.Or(ctx.Err(), w.attempt(ctx, y, gap/float64(count), newtonIterations)); err != nil {
 			return fmt.Errorf("%w in steps of %.3g; leave substeps out to have them chosen", err, gap/float64(count))
 		}
 		commit(gap / float64(count))
@@ -89,13 +106,21 @@ func (w *stepper) advance(ctx context.Context, y []float64, gap float64, after f
 }
 
 // attempt solves for the change in y over a step h, and leaves that step's matrix factored.
-func (w *stepper) attempt(y []float64, h float64, iterations int) error {
+func (w *stepper) attempt(ctx context.Context, y []float64, h float64, iterations int) error {
+	if w.timed != nil {
+		if err := w.prepare(ctx, y, h); err != nil {
+			return err
+		}
+	}
 	clear(w.change)
 	for iteration := range iterations {
 		copy(w.at, y)
 		kernel.Axpy(w.theta, w.change, w.at)
-		w.force(w.correction, w.at)
+		w.force(w.correction, w.at, true)
 		column(w.correction).Scale(h)
+		if w.timed != nil {
+			w.pullHeld(w.correction, y, h)
+		}
 		if iteration > 0 {
 			w.nodal.inertia(w.pushed, w.change)
 			kernel.Axpy(-1, w.pushed, w.correction)
@@ -108,7 +133,7 @@ func (w *stepper) attempt(y []float64, h float64, iterations int) error {
 		if iteration == 0 {
 			copy(w.firstChange, w.change)
 		}
-		if w.Linear() || w.theta == 0 {
+		if w.nodal.Nonlinear == nil || w.theta == 0 {
 			return nil
 		}
 		if size := w.norm(w.correction, h); size <= newtonTolerance*w.scale(y) {
@@ -120,14 +145,34 @@ func (w *stepper) attempt(y []float64, h float64, iterations int) error {
 	return errNewton
 }
 
-// force overwrites dst with f(y), and the jacobian with that of A y + N(y).
-func (w *stepper) force(dst, y []float64) {
+// force overwrites dst with f(y) and, if it is to differentiate, the jacobian with that of A y + N(y).
+func (w *stepper) force(dst, y []float64, differentiate bool) {
 	w.nodal.affineForce(dst, y, w.scratch)
-	if !w.Linear() {
-		w.nodal.Nonlinear.Eval(y[:len(w.term)], w.term, w.jacobian.Values)
-		kernel.Axpy(1, w.nodal.A.Values, w.jacobian.Values)
+	if w.Linear() {
+		return
+	}
+	var jacobian []float64
+	if differentiate {
+		jacobian = w.jacobian.Values
+	}
+	if clear(jacobian); w.nodal.Nonlinear != nil {
+		w.nodal.Nonlinear.Eval(y[:len(w.term)], w.term, jacobian)
 		w.nodal.addLoad(dst, -1, w.term, w.scratch)
 	}
+	kernel.Axpy(1, w.nodal.A.Values[:len(jacobian)], jacobian)
+}
+
+// solveMass overwrites y with E⁻¹ y.
+func (w *stepper) solveMass(y dense.Matrix, scratch []float64) error {
+	if w.mass == nil || w.Domain.Problem.Timing == pdes.Changing {
+		mass := w.nodal.newImplicit()
+		if err := mass.factor(0, w.nodal.A); err != nil {
+			return err
+		}
+		w.mass = mass
+	}
+	w.mass.solve(y, scratch)
+	return nil
 }
 
 // factor puts the solver for E + c𝒜 first in line.
@@ -171,7 +216,11 @@ func (w *stepper) scale(y []float64) float64 {
 	end := w.at[:len(w.term)]
 	copy(end, y)
 	kernel.Axpy(1, w.change[:len(end)], end)
-	return math.Sqrt(max(variation(y[:len(end)]), variation(end)))
+	size := math.Sqrt(max(variation(y[:len(end)]), variation(end)))
+	if w.timed != nil {
+		return max(size, w.timed.least)
+	}
+	return size
 }
 
 func (w *stepper) square(field []float64) float64 {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 )
 
@@ -13,7 +14,10 @@ import (
 // continuous in the state and the parameters, and so is the likelihood, which calibration differentiates.
 func (w *stepper) advanceAdaptively(ctx context.Context, y []float64, gap float64, commit func(h float64)) error {
 	share := 1.0 // of the gap, for the next substep
-	if err := w.attempt(y, gap, 2); err == nil || errors.Is(err, errNewton) {
+	if err := w.attempt(ctx, y, gap, 2); err == nil || errors.Is(err, errNewton) {
+		if w.timed != nil && (err == nil || w.norm(w.correction, gap) < w.scale(y)/4) {
+			w.timed.least = w.scale(y)
+		}
 		if share = w.resize(y, 1, gap); share >= 1 && err == nil {
 			commit(gap)
 			return nil
@@ -30,7 +34,10 @@ func (w *stepper) advanceAdaptively(ctx context.Context, y []float64, gap float6
 			}
 		}
 		next := share / 4
-		cause := w.attempt(y, share*gap, newtonIterations)
+		cause := w.attempt(ctx, y, share*gap, newtonIterations)
+		if _, refused := errors.AsType[*fault.Error](cause); refused {
+			return cause
+		}
 		if cause == nil {
 			if next = w.resize(y, share, gap); next > share/3 {
 				commit(share * gap)
@@ -77,16 +84,21 @@ func (w *stepper) resize(y []float64, share, gap float64) float64 {
 // In a nonlinear simulation by Crank-Nicolson, whose steps are dear, lasting leaves out the modes that are too fast for the step.
 // Those keep their size and lose only their phase, so their errors do not add up from step to step.
 func (w *stepper) localError(y []float64, h float64) (whole, lasting float64) {
-	differentiate := func(dst, src []float64, weight float64) {
+	var trend, bend []float64
+	if w.timed != nil {
+		trend, bend = w.timed.trend, w.timed.bend
+	}
+	differentiate := func(dst, src, inTime []float64, weight float64) {
 		w.nodal.linearForce(column(dst), column(src), w.jacobian, w.scratch)
+		kernel.Axpy(1, inTime, dst)
 		column(dst).Scale(weight * h)
 		w.solvers[0].solve(column(dst), w.scratch)
 	}
 	estimate := w.pushed
-	differentiate(estimate, w.change, 0.5) // h² y″ / 2
+	differentiate(estimate, w.change, trend, 0.5) // h² y″ / 2
 	if w.theta == 0.5 {
 		estimate = w.correction
-		differentiate(estimate, w.pushed, 1.0/6) // h³ y‴ / 12, as far as the Jacobian accounts for it
+		differentiate(estimate, w.pushed, bend, 1.0/6) // h³ y‴ / 12, as far as the Jacobian accounts for it
 	}
 	kernel.Axpy(-1, w.change, w.firstChange) // what Newton added measures the curvature that it does not
 	curvature := w.norm(w.firstChange, h) / 3

@@ -11,6 +11,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
+	"github.com/fieldtwin/fieldtwin/pdes"
 )
 
 // Setting holds the numbers that a fit may vary. With its Physics, it is all that is needed to rebuild a System.
@@ -21,6 +22,8 @@ type Setting struct {
 	Process float64 `json:"process"`
 	Length  float64 `json:"length"`
 	Start   Start   `json:"start"`
+	// Fields may set any of several fields apart.
+	Fields map[string]FieldSetting `json:"fields,omitempty"`
 	// Drivers has an entry for each of the Domain's.
 	Drivers map[string]Driver `json:"drivers,omitempty"`
 	// Edges has an entry for each of the Domain's.
@@ -30,6 +33,8 @@ type Setting struct {
 	// Sampling, if positive, is the time between readings whose errors last from one to the next. Modes that swing
 	// too fast for it are given no variance: one that aliased to a standstill would pass for those errors, and make a false peak.
 	Sampling float64 `json:"sampling,omitempty"`
+	// Gap, if positive, is the usual time between rows. A step that is a full matrix is found several times sooner for that gap than for others.
+	Gap float64 `json:"gap,omitempty"`
 	// MaxRank, if positive, lowers RankLimit. A linear system that is coupled, or on a large mesh, then
 	// drops its rougher modes altogether, even from the mean. It suits a coarse search.
 	MaxRank int `json:"max_rank,omitempty"`
@@ -48,16 +53,20 @@ type Start struct {
 // System is a Domain at one Setting, as dynamics for the filter. It is safe for concurrent use.
 //
 // Its state is the offsets, then the basis's coordinates, and then, where the mean
-// is stepped on the mesh, a nodal state that is added to what the coordinates give.
+// is stepped on the mesh or a boundary's value changes, a nodal state that is added to what the coordinates give.
+// Last comes a clock, if anything depends on the time.
 type System struct {
 	Domain  *Domain
 	Setting Setting
 
 	nodal       *nodal
+	course      *pdes.Course
 	basis       *basis
-	onNodes     bool // the mean is stepped on the mesh
-	modes       int  // how many the generator covers
-	coordinates int  // offsets included
+	fixed       []float64    // as the basis's, for this Setting
+	fringe      dense.Matrix // what each amplitude adds to the nodal state
+	onNodes     bool         // the mean is stepped on the mesh
+	modes       int          // how many the generator covers
+	coordinates int          // offsets included
 	rank        int
 	frequencies []float64    // of each mode, for a second-order equation
 	propagator  *propagator  // for a linear equation
@@ -70,7 +79,7 @@ func (d *Domain) System(ctx context.Context, setting Setting) (*System, error) {
 	d = d.withCycles(setting)
 	s := &System{Domain: d, Setting: setting, onNodes: !d.Linear() || d.large() && setting.MaxRank == 0}
 	var err error
-	if s.nodal, err = d.assemble(setting); err != nil {
+	if s.nodal, s.course, err = d.assemble(ctx, setting); err != nil {
 		return nil, err
 	}
 	s.steppers.New = func() any { return newStepper(s) }
@@ -86,6 +95,14 @@ func (d *Domain) System(ctx context.Context, setting Setting) (*System, error) {
 		s.modes = s.mostUncertainModes()
 	}
 	s.coordinates = s.firstMode() + d.order*s.modes
+	if s.fixed, err = s.basis.fixedFor(d, s.nodal.Held); err != nil {
+		return nil, err
+	}
+	if !s.onNodes {
+		if err := s.findFringe(); err != nil {
+			return nil, err
+		}
+	}
 	generator, err := s.generator()
 	if err != nil {
 		return nil, err
@@ -98,20 +115,21 @@ func (d *Domain) System(ctx context.Context, setting Setting) (*System, error) {
 		s.rank = 0
 	}
 	if d.Linear() {
-		s.propagator = newPropagator(generator, sizes, s.rank, d.Physics)
+		s.propagator = newPropagator(generator, sizes, s.rank, d)
+		s.propagator.usual = roundGap(setting.Gap)
 	} else {
-		s.noise = generator.leading(s.rank).noise
+		s.noise = generator.block(0, s.rank).noise
 	}
 	return s, nil
 }
 
-func (d *Domain) assemble(setting Setting) (*nodal, error) {
-	operators, err := d.Problem.Assemble(setting.Params)
+func (d *Domain) assemble(ctx context.Context, setting Setting) (*nodal, *pdes.Course, error) {
+	course, err := d.Problem.Course(ctx, setting.Params)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	signals, err := d.newSignals(setting, operators.Incoming)
-	return &nodal{Operators: operators, domain: d, signals: signals}, err
+	signals, err := d.newSignals(setting, course.Base.Incoming)
+	return &nodal{Operators: course.Base, domain: d, signals: signals}, course, err
 }
 
 // chooseSize sets how many coordinates are kept and how many are uncertain, and returns the blocks of those kept.
@@ -131,7 +149,7 @@ func (s *System) chooseSize(sizes []int) []int {
 		s.rank = min(s.rank, end)
 	}
 	coarse := s.Setting.MaxRank > 0 && slices.Max(sizes) > 2*d.order
-	if s.onNodes || coarse {
+	if s.onNodes || coarse && !d.heldMoves() {
 		s.coordinates = s.rank
 	}
 	for end, i := 0, 0; ; i++ {
@@ -160,10 +178,36 @@ func (s *System) reduce() dense.Matrix {
 
 // Size is the length of the state's mean.
 func (s *System) Size() int {
-	if s.onNodes {
-		return s.coordinates + s.Domain.nodalSize()
+	size := s.coordinates
+	if s.hasNodes() {
+		size += s.Domain.nodalSize()
 	}
-	return s.coordinates
+	if s.Domain.Timed() {
+		size += 2
+	}
+	return size
+}
+
+func (s *System) hasNodes() bool { return s.onNodes || s.Domain.heldMoves() }
+
+// parts views those of a mean. The clock is its time, and the gap across which it came.
+func (s *System) parts(mean []float64) (coordinates, nodes, clock []float64) {
+	end := s.coordinates
+	if s.hasNodes() {
+		end += s.Domain.nodalSize()
+	}
+	return mean[:s.coordinates], mean[s.coordinates:end], mean[end:]
+}
+
+// Nodal overwrites y with the nodal state that a mean stands for: the problem's unknowns, then
+// their rates if the equation is second order, then what moves the boundaries.
+func (s *System) Nodal(y, mean []float64) {
+	coordinates, nodes, _ := s.parts(mean)
+	if !s.hasNodes() {
+		nodes = s.fixed
+	}
+	dense.MulVec(y, s.expand(), coordinates[len(s.Setting.Offsets):])
+	kernel.Axpy(1, nodes, y)
 }
 
 // Rank is the number of leading entries of the state that the covariance covers. The first are the Setting's Offsets.
@@ -174,31 +218,35 @@ func (s *System) Linear() bool { return s.Domain.Linear() }
 
 // Step implements kalman.Dynamics.
 func (s *System) Step(ctx context.Context, mean []float64, from, to float64) (kalman.Transition, error) {
-	gap := roundGap(to - from)
 	work := s.steppers.Get().(*stepper)
 	defer s.steppers.Put(work)
-	coordinates, nodes := mean[:s.coordinates], mean[s.coordinates:]
-	if !s.Linear() {
-		modal := coordinates[len(s.Setting.Offsets):]
-		dense.MulVec(work.scratch, s.expand(), modal)
-		kernel.Axpy(1, work.scratch[:len(nodes)], nodes)
-		clear(modal)
-		return work.advanceWithTangent(ctx, nodes, gap)
+	coordinates, nodes, clock := s.parts(mean)
+	if len(clock) > 0 {
+		clock[0], clock[1] = to, to-from
 	}
-	if len(nodes) > 0 {
-		if err := work.advance(ctx, nodes, gap, nil); err != nil || s.propagator == nil {
+	if !s.Linear() {
+		s.Nodal(work.scratch, mean)
+		copy(nodes, work.scratch)
+		clear(coordinates[len(s.Setting.Offsets):])
+		return work.crossWithTangent(ctx, nodes, from, to)
+	}
+	if s.onNodes {
+		if err := work.cross(ctx, nodes, from, to, nil); err != nil || s.propagator == nil {
 			return kalman.Transition{}, err
 		}
 	}
-	flow, err := s.propagator.over(gap)
+	flow, err := s.propagator.over(ctx, roundGap(to-from))
 	if err != nil {
 		return kalman.Transition{}, err
 	}
 	copy(work.scratch, coordinates)
 	flow.move.MulVec(coordinates, work.scratch, false)
 	kernel.Axpy(1, flow.shift, coordinates)
+	if work.drive != nil {
+		err = s.addDrive(ctx, work.drive, coordinates, nodes, from, to)
+	}
 	dense.FlushTiny(coordinates)
-	return flow.transition, nil
+	return flow.transition, err
 }
 
 // VarianceKept is the share of the forcing's variance that lies in the modes which the covariance covers.

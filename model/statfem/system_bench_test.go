@@ -61,7 +61,7 @@ func BenchmarkPlate(b *testing.B) {
 			physics := parsePhysics(b, `"pde": "heat", "params": {"diffusivity": 0.01, "source": 1},
 				"mesh": {"rectangle": [0, 0, 1, 1], "elements": %d}, "boundary": {"left": {"value": 0}}`, side-1)
 			for b.Loop() {
-				d := testbed.Must(newDomain(physics, nil, denseLimit, rankLimit))(b)
+				d := testbed.Must(newDomain(physics, nil, Experiment{}, denseLimit, rankLimit))(b)
 				setting := Setting{Process: 0.3, Length: length, Start: Start{SD: 1, Length: length}}
 				_, _, system := smoothField(b, d, setting, points, 0.03, evenTimes(200, 0.05), noiseReadings(200, len(points)))
 				b.ReportMetric(system.VarianceKept(), "kept")

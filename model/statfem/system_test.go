@@ -99,7 +99,7 @@ func TestSchemesConvergeAtTheirOrder(t *testing.T) {
 func TestExactFlowEqualsVanLoan(t *testing.T) {
 	const n, gap = 5, 0.7
 	root := noiseReadings(n, n+1).Slice(0, n, 1, n+1)
-	generator := affine{noiseReadings(n, n), dense.Product(root, root.Transposed()), []float64{1, 0, -2, 3, 0}}
+	generator := affine{move: noiseReadings(n, n), noise: dense.Product(root, root.Transposed()), shift: []float64{1, 0, -2, 3, 0}}
 	generator.move.Scale(5)
 	loan := dense.New(2*n+1, 2*n+1)
 	loan.Slice(0, n, 0, n).AddScaled(gap, generator.move)
@@ -113,8 +113,8 @@ func TestExactFlowEqualsVanLoan(t *testing.T) {
 	noise, shift := dense.Product(e.Slice(0, n, n, 2*n), move.Transposed()), e.Slice(0, n, 2*n, 2*n+1).Clone()
 
 	// The propagator builds this gap from its digits.
-	flow := testbed.Must(newPropagator(generator, []int{n}, n, Physics{}).over(roundGap(gap)))(t)
-	for tolerance, got := range map[float64]affine{1e-11: generator.exact(gap, fastestRate(generator.move)), 1e-6: flow.blocks()[0]} {
+	flow := testbed.Must(newPropagator(generator, []int{n}, n, &Domain{}).over(t.Context(), roundGap(gap)))(t)
+	for tolerance, got := range map[float64]affine{1e-11: generator.exact(t.Context(), gap, fastestRate(generator.move)), 1e-6: flow.blocks()[0]} {
 		if worst := max(relativeError(got.move.Data, move.Data), relativeError(got.noise.Data, noise.Data), relativeError(got.shift, shift.Data)); !(worst < tolerance) {
 			t.Errorf("the flow is off by %.2g, want under %g", worst, tolerance)
 		}
@@ -168,7 +168,7 @@ func TestLowRankOnSparseSolvesEqualsDense(t *testing.T) {
 	} {
 		physics := parsePhysics(t, equation+`, "mesh": {"rectangle": [0, 0, 1, 1], "elements": 10}, "boundary": {"left": {"value": 0.2}}`)
 		whole := testbed.Must(NewDomain(physics, nil))(t)
-		cut := testbed.Must(newDomain(physics, nil, 20, 40*whole.order))(t)
+		cut := testbed.Must(newDomain(physics, nil, Experiment{}, 20, 40*whole.order))(t)
 		setting := Setting{Process: 0.3, Length: 0.25, Start: Start{Level: 0.2, SD: 0.3, Length: 0.25}}
 		want, _, _ := smoothField(t, whole, setting, points, 0.1, evenTimes(6, 0.1), noiseReadings(6, 3))
 		got, _, system := smoothField(t, cut, setting, points, 0.1, evenTimes(6, 0.1), noiseReadings(6, 3))
@@ -191,7 +191,7 @@ func TestVarianceKeptFollowsTheExactSpectrum(t *testing.T) {
 	slices.Sort(spectrum)
 	want := floats.Sum(spectrum[len(spectrum)-rank:]) / floats.Sum(spectrum)
 	physics := parsePhysics(t, `"pde": "heat", "params": {"diffusivity": 1}, "mesh": {"rectangle": [0, 0, 1, 1], "elements": 48}`)
-	d := testbed.Must(newDomain(physics, nil, 20, rank))(t)
+	d := testbed.Must(newDomain(physics, nil, Experiment{}, 20, rank))(t)
 	if got := testbed.Must(d.System(t.Context(), Setting{Process: 1, Length: length}))(t).VarianceKept(); math.Abs(got-want) > 0.02 {
 		t.Errorf("%.3f of the variance is said to be kept, want %.3f", got, want)
 	}

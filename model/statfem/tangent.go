@@ -14,10 +14,10 @@ type tangent struct {
 	step, intake, gained, square dense.Matrix
 }
 
-// advanceWithTangent moves y across a gap, and returns the product of its substeps' Jacobians, with the noise that they gather.
-func (w *stepper) advanceWithTangent(ctx context.Context, y []float64, gap float64) (kalman.Transition, error) {
+// crossWithTangent moves y across a gap, and returns the product of its substeps' Jacobians, with the noise that they gather.
+func (w *stepper) crossWithTangent(ctx context.Context, y []float64, from, to float64) (kalman.Transition, error) {
 	if w.rank == 0 {
-		return kalman.Transition{}, w.advance(ctx, y, gap, nil)
+		return kalman.Transition{}, w.cross(ctx, y, from, to, nil)
 	}
 	if w.tangent == nil {
 		expand := w.expand().Packed()
@@ -30,7 +30,7 @@ func (w *stepper) advanceWithTangent(ctx context.Context, y []float64, gap float
 	t, offsets := w.tangent, len(w.Setting.Offsets)
 	move, noise := dense.New(w.rank, w.rank), dense.New(w.rank, w.rank)
 	first := true
-	err := w.advance(ctx, y, gap, func(h float64) {
+	err := w.cross(ctx, y, from, to, func(h float64) {
 		// With X = (E + θh𝒜)⁻¹ (−h𝒜), a substep moves a perturbation by I + X and takes in noise through I + θX.
 		w.nodal.linearForce(t.moved, t.expand, w.jacobian, t.scratch)
 		w.solvers[0].solve(t.moved, t.scratch)

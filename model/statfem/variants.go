@@ -44,7 +44,7 @@ func (d *Domain) Refined() (*Domain, error) {
 	if err != nil {
 		return nil, fault.Within("mesh", err)
 	}
-	return d.shapeLike(newDomain(d.anyScheme(d.stated), fine, d.denseLimit, d.rankLimit))
+	return d.shapeLike(newDomain(d.anyScheme(d.stated), fine, d.Experiment, d.denseLimit, d.rankLimit))
 }
 
 // MeshIsFree reports whether the Physics left the number of elements out, so that a job may choose it.
@@ -53,7 +53,7 @@ func (d *Domain) MeshIsFree() bool {
 }
 
 func (d *Domain) restated(physics Physics) (*Domain, error) {
-	return d.shapeLike(newDomain(d.anyScheme(physics), d.uploaded, d.denseLimit, d.rankLimit))
+	return d.shapeLike(newDomain(d.anyScheme(physics), d.uploaded, d.Experiment, d.denseLimit, d.rankLimit))
 }
 
 // anyScheme lets the scheme be chosen afresh where it is what would be chosen anyway, as the exact one is for small meshes only.

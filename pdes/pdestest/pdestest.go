@@ -96,7 +96,7 @@ func (s subject) build(params map[string]pdes.Value, elements int, condition *pd
 	boundary := map[string]pdes.Boundary{}
 	if condition != nil {
 		for _, name := range mesh.BoundaryNames() {
-			boundary[name] = *condition
+			boundary[name] = pdes.Boundary{Fields: map[string]pdes.Boundary{s.FieldNames()[0]: *condition}}
 		}
 	}
 	if p, err = pdes.NewProblem(s.Equation, mesh, params, boundary); err != nil {
@@ -214,6 +214,7 @@ var conditions = map[pdes.BoundaryKind]*pdes.Boundary{
 	pdes.BySensor:    {Sensor: "gauge"},
 	pdes.BySupport:   {Support: pdes.Clamped},
 	pdes.ByInference: {Unknown: true},
+	pdes.ByTransfer:  {Transfer: new(1.0)},
 }
 
 // wellPosed checks that nothing grows faster as the mesh is refined, under each
