@@ -40,6 +40,10 @@ type Calibrated interface {
 	Camera() Camera
 }
 
+// ErrUseReadings is what an Offer's Model returns when it finds that it cannot describe the footage, as when
+// something unseen keeps stirring the field. The readings of the Offer's Camera are then fitted, with a random forcing.
+var ErrUseReadings = errors.New("the pixels cannot be fitted without a random forcing")
+
 // Declined is the reason why a kind of camera cannot have filmed some footage, such as "no line stands out from the background".
 type Declined string
 

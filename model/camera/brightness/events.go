@@ -1,0 +1,138 @@
+package brightness
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/kernel"
+	"github.com/fieldtwin/fieldtwin/model/camera"
+)
+
+// sudden is the ratio between the energies of two neighbouring changes that a field left to itself does not reach.
+// Diffusion would have to spread the finest feature over its own width in a frame.
+const sudden = 8
+
+// jolt is a sudden change between two frames. Those between them show it under way.
+type jolt struct {
+	before, after int
+	change        []float64
+}
+
+// upsets are the sudden changes in a reel.
+type upsets struct {
+	// events last, as a drop or a bleach does. Each of visits is undone by the one after it, as when a hand comes and goes.
+	events []jolt
+	visits [][2]jolt
+}
+
+// change is the difference between two frames, less what a change of gain or offset or a small shift explains.
+func (l lens) change(before, after []float32) []float64 {
+	const causes = 4
+	design, change := dense.New(causes, len(before)), make([]float64, len(before))
+	at := func(cell int) float64 { return float64(before[cell]+after[cell]) / 2 }
+	for cell := range change {
+		if change[cell] = float64(after[cell] - before[cell]); math.IsNaN(change[cell]) {
+			change[cell] = 0
+			continue
+		}
+		column, row := cell%l.Columns, cell/l.Columns
+		design.Set(0, cell, 1)
+		design.Set(1, cell, float64(before[cell]))
+		design.Set(2, cell, orZero(at(cell+min(1, l.Columns-1-column))-at(cell-min(1, column))))
+		design.Set(3, cell, orZero(at(cell+l.Columns*min(1, l.Rows-1-row))-at(cell-l.Columns*min(1, row))))
+	}
+	for i := range causes {
+		cause := design.Row(i)
+		for j := range i {
+			kernel.Axpy(-kernel.Dot(cause, design.Row(j)), design.Row(j), cause)
+		}
+		floats.Scale(1/max(floats.Norm(cause, 2), 1e-100), cause)
+		kernel.Axpy(-kernel.Dot(cause, change), cause, change)
+	}
+	return change
+}
+
+// difference is that between two frames, at the first one's gain.
+func difference(before, after []float32) []float64 {
+	gain, change := medianRatio(after, before, nil), make([]float64, len(before))
+	for cell := range change {
+		change[cell] = orZero(float64(after[cell])/gain - float64(before[cell]))
+	}
+	return change
+}
+
+// energy sums a change over blocks of cells before it squares it, so that a faint patch stands out from the noise.
+// Noise of unit variance in each frame gives 1.
+func (l lens) energy(change []float64) float64 {
+	const side = 4
+	across := (l.Columns + side - 1) / side
+	blocks := make([]float64, across*((l.Rows+side-1)/side))
+	for cell, v := range change {
+		blocks[cell/l.Columns/side*across+cell%l.Columns/side] += v
+	}
+	return kernel.Dot(blocks, blocks) / float64(2*len(change))
+}
+
+// upsets finds the runs of frames in which the picture suddenly changes much faster, and as suddenly calms down.
+func (l lens) upsets(r reel, noise float64) (found upsets) {
+	const around, longest = 3, 8
+	steps := make([]float64, len(r)-1)
+	for i := range steps {
+		steps[i] = max(l.energy(l.change(r[i].Pixels, r[i+1].Pixels)), noise*noise)
+	}
+	usual := func(from, to int) float64 { return median(slices.Clone(steps[max(from, 0):min(to, len(steps))])) }
+	for first := 0; first < len(steps); first++ {
+		if steps[first] <= sudden*usual(first-around, first) {
+			continue
+		}
+		for last := first; last < min(first+longest, len(steps)); last++ {
+			if after := usual(last+1, last+1+around); steps[last] > sudden*after && steps[first] > sudden*after {
+				found.add(jolt{first, last + 1, difference(r[first].Pixels, r[last+1].Pixels)}, l.energy, max(steps[first], steps[last]))
+				first = last
+				break
+			}
+		}
+	}
+	return found
+}
+
+// add takes a jolt whose steps had up to this energy.
+func (u *upsets) add(j jolt, energy func([]float64) float64, step float64) {
+	if energy(j.change) < step/sudden { // it has undone itself
+		u.visits = append(u.visits, [2]jolt{{before: j.before}, {after: j.after}})
+		return
+	}
+	for i, earlier := range slices.Backward(u.events) {
+		if kernel.Dot(earlier.change, j.change) < -0.5*floats.Norm(earlier.change, 2)*floats.Norm(j.change, 2) {
+			u.events, u.visits = slices.Delete(u.events, i, i+1), append(u.visits, [2]jolt{earlier, j})
+			return
+		}
+	}
+	u.events = append(u.events, j)
+}
+
+// hide blanks the cells that something covered during a visit.
+func (l lens) hide(r reel, visit [2]jolt, noise float64) camera.Aside {
+	before, after := r[visit[0].before].Pixels, r[visit[1].after].Pixels
+	aside := camera.Aside{From: visit[0].before + 1, To: visit[1].after, Reason: passed}
+	for _, frame := range r[aside.From:aside.To] {
+		early, late := float32(medianRatio(frame.Pixels, before, nil)), float32(medianRatio(frame.Pixels, after, nil))
+		for cell, v := range frame.Pixels {
+			// What is covered lies outside the range of its values before and after, by five times the noise of a difference.
+			a, b, allowed := early*before[cell], late*after[cell], float32(5*math.Sqrt2*noise)
+			if v < min(a, b)-allowed || v > max(a, b)+allowed {
+				aside.Region, frame.Pixels[cell] = aside.Region.Union(l.block(cell)), float32(math.NaN())
+			}
+		}
+	}
+	return aside
+}
+
+// The reasons for setting frames aside.
+const (
+	passed    = "something passed in front"
+	disturbed = "the field was being disturbed"
+)

@@ -1,0 +1,90 @@
+package brightness
+
+import (
+	"fmt"
+	"image"
+	"strings"
+
+	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness/joint"
+	"github.com/fieldtwin/fieldtwin/model/infer"
+	"github.com/fieldtwin/fieldtwin/model/observe"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// leastSignal is the ratio of the field's changes to those that noise gives, below which the fit is mostly of the noise.
+const leastSignal = 3
+
+func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAside) observe.Findings {
+	signal := infer.Check{Name: "signal", Passed: fitted.shares.Signal > leastSignal}
+	signal.Detail = fmt.Sprintf("the field's changes are %.2g times what the noise alone would give", fitted.shares.Signal)
+	if !signal.Passed {
+		signal.Detail += "; crop to what changes, or film with more light"
+	}
+	found := observe.Findings{Checks: []infer.Check{signal}, Edges: map[string]observe.Edge{}}
+	for _, a := range append(aside, f.rejected(fitted.fit)...) {
+		found.SetAside = append(found.SetAside, f.setAside(a))
+	}
+	for _, name := range domain.Unlisted() {
+		found.Edges[name] = observe.Unknown
+		if axis := map[string]int{"top": 1, "bottom": 1}[name]; fitted.fit.Sealed(axis, name == "right" || name == "bottom") {
+			found.Edges[name] = observe.NoFlux
+		}
+	}
+	if effects := f.describe(fitted.fit.Effects()); len(effects) > 0 {
+		found.Notes = append(found.Notes, "The fit allowed for "+strings.Join(effects, ", ")+".")
+	}
+	for _, take := range fitted.fit.Takes {
+		if first := take.Frames[take.Still]; take.Still > 0 {
+			found.Notes = append(found.Notes, fmt.Sprintf("The field appears at t = %.6g. The frames before it gave the background.", f.footage.Clips[first.Clip].Times[first.First]))
+		}
+	}
+	if used, all := fitted.fit.Frames(), f.footage.Count(); 5*used < 4*all {
+		found.Notes = append(found.Notes, fmt.Sprintf("The parameters come from the liveliest %d of the %d frames.", used, all))
+	}
+	return found
+}
+
+// describe names the effects that are large enough to see.
+func (f *film) describe(e joint.Effects) (words []string) {
+	add := func(seen bool, format string, size float64) {
+		if seen {
+			words = append(words, fmt.Sprintf(format, size))
+		}
+	}
+	add(e.Bend > 1.2, "a response whose slope changes by a factor of %.2g", e.Bend)
+	add(e.Flat > 0.02, "light that is uneven by %.0f%%", 100*e.Flat)
+	add(e.Background > 0.02, "a still background that varies by %.2g", e.Background*f.size)
+	add(e.Gain > 0.01, "an exposure that changes by %.0f%%", 100*e.Gain)
+	add(e.Offset > 0.01, "a black level that changes by %.2g", e.Offset*f.size)
+	add(e.Fade > 0.01, "a contrast that changes by %.0f%%", 100*e.Fade)
+	add(e.Shake*float64(f.Wide) > 0.1, "a shake of %.2g pixels", e.Shake*float64(f.Wide))
+	return words
+}
+
+// rejected joins the neighbouring frames in which a fit rejected pixels.
+func (f *film) rejected(fit *joint.Fit) (runs []clipAside) {
+	fit.Rejected(func(frame joint.Frame, cells []bool) {
+		if n := len(runs); n == 0 || runs[n-1].clip != frame.Clip || runs[n-1].To != frame.First {
+			runs = append(runs, clipAside{frame.Clip, camera.Aside{From: frame.First, Reason: "a patch of the picture does not follow the field"}})
+		}
+		run := &runs[len(runs)-1]
+		run.To = frame.First + frame.Count
+		for cell, rejected := range cells {
+			if rejected {
+				run.Region = run.Region.Union(f.block(cell))
+			}
+		}
+	})
+	return runs
+}
+
+func (f *film) setAside(a clipAside) observe.SetAside {
+	times := f.footage.Clips[a.clip].Times
+	s := observe.SetAside{Clip: a.clip, Count: a.To - a.From, From: times[a.From], To: times[a.To-1], Reason: a.Reason}
+	if r := a.Region; !r.Empty() && r != image.Rect(0, 0, f.Width, f.Height) {
+		width, height := float64(f.Width), float64(f.Height)
+		s.Region = []float64{float64(r.Min.X) / width, float64(r.Min.Y) / height, float64(r.Max.X) / width, float64(r.Max.Y) / height}
+	}
+	return s
+}

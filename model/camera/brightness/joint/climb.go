@@ -1,0 +1,94 @@
+package joint
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fieldtwin/fieldtwin/internal/kernel"
+)
+
+// nearPeak is twice the gain, in nats, within which a Gauss-Newton step can be trusted to reach the peak.
+const nearPeak = 10
+
+var errEquationFails = errors.New("the equation fails with these parameters")
+
+// climb factors the system at x, and then ascends the posterior by L-BFGS with that system as its first guess
+// at the curvature. A gradient costs a tenth of a system, and follows the bend of a valley that a system alone would leave.
+// It stops when a step promises less than settled, and returns what it has gained.
+func (f *Fit) climb(ctx context.Context, steps int, settled float64) (gained float64, err error) {
+	copy(f.x, f.clamped(f.x))
+	slope := make([]float64, len(f.x))
+	cost := f.cost(f.x, slope)
+	if math.IsInf(cost, 1) {
+		return 0, errEquationFails
+	}
+	for j, u := range f.Unknowns {
+		f.held[j] = f.x[j] <= u.Low && slope[j] < 0 || f.x[j] >= u.High && slope[j] > 0
+	}
+	f.factor()
+	var history []secant
+	for range steps {
+		if err := ctx.Err(); err != nil {
+			return gained, err
+		}
+		step := f.direction(slope, history)
+		promise := kernel.Dot(step, slope)
+		if !(promise > 2*settled) {
+			break
+		}
+		next, nextSlope, nextCost := f.search(step, cost, promise)
+		if next == nil {
+			f.cost(f.x, slope)
+			break
+		}
+		s := secant{step: floats.SubTo(step, next, f.x), change: floats.SubTo(slope, slope, nextSlope)}
+		if s.product = kernel.Dot(s.step, s.change); s.product > 0 {
+			history = append(history, s)
+		}
+		f.x, slope, cost, gained = next, nextSlope, nextCost, gained+cost-nextCost
+	}
+	f.height = -cost
+	if f.peak = f.solve(slope); kernel.Dot(f.peak, slope) > nearPeak {
+		clear(f.peak)
+	}
+	floats.Add(f.peak, f.x)
+	return gained, nil
+}
+
+// secant is a step, with how much it lowered the gradient.
+type secant struct {
+	step, change []float64
+	product      float64
+}
+
+func (f *Fit) direction(slope []float64, history []secant) []float64 {
+	rest, shares := slices.Clone(slope), make([]float64, len(history))
+	for i, s := range slices.Backward(history) {
+		shares[i] = kernel.Dot(s.step, rest) / s.product
+		kernel.Axpy(-shares[i], s.change, rest)
+	}
+	step := f.solve(rest)
+	for i, s := range history {
+		kernel.Axpy(shares[i]-kernel.Dot(s.change, step)/s.product, s.step, step)
+	}
+	return step
+}
+
+// search shortens a step until it lowers the cost. It returns nil if none does.
+func (f *Fit) search(step []float64, cost, promise float64) (next, slope []float64, nextCost float64) {
+	// The parameters and the response are exponents, which a linear model cannot be trusted to move by more than one.
+	length := min(1, 1/floats.Norm(step[:f.bend.to], math.Inf(1)))
+	next, slope = make([]float64, len(step)), make([]float64, len(step))
+	for range 6 {
+		floats.AddScaledTo(next, f.x, length, step)
+		if nextCost = f.cost(next, slope); nextCost < cost {
+			return next, slope, nextCost
+		}
+		length *= min(max(length*promise/(2*(nextCost-cost+length*promise)), 0.1), 0.5)
+	}
+	return nil, nil, 0
+}

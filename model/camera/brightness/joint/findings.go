@@ -1,0 +1,152 @@
+package joint
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Shares say how much of the footage a fit accounts for.
+type Shares struct {
+	// Signal is the energy of the field's changes, over what noise alone would give a fit with as many waves.
+	Signal float64
+	// Unexplained is the energy of the misses that last from frame to frame, over that and the field's.
+	Unexplained float64
+}
+
+// Shares measures them.
+func (f *Fit) Shares() Shares {
+	var changes, lasting, waves float64
+	for _, s := range f.shots {
+		light := f.lightingAt(f.x, s)
+		waves += float64(s.amplitudes.size())
+		for pixel := range f.Pixels() {
+			var sum, squares, weights float64
+			for i, v := range s.views {
+				if s.Frames[i].clipped(pixel) {
+					continue
+				}
+				lit, _, _, _ := f.curve.At(float64(v.field[pixel]))
+				lit = (lit - f.base) * light.flat[pixel]
+				weight := square(v.trust[pixel])
+				sum, squares, weights = sum+weight*lit, squares+weight*lit*lit, weights+weight
+				if i > 0 && !s.Frames[i-1].clipped(pixel) && v.trust[pixel] > 0 && s.views[i-1].trust[pixel] > 0 {
+					lasting += weight * float64(v.miss[pixel]*s.views[i-1].miss[pixel])
+				}
+			}
+			if weights > 0 {
+				changes += squares - sum*sum/weights
+			}
+		}
+	}
+	lasting = max(lasting, 0)
+	return Shares{Signal: changes / waves, Unexplained: lasting / max(lasting+changes, 1e-100)}
+}
+
+// Rejected visits each frame in which pixels were rejected, with a mark for each of its pixels.
+func (f *Fit) Rejected(visit func(frame Frame, pixels []bool)) {
+	for _, s := range f.shots {
+		for i, v := range s.views {
+			if slices.Contains(v.rejected, true) {
+				visit(s.Frames[i], v.rejected)
+			}
+		}
+	}
+}
+
+// Frames counts those of the footage that the fit has used.
+func (f *Fit) Frames() (count int) {
+	for _, s := range f.shots {
+		for _, frame := range s.Frames {
+			count += frame.Count
+		}
+	}
+	return count
+}
+
+// Calibration is what lasts of a camera from frame to frame. A pixel is Flat·(Response(u) − Base) + Background.
+type Calibration struct {
+	Response         Response
+	Base             float64
+	Flat, Background []float64
+	Noise            Noise
+}
+
+// Uncalibrated is the camera whose pixels are the field.
+func Uncalibrated(pixels int, noise float64) Calibration {
+	straight := Response{0, 1, floats.Span(make([]float64, cells+1), 0, 1)}
+	return Calibration{straight, 0, slices.Repeat([]float64{1}, pixels), make([]float64, pixels), Noise{Usual: noise * noise}}
+}
+
+// Calibration is that of the shot in which the field changes most.
+func (f *Fit) Calibration() Calibration {
+	best, most := f.shots[0], 0.0
+	for _, s := range f.shots {
+		if energy := newGlimpse(s.Frames).energy; energy > most {
+			best, most = s, energy
+		}
+	}
+	light := f.lightingAt(f.x, best)
+	return Calibration{f.curve.Response, f.base, light.flat, light.back, f.noise.Noise}
+}
+
+// Effects are the sizes of what the camera was found to do. Those that it does not do are near zero.
+type Effects struct {
+	// Bend is the ratio between the response's slopes a tenth of the way from its two ends, the larger over the smaller.
+	Bend float64
+	// Gain, Flat and Fade are standard deviations, as shares. Shake is one in pixels, and Background and Offset are in the pixels' units.
+	Gain, Flat, Fade, Shake, Background, Offset float64
+}
+
+// Effects measures them.
+func (f *Fit) Effects() Effects {
+	var series [seriesCount][]float64
+	for _, s := range f.shots {
+		for _, v := range s.views {
+			for which, value := range v.series {
+				series[which] = append(series[which], value)
+			}
+		}
+	}
+	sd := func(values []float64) float64 {
+		mean := floats.Sum(values) / float64(len(values))
+		return math.Sqrt(max(floats.Dot(values, values)/float64(len(values))-mean*mean, 0))
+	}
+	c := f.Calibration()
+	dark, bright := c.Response.Light[0], c.Response.Light[cells]
+	_, low := c.Response.Field(dark + (bright-dark)/10)
+	_, high := c.Response.Field(bright - (bright-dark)/10)
+	return Effects{
+		Bend: max(low/high, high/low), Gain: sd(series[gainSeries]), Flat: sd(c.Flat), Fade: sd(series[fadeSeries]),
+		Shake: math.Hypot(sd(series[acrossSeries]), sd(series[upSeries])), Background: sd(c.Background), Offset: sd(series[offsetSeries]),
+	}
+}
+
+// Sealed reports whether the field is level across an edge, as it is where there is no flux. far picks the right or the bottom edge.
+func (f *Fit) Sealed(axis int, far bool) bool {
+	const level = 0.2 // of the usual slope
+	stride, length, along, count := 1, f.Width, f.Width, f.Height
+	if axis == 1 {
+		stride, length, along, count = f.Width, f.Height, 1, f.Width
+	}
+	first := 0
+	if far {
+		first, stride = (length-1)*stride, -stride
+	}
+	var atEdge, inside float64
+	for _, s := range f.shots {
+		for _, v := range s.views {
+			for line := range count {
+				rise := func(i int) float32 {
+					return v.field[first+line*along+(i+1)*stride] - v.field[first+line*along+i*stride]
+				}
+				atEdge += square(2*rise(0) - rise(1))
+				for i := range length - 1 {
+					inside += square(rise(i)) / float64(length-1)
+				}
+			}
+		}
+	}
+	return atEdge <= level*level*inside
+}

@@ -1,0 +1,187 @@
+package joint
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness/waves"
+)
+
+// The series, which have a value in each frame.
+const (
+	gainSeries = iota // the gain less one
+	offsetSeries
+	fadeSeries   // the logarithm of what multiplies the field, as when a dye bleaches
+	acrossSeries // the shake, in pixels
+	upSeries
+	seriesCount
+)
+
+// slopes is the number of polynomials in the flat field, and again in the background.
+const slopes = 5
+
+// span is a run of unknowns.
+type span struct{ from, to int }
+
+func (s span) of(values []float64) []float64 { return values[s.from:s.to:s.to] }
+func (s span) size() int                     { return s.to - s.from }
+
+// Fit is a Problem with all that has been found of it.
+type Fit struct {
+	*Problem
+	box   *waves.Box
+	shots []*shot
+	curve *curve
+	// base is the usual light. The flat field multiplies only what differs from it, lest it trade against the background.
+	base float64
+	// polynomials and blotches have a row for each pixel, and coarseness has each blotch's half-periods across the picture.
+	polynomials, blotches dense.Matrix
+	coarseness            []float64
+
+	// x holds the unknowns: those that all shots share, then each shot's camera, then each shot's field.
+	x                                              []float64
+	shared, params, bend, level, shading, backdrop span
+
+	// peak is one more Gauss-Newton step from x. A climb leaves what hardly changes the cost unsettled, and this has that too.
+	peak []float64
+	// height is the log posterior at x after a climb, but for terms that depend on the noise and the priors alone.
+	height float64
+
+	prior prior
+	noise noise
+	// These say which of the terms that cost time or precision are in use: a response that
+	// bends, a gain and background for each pixel, an offset for each frame, and a field that fades.
+	curved, textured, offset, fading bool
+	// held marks the parameters that press against a bound.
+	held   []bool
+	system system
+	// inflation has each parameter's standard deviation over what the system makes it.
+	inflation []float64
+}
+
+// shot is a Take, or a part of one, with a first state of its own.
+type shot struct {
+	Take
+	// The pixels' own terms are the logarithm of a gain, and a background, for each in turn. blotches are what neighbouring gains share.
+	series, blotches, pixels, amplitudes span
+	// basis has a row for each unknown of a series: a ramp, and then cosines.
+	basis dense.Matrix
+	// motion is at the parameters movedTo, and nudged has one for a small step in each of them.
+	motion  waves.Motion
+	nudged  []waves.Motion
+	nudges  []float64
+	movedTo []float64
+	views   []view
+}
+
+func newFit(p *Problem, takes []Take, at []float64, level float64) *Fit {
+	f := &Fit{Problem: p, base: level, offset: p.Linear, polynomials: polynomials(p.Grid), held: make([]bool, len(at))}
+	f.params, f.bend, f.level, f.shading, f.backdrop = f.grow(len(at)), f.grow(bends), f.grow(1), f.grow(slopes), f.grow(slopes)
+	f.curve = newCurve(level-1, level+1)
+	f.blotches, f.coarseness = cosines(p.Grid)
+	f.shared = span{0, len(f.x)}
+	copy(f.x, at)
+	f.x[f.level.from] = level
+	for _, take := range takes {
+		s := &shot{Take: take, basis: seriesBasis(len(take.Frames)), views: make([]view, len(take.Frames))}
+		s.series, s.blotches, s.pixels = f.grow(seriesCount*len(take.Frames)), f.grow(f.blotches.Cols), f.grow(2*p.Pixels())
+		for i := range s.views {
+			s.views[i] = newView(p.Pixels())
+		}
+		f.shots = append(f.shots, s)
+	}
+	for _, s := range f.shots {
+		s.amplitudes = f.grow(0)
+	}
+	return f
+}
+
+func (f *Fit) grow(count int) span {
+	f.x = append(f.x, make([]float64, count)...)
+	return span{len(f.x) - count, len(f.x)}
+}
+
+// oneSeries is the unknowns of one of a shot's series.
+func (s *shot) oneSeries(which int) span {
+	from := s.series.from + which*len(s.Frames)
+	return span{from, from + len(s.Frames)}
+}
+
+// seriesBasis is orthonormal but for its ramp. It has no constant, which the field and the flat would take anyway.
+func seriesBasis(frames int) dense.Matrix {
+	basis := dense.New(frames, frames)
+	for t := range frames {
+		along := (float64(t) + 0.5) / float64(frames)
+		basis.Set(0, t, along-0.5)
+		for j := 1; j < frames; j++ {
+			basis.Set(j, t, math.Sqrt(2/float64(frames))*math.Cos(math.Pi*float64(j)*along))
+		}
+	}
+	return basis
+}
+
+// polynomials are Legendre's, without the constant: up to the second degree on a plane, and the fifth on a line.
+func polynomials(grid waves.Grid) dense.Matrix {
+	table := dense.New(grid.Pixels(), slopes)
+	for pixel := range table.Rows {
+		place, row := grid.Place(pixel), table.Row(pixel)
+		x, y := 2*place.X/grid.Extent[0], 2*place.Y/grid.Extent[1]
+		if grid.Dim() == 2 {
+			copy(row, []float64{x, y, 1.5*x*x - 0.5, x * y, 1.5*y*y - 0.5})
+			continue
+		}
+		legendre(row, x)
+	}
+	return table
+}
+
+func degree(dim, polynomial int) int {
+	if dim == 2 {
+		return min(polynomial/2, 1) + 1
+	}
+	return polynomial + 1
+}
+
+// cosines are those over the picture that are too fine for the polynomials, up to about the size of a field's features.
+func cosines(grid waves.Grid) (table dense.Matrix, halfPeriods []float64) {
+	most := [...]int{1: 48, 2: 13}[grid.Dim()]
+	var columns []float64
+	for m := range min(most+1, grid.Width/2) {
+		for n := range min(most+1, (grid.Height+1)/2) {
+			if order := math.Hypot(float64(m), float64(n)); order > 2 && order <= float64(most) {
+				halfPeriods = append(halfPeriods, order)
+				for pixel := range grid.Pixels() {
+					x, y := (float64(pixel%grid.Width)+0.5)/float64(grid.Width), (float64(pixel/grid.Width)+0.5)/float64(grid.Height)
+					columns = append(columns, math.Cos(math.Pi*float64(m)*x)*math.Cos(math.Pi*float64(n)*y))
+				}
+			}
+		}
+	}
+	return dense.From(len(halfPeriods), grid.Pixels(), columns).Transposed(), halfPeriods
+}
+
+// local is the unknowns of a shot's camera that are solved for together with its amplitudes.
+func (f *Fit) local(s *shot) span {
+	if f.textured {
+		return span{s.series.from, s.blotches.to}
+	}
+	return s.series
+}
+
+// clone returns a fit that can be changed by itself. It has no system until it climbs.
+func (f *Fit) clone() *Fit {
+	c := *f
+	c.x, c.held, c.system, c.shots = slices.Clone(f.x), slices.Clone(f.held), system{}, nil
+	c.prior.sizes, c.prior.components = maps.Clone(f.prior.sizes), slices.Clone(f.prior.components)
+	c.curve = newCurve(f.curve.Low, f.curve.High)
+	for _, s := range f.shots {
+		own := &shot{Take: s.Take, series: s.series, blotches: s.blotches, pixels: s.pixels, amplitudes: s.amplitudes, basis: s.basis}
+		for _, v := range s.views {
+			own.views = append(own.views, v.clone())
+		}
+		c.shots = append(c.shots, own)
+	}
+	return &c
+}

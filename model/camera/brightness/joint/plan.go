@@ -1,0 +1,171 @@
+package joint
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness/waves"
+	"github.com/fieldtwin/fieldtwin/pdes"
+)
+
+// What a shot may cost. Its system has about mostAmplitudes + 4·mostFrames unknowns, and takes their cube to factor.
+const (
+	mostAmplitudes = 900
+	mostFrames     = 128
+)
+
+// mostShots bounds the work on long footage, by dimension. The liveliest are kept.
+var mostShots = [...]int{1: 48, 2: 4}
+
+// mostCut is the largest wavenumber that a box with these sides can afford.
+func (p *Problem) mostCut(side [2]float64) float64 {
+	return min(waves.CutFor(p.Dim(), side, mostAmplitudes/float64(2*p.Order)), p.Finest())
+}
+
+// sides returns the box in which nothing can travel or spread out of one edge of the picture and in at the other within a span of time.
+func (p *Problem) sides(dispersion pdes.Dispersion, cut, span float64) [2]float64 {
+	side := p.Extent
+	for axis := 0; axis < p.Dim() && !p.Periodic; axis++ {
+		var travel, spread float64
+		for _, wavenumber := range []float64{math.Pi / p.Extent[axis], cut / 3} {
+			speed, diffusivity := waves.Reach(dispersion, axis, wavenumber)
+			travel, spread = max(travel, speed*span), max(spread, math.Sqrt(2*diffusivity*span))
+		}
+		// A wavelength is also needed to join the two edges smoothly.
+		side[axis] += travel + math.Hypot(2*spread, 2*math.Pi/cut)
+	}
+	return side
+}
+
+// divide cuts the takes into shots whose boxes are affordable.
+func (p *Problem) divide(dispersion pdes.Dispersion, cut float64) (shots []Take) {
+	affordable := func(t Take) bool {
+		side := p.sides(dispersion, cut, t.span())
+		widest := max(side[0]/p.Extent[0], side[1]/p.Extent[1])
+		return len(t.Frames) <= mostFrames && (widest < 1.5 || widest < 4 && p.mostCut(side) >= cut)
+	}
+	const fewestFrames = 6
+	for _, take := range p.Takes {
+		moving := len(take.Frames) - take.Still
+		piece := func(i, pieces int) Take {
+			if i == 0 {
+				return Take{take.Frames[:take.Still+moving/pieces], take.Still}
+			}
+			return Take{Frames: take.Frames[take.Still+i*moving/pieces : take.Still+(i+1)*moving/pieces]}
+		}
+		pieces := 1
+		for moving/(pieces+1) >= fewestFrames && !affordable(piece(0, pieces)) {
+			pieces++
+		}
+		for i := range pieces {
+			shots = append(shots, piece(i, pieces))
+		}
+	}
+	if len(shots) <= mostShots[p.Dim()] {
+		return shots
+	}
+	energies, order := make([]float64, len(shots)), make([]int, len(shots))
+	for i, s := range shots {
+		energies[i], order[i] = newGlimpse(s.Frames[s.Still:]).energy, i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(energies[j], energies[i]) })
+	var kept []Take
+	for _, i := range slices.Sorted(slices.Values(order[:mostShots[p.Dim()]])) {
+		kept = append(kept, shots[i])
+	}
+	return kept
+}
+
+// wantedSides is the box for the present parameters.
+func (f *Fit) wantedSides(cut float64) ([2]float64, error) {
+	dispersion, err := f.Dispersion(f.values(f.x))
+	if err != nil {
+		return [2]float64{}, err
+	}
+	var span float64
+	for _, s := range f.shots {
+		span = max(span, s.span())
+	}
+	side := f.sides(dispersion, cut, span)
+	for axis := range side {
+		side[axis] = min(side[axis], 6*f.Extent[axis])
+	}
+	return side, nil
+}
+
+// setBox moves to another box, with the amplitudes that come closest to the field in the views.
+func (f *Fit) setBox(side [2]float64, cut float64) error {
+	fresh := f.box == nil
+	f.box, f.x = waves.NewBox(f.Grid, side, cut), f.x[:f.shots[0].amplitudes.from]
+	for _, s := range f.shots {
+		if s.amplitudes, s.movedTo = f.grow(2*f.Order*len(f.box.Waves)), nil; !f.move(s, f.x) {
+			return errEquationFails
+		}
+	}
+	f.describe()
+	for _, s := range f.shots {
+		if !fresh {
+			f.project(s)
+		}
+	}
+	return nil
+}
+
+func (f *Fit) project(s *shot) {
+	p, size, frames := f.newPainter(s), s.amplitudes.size(), len(s.Frames)
+	weights, motion := f.box.NewWeights(frames), waves.Motion{Order: f.Order, Frames: frames, Factors: slices.Clone(s.motion.Factors)}
+	t := tally{byAmplitude: make([]float64, size)}
+	for frame, v := range s.views {
+		p.turnTo(f.x, frame)
+		for term := range motion.Terms() {
+			motion.Of(term)[frame] *= p.phases[term/f.Order]
+		}
+		weight := float64(s.Frames[frame].Count) / f.noise.Usual
+		weights.Set(frame, slices.Repeat([]float64{weight}, f.Pixels()), &p.sums)
+		for pixel, field := range v.field {
+			p.image[pixel] = weight * (float64(field) - f.x[f.level.from])
+		}
+		p.passBack(f.x, frame, &t, make([]float64, 2))
+	}
+	information, root, half := dense.New(size, size), dense.New(size, size), make([]float64, size)
+	weights.Gram(information, motion)
+	dense.InverseRoot(root, information, s.amplitudes.of(f.prior.precision))
+	dense.MulVec(half, root, t.byAmplitude)
+	dense.MulVecT(dense.Set, s.amplitudes.of(f.x), root, half)
+}
+
+// finerDetail is the score test for waves a little shorter than the box's, in standard deviations.
+func (f *Fit) finerDetail() float64 {
+	box := waves.NewBox(f.Grid, f.Extent, min(1.3*f.box.Cut, f.Finest()))
+	dispersion, err := f.Dispersion(f.values(f.x))
+	var excess, count float64
+	var motion waves.Motion
+	var sums waves.Sums
+	image := dense.New(f.Pixels(), 1)
+	for _, s := range f.shots {
+		if err != nil || !box.Move(&motion, dispersion, f.Order, s.exposures()) {
+			return 0
+		}
+		scores, variances := make([]complex128, motion.Terms()), make([]float64, motion.Terms())
+		for frame, v := range s.views {
+			var squares float64
+			for pixel, pull := range v.pull {
+				image.Data[pixel], squares = float64(pull), squares+float64(pull*pull)
+			}
+			box.Analyse(&sums, image)
+			for term := range scores {
+				factor := motion.Of(term)[frame]
+				scores[term] += factor * sums.At(box.Waves[term/f.Order], 0)
+				variances[term] += squares * (real(factor)*real(factor) + imag(factor)*imag(factor))
+			}
+		}
+		for term, score := range scores {
+			if box.Waves[term/f.Order].Number() > f.box.Cut && variances[term] > 0 {
+				excess, count = excess+(real(score)*real(score)+imag(score)*imag(score))/variances[term]-1, count+1
+			}
+		}
+	}
+	return excess / math.Sqrt(max(count, 1))
+}

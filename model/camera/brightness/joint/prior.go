@@ -1,0 +1,206 @@
+package joint
+
+import "math"
+
+// termKind names a thing whose size is fitted.
+type termKind int
+
+const (
+	fieldShell termKind = iota // the first amplitudes of the waves within a ring of wavenumbers
+	convexity
+	waviness
+	shading
+	backdrop
+	blotchShell
+	pixelGain
+	pixelBackground
+	jitter // of a series, from frame to frame
+	wander
+	trend
+)
+
+// term is one of them. The shakes along both axes are one series here.
+type term struct {
+	kind        termKind
+	shot, which int
+}
+
+// share is the part of one unknown's variance that a term gives, for each unit of its own.
+type share struct {
+	unknown int
+	weight  float64
+}
+
+// component is a term with the unknowns that it bears on.
+type component struct {
+	term
+	// usual is its variance before anything is known.
+	usual  float64
+	shares []share
+}
+
+// prior is normal about zero, with independent unknowns whose variances are sums over components.
+type prior struct {
+	sizes      map[term]float64
+	components []component
+	// precision has an entry for each unknown. It is zero for those that are free.
+	precision []float64
+	// shell is the width of a ring of wavenumbers.
+	shell float64
+	// slack multiplies the variance of the field's amplitudes and the pixels' own terms.
+	slack float64
+}
+
+// fixed is the precision of an unknown that is switched off.
+const fixed = 1e20
+
+// describe lists the components for the present box. The usual sizes only start the search for their own.
+func (f *Fit) describe() {
+	p := &f.prior
+	p.components = p.components[:0]
+	index := map[term]int{}
+	add := func(t term, usualSD float64, unknown int, weight float64) {
+		i, listed := index[t]
+		if !listed {
+			i, index[t] = len(p.components), len(p.components)
+			p.components = append(p.components, component{term: t, usual: usualSD * usualSD})
+		}
+		p.components[i].shares = append(p.components[i].shares, share{unknown, weight})
+	}
+	for j := 0; j < bends && f.curved; j++ {
+		add(term{kind: []termKind{convexity, waviness}[min(j, 1)]}, 0.7, f.bend.from+j, math.Pow(float64(j+1), -3))
+	}
+	for j := range slopes {
+		weight := math.Pow(float64(degree(f.Dim(), j)), -4)
+		add(term{kind: backdrop}, 0.03, f.backdrop.from+j, weight)
+		if !f.Linear {
+			add(term{kind: shading}, 0.03, f.shading.from+j, weight)
+		}
+	}
+	// An amplitude's variance falls as its box grows, so that the field's stays the same.
+	density := f.Extent[0] / f.box.Side[0]
+	if f.Dim() == 2 {
+		density *= f.Extent[1] / f.box.Side[1]
+	}
+	for n, s := range f.shots {
+		for i := range s.amplitudes.size() {
+			ring := int(f.box.Waves[i/(2*f.Order)].Number() / p.shell)
+			add(term{fieldShell, n, ring}, 1/math.Pow(float64(ring+1), float64(f.Dim()+1)/2), s.amplitudes.from+i, density)
+		}
+		for pixel := 0; pixel < f.Pixels() && f.textured; pixel++ {
+			add(term{kind: pixelBackground}, 0.05, s.pixels.from+2*pixel+1, 1)
+			if !f.Linear {
+				add(term{kind: pixelGain}, 0.05, s.pixels.from+2*pixel, 1)
+			}
+		}
+		for j, order := range f.coarseness {
+			if f.textured && !f.Linear {
+				add(term{kind: blotchShell, which: int(math.Log2(order))}, 0.01, s.blotches.from+j, 1)
+			}
+		}
+		for which := range acrossSeries + f.Dim() {
+			if (which == gainSeries || which == fadeSeries) && f.Linear {
+				continue
+			}
+			first, kind := s.oneSeries(which).from, min(which, acrossSeries)
+			usual := [...]float64{0.01, 1e-5, 1e-5, 0.1}[kind]
+			if which < acrossSeries {
+				add(term{kind: trend, which: kind}, 10*usual, first, 1)
+			}
+			for j := 1; j < len(s.Frames); j++ {
+				add(term{kind: jitter, which: kind}, usual, first+j, 1)
+				// A random walk's covariance is diagonal in these cosines.
+				add(term{kind: wander, which: kind}, usual/3, first+j, math.Pow(2*math.Sin(math.Pi*float64(j)/float64(2*len(s.Frames))), -2))
+			}
+		}
+	}
+	f.weighPrior()
+}
+
+func (p *prior) size(c component) float64 {
+	if size, fitted := p.sizes[c.term]; fitted {
+		return size
+	}
+	return c.usual
+}
+
+func (f *Fit) weighPrior() {
+	p := &f.prior
+	p.precision = make([]float64, len(f.x))
+	for _, c := range p.components {
+		size := p.size(c)
+		for _, s := range c.shares {
+			p.precision[s.unknown] += size * s.weight
+		}
+	}
+	for i, variance := range p.precision {
+		p.precision[i] = min(1/variance, fixed)
+	}
+	clear(f.params.of(p.precision))
+	clear(f.level.of(p.precision))
+}
+
+// balance compares a component's unknowns with what its size leads one to expect. The evidence peaks where found
+// equals determined. Their difference would scatter by the root of twice chance if the size were right.
+type balance struct{ found, determined, information, chance float64 }
+
+func (f *Fit) balance(c component, variances []float64) (b balance) {
+	size := f.prior.size(c)
+	for _, s := range c.shares {
+		precision, value := f.prior.precision[s.unknown], f.peak[s.unknown]
+		part, share := size*s.weight*precision, max(1-precision*variances[s.unknown], 1e-9)
+		b = balance{b.found + part*precision*value*value, b.determined + part*share, b.information + part*share*share, b.chance + part*part*share*share}
+	}
+	return b
+}
+
+// learnPrior takes MacKay's step towards the sizes that maximise the evidence, given the unknowns' posterior variances.
+// That step is slow to take a needless term to nothing, so a term of the camera's goes further down, towards Fisher scoring's.
+func (f *Fit) learnPrior(variances []float64) {
+	const fastest, smallest = 1000, 1e-4
+	p := &f.prior
+	for _, c := range p.components {
+		b := f.balance(c, variances)
+		factor := b.found / b.determined
+		switch {
+		case c.of(offsetSeries) && !f.offset, c.of(fadeSeries) && !f.fading:
+			continue
+		case c.loose():
+			factor *= p.slack
+		case factor < 1 && c.kind != pixelGain && c.kind != blotchShell && c.kind != pixelBackground:
+			factor = max(1+(b.found-b.determined)/b.information, factor/4)
+		}
+		size := max(p.size(c)*min(max(factor, 1.0/fastest), fastest), smallest*c.usual)
+		if c.loose() {
+			size = min(size, 100*c.usual)
+		}
+		p.sizes[c.term] = size
+	}
+	f.weighPrior()
+}
+
+func (t term) of(series int) bool { return t.kind >= jitter && t.which == series }
+
+// wants is the score test for a series that is not in use, in standard deviations.
+func (f *Fit) wants(series int, variances []float64) (score float64) {
+	for _, c := range f.prior.components {
+		if b := f.balance(c, variances); c.of(series) {
+			score = max(score, (b.found-b.determined)/math.Sqrt(2*b.chance))
+		}
+	}
+	return score
+}
+
+func (c component) loose() bool {
+	return c.kind == fieldShell
+}
+
+// wake gives a series that was not in use sizes from which its own are soon found.
+func (f *Fit) wake(series int) {
+	for _, c := range f.prior.components {
+		if c.of(series) {
+			f.prior.sizes[c.term] = 1e6 * c.usual
+		}
+	}
+	f.weighPrior()
+}

@@ -1,0 +1,221 @@
+package joint
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+var trace = func(*Fit, string) {}
+
+const (
+	// mostRounds is twice what a clip with every effect needs.
+	mostRounds = 24
+	// telling is the score, in standard deviations, from which a costly term is added.
+	telling = 4
+)
+
+// Solve fits a problem.
+func Solve(ctx context.Context, p *Problem) (*Fit, error) {
+	f, err := begin(ctx, p)
+	if err == nil {
+		err = f.settle(ctx, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if f, err = f.weighFading(ctx); err != nil {
+		return nil, err
+	}
+	if _, err = f.climb(ctx, 30, 0.01); err != nil {
+		return nil, err
+	}
+	f.weighDoubt()
+	trace(f, "end")
+	return f, err
+}
+
+// settle alternates between climbing the posterior and fitting the sizes of the priors and the noise, until the parameters stay put.
+func (f *Fit) settle(ctx context.Context, round int) error {
+	for calm := 0; round < mostRounds && calm < 2; round++ {
+		before := slices.Clone(f.params.of(f.x))
+		_, err := f.climb(ctx, 12, 0.5)
+		if err != nil {
+			return err
+		}
+		variances := f.variances()
+		trace(f, "round")
+		f.learnNoise(f.freedom(variances))
+		added := calm > 0 && f.addCostlyTerm(variances)
+		if !added {
+			f.learnPrior(variances)
+		}
+		extended, err := f.extend(round)
+		if err != nil {
+			return err
+		}
+		f.trustPixels()
+		if calm++; added || extended {
+			calm = 0
+		}
+		for j, was := range before {
+			if math.Abs(f.x[j]-was) > 0.25*math.Sqrt(variances[j]) {
+				calm = 0
+			}
+		}
+	}
+	return nil
+}
+
+// weighFading returns the likelier of a fit whose response bends, and one whose field fades instead. A power of
+// a spreading drop is nearly a drop that fades, so either can pass for the other, and each gives another diffusivity.
+func (f *Fit) weighFading(ctx context.Context) (*Fit, error) {
+	const straight, rounds, hopeless = 0.03, 6, 500
+	if floats.Norm(f.bend.of(f.x), 2) < straight {
+		return f, nil
+	}
+	if _, err := f.climb(ctx, 12, 0.5); err != nil {
+		return nil, err
+	}
+	bent, other := f.evidence(), f.clone()
+	other.curved, other.fading = false, true
+	clear(other.bend.of(other.x))
+	other.describe()
+	other.wake(fadeSeries)
+	for range rounds {
+		_, err := other.climb(ctx, 12, 0.5)
+		trace(other, "fading")
+		switch {
+		case err != nil || other.evidence() < bent-hopeless:
+			return f, ctx.Err()
+		case other.evidence() > bent:
+			return other, other.settle(ctx, 2)
+		}
+		other.learnPrior(other.variances())
+	}
+	return f, nil
+}
+
+// begin scans for the parameters, and lays out a fit with no field yet.
+func begin(ctx context.Context, p *Problem) (*Fit, error) {
+	g := p.turnover()
+	at := p.newScanner(g).scan(ctx)
+	dispersion, err := p.Dispersion(p.values(at))
+	if err != nil {
+		return nil, err
+	}
+	cut := 1.3 * p.bandwidth(g, 0.995)
+	f := newFit(p, p.divide(dispersion, cut), at, floats.Sum(g.mean)/float64(len(g.mean)))
+	f.prior = prior{sizes: map[term]float64{}, shell: cut / 10, slack: 10}
+	f.noise = noise{Noise: Noise{Usual: max(p.beyondNoise(g), 0) + p.Noise*p.Noise}}
+	side, err := f.wantedSides(cut)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.setBox(side, min(cut, f.mostCut(side))); err != nil {
+		return nil, err
+	}
+	f.trustPixels()
+	f.textured = p.Dim() == 1 || f.roughStill(g)
+	f.describe()
+	return f, ctx.Err()
+}
+
+// roughStill reports whether the mean picture differs more from pixel to pixel than its noise and its smooth parts explain.
+func (f *Fit) roughStill(g glimpse) bool {
+	var bends []float64
+	for pixel := 1; pixel+1 < len(g.mean); pixel++ {
+		bends = append(bends, math.Abs(g.mean[pixel-1]-2*g.mean[pixel]+g.mean[pixel+1]))
+	}
+	slices.Sort(bends)
+	fromNoise := 0.6745 * f.Noise * math.Sqrt(6/float64(len(g.Frames)*g.Frames[0].Count))
+	return bends[len(bends)/2] > 3*fromNoise
+}
+
+// freedom is the share of the pixels that the unknowns have not used up.
+func (f *Fit) freedom(variances []float64) float64 {
+	var used, pixels float64
+	for i, precision := range f.prior.precision {
+		if precision < fixed {
+			used += max(1-precision*variances[i], 0)
+		}
+	}
+	for _, s := range f.shots {
+		pixels += float64(len(s.Frames) * f.Pixels())
+	}
+	return max(1-used/pixels, 0.1)
+}
+
+// extend frees what should wait for a first fit of the field, and adds what the misses call for. It reports whether the model has changed.
+func (f *Fit) extend(round int) (changed bool, err error) {
+	switch round {
+	case 0:
+		f.freeResponse()
+		return true, nil
+	case 1:
+		f.noise.wary, changed = true, true
+	}
+	cut := f.box.Cut
+	if f.finerDetail() > telling {
+		cut *= 1.2
+	}
+	side, err := f.wantedSides(cut)
+	if err != nil {
+		return false, err
+	}
+	fits := true
+	for axis, length := range side {
+		margin := (length - f.Extent[axis]) / (f.box.Side[axis] - f.Extent[axis])
+		fits = fits && !(margin < 0.6 || margin > 1.15)
+	}
+	if fits {
+		side = f.box.Side
+	}
+	if cut = min(cut, f.mostCut(side)); fits && cut < 1.05*f.box.Cut {
+		return changed, nil
+	}
+	return true, f.setBox(side, cut)
+}
+
+// addCostlyTerm adds a term that costs much time or precision, if the misses of a fit that has settled call for one.
+func (f *Fit) addCostlyTerm(variances []float64) bool {
+	switch {
+	case !f.textured && f.lastingTexture() > telling:
+		f.textured = true
+		f.describe()
+	case !f.offset && f.wants(offsetSeries, variances) > telling:
+		f.offset = true
+		f.wake(offsetSeries)
+	case !f.fading && !f.Linear && f.wants(fadeSeries, variances) > telling:
+		f.fading = true
+		f.wake(fadeSeries)
+	default:
+		return false
+	}
+	return true
+}
+
+// freeResponse lays the curve over the range of the field as it now stands.
+func (f *Fit) freeResponse() {
+	var lights []float64
+	for _, s := range f.shots {
+		for i, v := range s.views {
+			for pixel := i % 7; pixel < len(v.field); pixel += 7 {
+				if v.trust[pixel] > 0 && !s.Frames[i].clipped(pixel) {
+					lights = append(lights, float64(v.field[pixel]))
+				}
+			}
+		}
+	}
+	slices.Sort(lights)
+	if len(lights) == 0 {
+		return
+	}
+	low, high := lights[len(lights)/1000], lights[len(lights)-1-len(lights)/5000]
+	if f.curved = !f.Linear && high > low; f.curved {
+		f.curve = newCurve(low, high)
+		f.describe()
+	}
+}

@@ -1,0 +1,128 @@
+package joint
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/internal/kernel"
+	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness/waves"
+)
+
+// glimpse is a few frames, less their mean and each one's multiple of it, so that neither a still background nor flicker shows.
+type glimpse struct {
+	Take
+	// changes has a row for each frame, and still is their mean scaled to unit length.
+	changes     dense.Matrix
+	mean, still []float64
+	energy      float64
+}
+
+// glimpseFrames are enough to show a motion.
+const glimpseFrames = 24
+
+func newGlimpse(frames []Frame) glimpse {
+	var g glimpse
+	for _, i := range camera.Spread(len(frames), glimpseFrames) {
+		g.Frames = append(g.Frames, frames[i])
+	}
+	pixels := len(frames[0].Pixels)
+	g.changes, g.still = dense.New(len(g.Frames), pixels), make([]float64, pixels)
+	for pixel := range pixels {
+		var sum, count float64
+		for _, frame := range g.Frames {
+			if v := float64(frame.Pixels[pixel]); !math.IsNaN(v) {
+				sum, count = sum+v, count+1
+			}
+		}
+		g.still[pixel] = sum / max(count, 1)
+		for i, frame := range g.Frames {
+			if v := float64(frame.Pixels[pixel]); !math.IsNaN(v) {
+				g.changes.Set(i, pixel, v-g.still[pixel])
+			}
+		}
+	}
+	g.mean = slices.Clone(g.still)
+	floats.Scale(1/max(floats.Norm(g.still, 2), 1e-100), g.still)
+	for i := range g.Frames {
+		kernel.Axpy(-kernel.Dot(g.still, g.changes.Row(i)), g.still, g.changes.Row(i))
+	}
+	g.energy = kernel.Dot(g.changes.Data, g.changes.Data)
+	return g
+}
+
+// liveliest is the glimpse of so many frames in a row in which most changes.
+func (p *Problem) liveliest(length int) glimpse {
+	const tried = 16
+	best := glimpse{energy: -1}
+	for _, i := range camera.Spread(len(p.Takes), tried) {
+		frames := p.Takes[i].Frames[p.Takes[i].Still:]
+		length := min(length, len(frames))
+		for _, first := range camera.Spread(len(frames)-length+1, max(min(2*len(frames)/length-1, 4*tried/len(p.Takes)), 1)) {
+			if g := newGlimpse(frames[first : first+length]); g.energy > best.energy {
+				best = g
+			}
+		}
+	}
+	return best
+}
+
+// turnover is the glimpse over which the pattern changes thoroughly, but not many times over.
+// Only such a stretch has one broad peak of likelihood in a speed.
+func (p *Problem) turnover() glimpse {
+	whole := p.liveliest(math.MaxInt32)
+	best := whole
+	for length := longest(p.Takes) / 2; length >= 6; length = length * 2 / 3 {
+		g := p.liveliest(length)
+		if p.beyondNoise(g) < p.beyondNoise(whole)/2 {
+			break
+		}
+		best = g
+	}
+	return best
+}
+
+func longest(takes []Take) (frames int) {
+	for _, t := range takes {
+		frames = max(frames, len(t.Frames)-t.Still)
+	}
+	return frames
+}
+
+// beyondNoise is the variance of a pixel in a glimpse, less that of its noise.
+func (p *Problem) beyondNoise(g glimpse) float64 {
+	return g.energy/float64((g.changes.Rows-1)*g.changes.Cols) - p.Noise*p.Noise/float64(g.Frames[0].Count)
+}
+
+// bandwidth is the wavenumber below which lies this share of what changes in a glimpse, noise aside.
+func (p *Problem) bandwidth(g glimpse, share float64) float64 {
+	box := waves.NewBox(p.Grid, p.Extent, p.Finest())
+	step := 2 * math.Pi / slices.Max(p.Extent[:p.Dim()])
+	tapered, taper := dense.New(p.Pixels(), g.changes.Rows), 0.0
+	for pixel := range p.Pixels() {
+		place := p.Place(pixel)
+		weight := math.Cos(math.Pi*place.X/p.Extent[0]) * math.Cos(math.Pi*place.Y/p.Extent[1])
+		for frame := range g.changes.Rows {
+			tapered.Set(pixel, frame, weight*g.changes.At(frame, pixel))
+		}
+		taper += weight * weight
+	}
+	var sums waves.Sums
+	box.Analyse(&sums, tapered)
+	rings := make([]float64, int(p.Finest()/step)+2)
+	floor := taper * float64(g.changes.Rows) * p.Noise * p.Noise / float64(g.Frames[0].Count)
+	for _, w := range box.Waves {
+		var power float64
+		for frame := range g.changes.Rows {
+			sum := sums.At(w, frame)
+			power += real(sum)*real(sum) + imag(sum)*imag(sum)
+		}
+		rings[int(w.Number()/step+0.5)] += max(power-2*floor, 0)
+	}
+	floats.CumSum(rings, rings)
+	ring, _ := slices.BinarySearch(rings, share*rings[len(rings)-1])
+	return min((float64(max(ring, 1))+0.5)*step, p.Finest())
+}

@@ -1,0 +1,117 @@
+package brightness
+
+import (
+	"context"
+	"sync"
+
+	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness/joint"
+	"github.com/fieldtwin/fieldtwin/model/infer"
+	"github.com/fieldtwin/fieldtwin/model/observe"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// model is the observation model that fits the pixels.
+type model struct {
+	film   *film
+	camera *Camera
+}
+
+// mostUnexplained is the share of the changes past which a field is taken to be stirred.
+const mostUnexplained = 0.02
+
+// Fit implements observe.Model.
+func (m *model) Fit(ctx context.Context, domain *statfem.Domain) (observe.Fitted, error) {
+	takes, aside := m.film.takes()
+	if len(takes) == 0 {
+		return nil, camera.ErrUseReadings
+	}
+	problem, err := m.film.newProblem(domain, takes, m.camera.linear)
+	if err != nil {
+		return nil, err
+	}
+	f := &fitted{}
+	if f.fit, err = joint.Solve(ctx, problem); err != nil {
+		return nil, err
+	}
+	if f.shares = f.fit.Shares(); f.shares.Unexplained > mostUnexplained && f.shares.Signal > leastSignal {
+		return nil, camera.ErrUseReadings
+	}
+	if f.posterior, err = f.fit.Posterior(); err != nil {
+		return nil, err
+	}
+	f.camera, f.findings = m.camera.calibrated(f.fit.Calibration()), m.film.findings(domain, f, aside)
+	return f, nil
+}
+
+// fitted implements camera.Calibrated.
+type fitted struct {
+	fit       *joint.Fit
+	shares    joint.Shares
+	posterior *infer.Posterior
+	camera    *Camera
+	findings  observe.Findings
+
+	// lock lets one refit at a time have its memory and the cores. The earlier half's serves for the skill too.
+	lock    sync.Mutex
+	earlier *infer.Posterior
+	skill   observe.Skill
+}
+
+func (f *fitted) Posterior() *infer.Posterior { return f.posterior }
+func (f *fitted) Findings() observe.Findings  { return f.findings }
+func (f *fitted) Camera() camera.Camera       { return f.camera }
+
+func (f *fitted) Parts() []observe.Part {
+	return []observe.Part{
+		{Kind: observe.Stretches, Name: "the earlier frames", Index: int(joint.Earlier)},
+		{Kind: observe.Stretches, Name: "the later frames", Index: int(joint.Later)},
+		{Kind: observe.Pixels, Name: "the left of the picture", Index: int(joint.Left)},
+		{Kind: observe.Pixels, Name: "the right of the picture", Index: int(joint.Right)},
+	}
+}
+
+// Refit has no other mesh, as the waves are exact, and no other forcing, as there is none.
+func (f *fitted) Refit(ctx context.Context, variant observe.Variant) (*infer.Posterior, error) {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	var refit *joint.Fit
+	var err error
+	switch {
+	case variant.FinerReading:
+		refit, err = f.fit.Finer(ctx)
+	case variant.Part == nil:
+		return nil, observe.ErrNoVariant
+	case joint.Half(variant.Part.Index) == joint.Earlier:
+		return f.fitEarlier(ctx)
+	default:
+		refit, err = f.fit.Alone(ctx, joint.Half(variant.Part.Index))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return refit.Posterior()
+}
+
+func (f *fitted) fitEarlier(ctx context.Context) (*infer.Posterior, error) {
+	if f.earlier != nil {
+		return f.earlier, nil
+	}
+	refit, err := f.fit.Alone(ctx, joint.Earlier)
+	if err != nil {
+		return nil, err
+	}
+	// Where little changes, both forecasts are nearly all noise and flicker, and their ratio is 1 to within about this.
+	const doubt = 0.1
+	f.skill = observe.Skill{ForecastDoubt: doubt, Explained: 1 - f.shares.Unexplained}
+	f.skill.Horizon, f.skill.ForecastRatio = f.fit.Foresee(refit)
+	f.earlier, err = refit.Posterior()
+	return f.earlier, err
+}
+
+func (f *fitted) Skill(ctx context.Context) (observe.Skill, error) {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	_, err := f.fitEarlier(ctx)
+	return f.skill, err
+}

@@ -1,0 +1,92 @@
+package brightness
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/fem"
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness/joint"
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness/waves"
+	"github.com/fieldtwin/fieldtwin/model/infer"
+	"github.com/fieldtwin/fieldtwin/model/observe"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/pdes"
+)
+
+var errNotUniform = errors.New("the equation does not move plane waves by themselves")
+
+// dispersion gives a domain's equation with its learned parameters at some values.
+func dispersion(domain *statfem.Domain) func(values []float64) (pdes.Dispersion, error) {
+	return func(values []float64) (pdes.Dispersion, error) {
+		numbers := map[string]float64{}
+		for j, name := range domain.Physics.Learn {
+			numbers[name] = values[j]
+		}
+		d, err := domain.Problem.Dispersion(numbers)
+		if d == nil && err == nil {
+			err = errNotUniform
+		}
+		return d, err
+	}
+}
+
+// effect is how much the rate of a wave as long as the domain changes with one parameter's value, the others being at their guesses.
+func effect(domain *statfem.Domain, guesses []float64, j int, value float64) float64 {
+	moved := slices.Clone(guesses)
+	moved[j] = value
+	before, err := dispersion(domain)(guesses)
+	after, other := dispersion(domain)(moved)
+	if err != nil || other != nil {
+		return math.NaN()
+	}
+	k := fem.Vector{X: 2 * math.Pi / domain.Extent(), Y: float64(domain.Dim()-1) * 2 * math.Pi / domain.Extent()}
+	return cmplx.Abs(after(k)[0] - before(k)[0])
+}
+
+// newProblem states the joint fit of some takes.
+func (f *film) newProblem(domain *statfem.Domain, takes []joint.Take, linear bool) (*joint.Problem, error) {
+	low, high := domain.Mesh.Bounds()
+	grid := waves.Grid{Width: f.Columns, Height: f.Rows, Extent: [2]float64{(high[0] - low[0]) * float64(f.Columns*f.Wide) / float64(f.Width), 1}}
+	if domain.Dim() == 2 {
+		grid.Extent[1] = (high[1] - low[1]) * float64(f.Rows*f.Tall) / float64(f.Height)
+	}
+	frames := takes[0].Frames
+	// A parameter that is guessed as zero is measured by the value at which it would matter within the first take.
+	axes, err := infer.NewAxes(observe.Parameters(domain), func(guesses []float64, j int, _ infer.Parameter) float64 {
+		size := 1e-20
+		for size < 1e20 && effect(domain, guesses, j, size)*(frames[len(frames)-1].Time-frames[0].Time) < 1 {
+			size *= 2
+		}
+		return size
+	})
+	return &joint.Problem{
+		Grid: grid, Takes: takes, Noise: f.noise / f.size, Least: leastNoise, Linear: linear, Order: domain.Order(),
+		Periodic: domain.Mesh.Periodic && f.Width%f.Wide == 0 && f.Height%f.Tall == 0, Unknowns: axes, Dispersion: dispersion(domain),
+	}, err
+}
+
+// movesWaves reports whether a joint fit can stand for the physics. It knows nothing of boundaries, sources or noise
+// levels, so it does not where those are driven, learned or given, or where the field has holes.
+func movesWaves(domain *statfem.Domain) bool {
+	p := domain.Physics
+	if p.Mesh.Dataset != "" || len(domain.Drivers) > 0 || p.Noise.Process != nil && *p.Noise.Process > 0 {
+		return false
+	}
+	var guesses []float64
+	for _, name := range p.Learn {
+		guesses = append(guesses, p.Params[name].Number)
+	}
+	if _, err := dispersion(domain)(guesses); err != nil {
+		return false
+	}
+	for j, guess := range guesses {
+		// One of the two lies within any bounds.
+		if nudge := 1e-3 * cmp.Or(guess, 1); !(effect(domain, guesses, j, guess+nudge) > 0 || effect(domain, guesses, j, guess-nudge) > 0) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,55 @@
+package brightness
+
+import (
+	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness/joint"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+const (
+	kindName      = "brightness"
+	storedVersion = 1
+)
+
+// stored is a Camera in a model's file.
+type stored struct {
+	Width, Height, Channels, Wide, Tall int
+	Blend                               []float64
+	Linear                              bool
+	Size, Low, High, Base               float64
+	Light, Flat, Background             []float64
+	Variance, UsualLight, VarianceSlope float64
+	Still, Usual, UsualCells, Tints     []float32
+	Quiet                               []int
+	SiteColumns, SiteRows               int
+}
+
+// Store implements camera.Camera.
+func (c *Camera) Store() (camera.Stored, error) {
+	return camera.Pack(kindName, storedVersion, stored{
+		Width: c.Width, Height: c.Height, Channels: c.Channels, Wide: c.Wide, Tall: c.Tall, Blend: c.Blend, Linear: c.linear,
+		Size: c.size, Low: c.Response.Low, High: c.Response.High, Base: c.Base, Light: c.Response.Light, Flat: c.Flat, Background: c.Background,
+		Variance: c.Noise.Usual, UsualLight: c.Noise.Light, VarianceSlope: c.Noise.Slope,
+		Still: c.still, Usual: c.usual, UsualCells: c.usualCells, Tints: c.tints, Quiet: c.quiet,
+		SiteColumns: len(c.across.centres), SiteRows: len(c.down.centres),
+	})
+}
+
+func load(packed camera.Stored, domain *statfem.Domain) (camera.Camera, error) {
+	var s stored
+	if err := packed.Unpack(storedVersion, &s); err != nil {
+		return nil, err
+	}
+	l := lens{
+		Picture: camera.Picture{Width: s.Width, Height: s.Height, Channels: s.Channels},
+		Columns: s.Width / s.Wide, Rows: s.Height / s.Tall, Wide: s.Wide, Tall: s.Tall, Blend: s.Blend,
+	}
+	return &Camera{
+		lens: l, size: s.Size, linear: s.Linear, still: s.Still, quiet: s.Quiet,
+		Calibration: joint.Calibration{
+			Response: joint.Response{Low: s.Low, High: s.High, Light: s.Light}, Base: s.Base, Flat: s.Flat, Background: s.Background,
+			Noise: joint.Noise{Usual: s.Variance, Light: s.UsualLight, Slope: s.VarianceSlope},
+		},
+		palette: palette{s.Usual, s.UsualCells, s.Tints}, sites: sitesIn(l, domain, s.SiteColumns, s.SiteRows),
+	}, nil
+}

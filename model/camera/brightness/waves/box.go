@@ -1,0 +1,88 @@
+// Package waves writes a field under a picture as a sum of plane waves on a periodic box that is wider than the picture.
+//
+// A linear equation with constant coefficients moves each wave by itself and exactly, so there is no mesh
+// to err. The part of the box that the picture does not show stands for whatever comes in through its edges.
+package waves
+
+import (
+	"math"
+
+	"github.com/fieldtwin/fieldtwin/fem"
+)
+
+// Grid is a picture's pixels, row by row from the top. A line is one pixel high.
+type Grid struct {
+	Width, Height int
+	// Extent is the length that it shows along x and y.
+	Extent [2]float64
+}
+
+// Pixels counts them.
+func (g Grid) Pixels() int { return g.Width * g.Height }
+
+// Dim is 1 for a line, and 2 for a plane.
+func (g Grid) Dim() int { return min(g.Height, 2) }
+
+// Pitch is the side of a pixel along an axis.
+func (g Grid) Pitch(axis int) float64 {
+	return g.Extent[axis] / float64([2]int{g.Width, g.Height}[axis])
+}
+
+// Finest is the largest wavenumber that the pixels can show along any axis.
+func (g Grid) Finest() float64 { return math.Pi / min(g.Pitch(0), g.Pitch(g.Dim()-1)) }
+
+// Wave is exp(i K·x), with M periods across the box and N up it. Its opposite is the same real field, and is not listed.
+type Wave struct {
+	M, N int
+	K    fem.Vector
+}
+
+// Number is the size of its wavevector.
+func (w Wave) Number() float64 { return math.Hypot(w.K.X, w.K.Y) }
+
+// Box is the waves up to some wavenumber. Goroutines may share it.
+type Box struct {
+	Grid
+	// Side is its period along x and y, and Cut the largest wavenumber.
+	Side [2]float64
+	Cut  float64
+	// Waves ascend in M.
+	Waves []Wave
+
+	// near reaches every wave, and far the sum of any two.
+	near, far transform
+}
+
+// NewBox leaves out the waves that are too short for the pixels.
+func NewBox(grid Grid, side [2]float64, cut float64) *Box {
+	b := &Box{Grid: grid, Side: side, Cut: cut}
+	var most [2]int
+	for axis := range grid.Dim() {
+		most[axis] = int(min(cut, 0.95*math.Pi/grid.Pitch(axis)) / b.step(axis))
+	}
+	for m := 0; m <= most[0]; m++ {
+		for n := -most[1] * min(m, 1); n <= most[1]; n++ {
+			if w := (Wave{m, n, fem.Vector{X: float64(m) * b.step(0), Y: float64(n) * b.step(1)}}); w.Number() <= cut {
+				b.Waves = append(b.Waves, w)
+			}
+		}
+	}
+	b.near, b.far = b.newTransform(most[0], most[1]), b.newTransform(2*most[0], 2*most[1])
+	return b
+}
+
+// step is the wavenumber of one period along an axis.
+func (b *Box) step(axis int) float64 {
+	if axis >= b.Dim() {
+		return 0
+	}
+	return 2 * math.Pi / b.Side[axis]
+}
+
+// CutFor is the wavenumber below which a box with these sides has about so many waves.
+func CutFor(dim int, side [2]float64, count float64) float64 {
+	if dim == 1 {
+		return 2 * math.Pi * count / side[0]
+	}
+	return math.Sqrt(8 * math.Pi * count / (side[0] * side[1]))
+}
