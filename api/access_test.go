@@ -2,10 +2,13 @@ package api_test
 
 import (
 	"net/http"
+	"net/http/cookiejar"
+	"net/url"
 	"strings"
 	"testing"
 
 	"github.com/fieldtwin/fieldtwin/api"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
 
 func TestOtherSitesAreRefusedOnLoopback(t *testing.T) {
@@ -74,6 +77,20 @@ func TestOnlyLoopbackIsServedWithoutAToken(t *testing.T) {
 		}
 		if err == nil || !strings.Contains(err.Error(), "token") {
 			t.Errorf("%q gave %v", address, err)
+		}
+	}
+}
+
+func TestSigningOutRemovesTheCookie(t *testing.T) {
+	server := newServer(t, api.Options{Token: "right"})
+	jar, address := testbed.Must(cookiejar.New(nil))(t), testbed.Must(url.Parse(server.URL+"/v1/jobs"))(t)
+	server.HTTP.Jar = jar
+	for _, c := range []struct {
+		method  string
+		cookies int
+	}{{"POST", 1}, {"DELETE", 0}} {
+		if ask(t, server, c.method+" /v1/session", "", "Authorization: Bearer right"); len(jar.Cookies(address)) != c.cookies {
+			t.Errorf("after a %s the cookies are %v", c.method, jar.Cookies(address))
 		}
 	}
 }

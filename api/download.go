@@ -23,7 +23,7 @@ func serveFile(c *gin.Context, file jobs.Download, err error) {
 	c.Header("ETag", `"`+file.Tag+`"`)
 	c.Header("Cache-Control", "private, no-cache")
 	if c.GetHeader("Range") != "" {
-		// Chromium's cache gives empty answers when several requests fill parts of one entry at once.
+		// Browsers' caches are known to cut answers short when they piece a file together from ranges.
 		c.Header("Cache-Control", "no-store")
 	}
 	switch {

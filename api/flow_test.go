@@ -14,6 +14,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/api"
 	"github.com/fieldtwin/fieldtwin/api/client"
 	"github.com/fieldtwin/fieldtwin/internal/need"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/jobs"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )
@@ -85,6 +86,11 @@ func TestSensorsToField(t *testing.T) {
 	succeed(t, err)
 	physics := strings.Replace(rodPhysics, "{", `{"learn": ["diffusivity"], `, 1)
 	job := finishJob(t, server, fmt.Sprintf(`{"assimilate": {"dataset": %q, "physics": %s}}`, dataset.ID, physics))
+	again := testbed.Must(server.Rerun(t.Context(), job.ID, json.RawMessage(`{"meta": {"window": [0, 9]}}`)))(t)
+	asked := testbed.Must(client.Get[jobs.Spec](t.Context(), server, "/v1/jobs/"+again.ID+"/request"))(t)
+	if derived := testbed.Must(server.Derive(t.Context(), asked.Assimilate.Dataset, struct{}{}))(t); again.RerunOf != job.ID || derived.Table.Rows != 10 {
+		t.Errorf("the job %+v has the dataset %+v", again, derived)
+	}
 	if got := ask(t, server, "GET /v1/jobs/"+job.ID+"/artifacts/sensors.csv", ""); bytes.Count(got.Body, []byte("\n")) <= 30 {
 		t.Errorf("sensors.csv is %.200s", got.Body)
 	}
@@ -100,7 +106,7 @@ func TestEventsFollowATrainingUntilItIsCancelled(t *testing.T) {
 		t.Fatalf("posting gave %d, and posting again %s", accepted.Status, resent.Body)
 	}
 	for _, route := range []string{"DELETE /v1/datasets/" + dataset.ID, "DELETE /v1/jobs/" + job.ID} {
-		if got := ask(t, server, route, ""); got.Status != http.StatusConflict {
+		if got := ask(t, server, route, ""); got.Status != http.StatusConflict || !bytes.Contains(got.Body, []byte(job.ID)) {
 			t.Errorf("%s gave %d", route, got.Status)
 		}
 	}
@@ -114,7 +120,7 @@ func TestEventsFollowATrainingUntilItIsCancelled(t *testing.T) {
 		t.Errorf("the last event is %+v, %v", last, err)
 	}
 	metrics := string(ask(t, server, "GET /metrics", "").Body)
-	for _, line := range []string{`fieldtwin_jobs_finished_total{kind="train",state="canceled"} 1`, `fieldtwin_job_duration_seconds_count{kind="train"} 1`, `fieldtwin_queue_depth{lane="long",state="queued"}`} {
+	for _, line := range []string{`fieldtwin_jobs_finished_total{kind="train",state="canceled"} 1`, `fieldtwin_jobs_finished_total{kind="simulate",state="failed"} 0`, `fieldtwin_job_duration_seconds_count{kind="train"} 1`, `fieldtwin_queue_depth{lane="long",state="queued"}`} {
 		if !strings.Contains(metrics, line) {
 			t.Errorf("the metrics lack %s", line)
 		}

@@ -40,6 +40,9 @@ type cluster struct {
 	server  *testbed.Process
 	client  *client.Client
 	workers []*testbed.Process
+	// fill is from fillable, and film is a dataset to train on.
+	fill func() (free func())
+	film string
 	// all holds every process that there has been, for their logs.
 	all []*testbed.Process
 }
@@ -47,6 +50,7 @@ type cluster struct {
 func newCluster(t *testing.T, data string, workers int) *cluster {
 	skipIfShort(t)
 	c := &cluster{t: t, redis: need.Redis(t), address: testbed.Address(t), workers: make([]*testbed.Process, workers)}
+	data, c.fill = fillable(t, data)
 	c.shared = []string{"--redis", c.redis.URL, "--data", data, "--lease", faultLease.String()}
 	c.startServer()
 	c.client = client.New(c.server.URL, "")
@@ -70,7 +74,12 @@ func (c *cluster) startWorker(i int) {
 func (c *cluster) strike(kind, worker int) (mend func()) {
 	victim := c.workers[worker]
 	switch kind {
-	case 0, 1:
+	case 0:
+		if c.fill != nil {
+			return c.strikeFull()
+		}
+		fallthrough
+	case 1, 5:
 		victim.Kill()
 		return func() { c.startWorker(worker) }
 	case 2:
@@ -92,7 +101,7 @@ func (c *cluster) strike(kind, worker int) (mend func()) {
 	}
 }
 
-const faultKinds = 6
+const faultKinds = 7
 
 // post sends a spec under a key that makes sending it again harmless.
 func (c *cluster) post(key int, spec []byte) (job jobs.Job) {
@@ -113,7 +122,8 @@ func TestFaults(t *testing.T) {
 			t.Parallel() // The short run mostly waits.
 		}
 		c, random := newCluster(t, data, 3), rand.New(rand.NewPCG(*faultSeed, 0))
-		training := trainingSpec(uploadPulse(t, c.client, 2, 8), "aligned", 150)
+		c.film = uploadPulse(t, c.client, 2, 8)
+		training := trainingSpec(c.film, "aligned", 150)
 		undisturbed := artifact(t, c.client, finish(t, c.client, submit(t, c.client, training)).ID, "reconstruction.png")
 		spec := func(i int) []byte {
 			if i%12 == 0 {
@@ -148,7 +158,7 @@ func TestFaults(t *testing.T) {
 			}
 		}
 
-		restarted, failed, models := 0, 0, 1
+		restarted, failed, noRoom, models := 0, 0, 0, 1
 		for i, id := range ids {
 			job := testbed.Must(c.client.Follow(t.Context(), id, nil))(t)
 			if before := seen[id]; before != "" && before != fmt.Sprint(job.State, job.Finished, string(job.Result)) || c.post(i, spec(i)).ID != id {
@@ -158,6 +168,8 @@ func TestFaults(t *testing.T) {
 			switch {
 			case job.State == jobs.Failed && job.Attempts >= 3 && strings.Contains(*job.Error, "died 3 times"):
 				failed++ // By chance, three kills may hit one job.
+			case job.State == jobs.Failed && c.fill != nil && strings.Contains(*job.Error, "store is full"):
+				noRoom++
 			case job.State != jobs.Succeeded:
 				t.Errorf("job %s is %s", id, testbed.Must(json.Marshal(job))(t))
 			case job.Kind == "train":
@@ -171,7 +183,7 @@ func TestFaults(t *testing.T) {
 			}
 		}
 		c.checkCounts(map[string]int{"jobs": jobCount + 1, "models": models})
-		t.Logf("%d jobs, %d faults: %d jobs were started again, and %d failed on their third dead worker", jobCount, faultCount, restarted, failed)
+		t.Logf("%d jobs, %d faults: %d jobs were started again, %d failed on their third dead worker, and %d on a full store", jobCount, faultCount, restarted, failed, noRoom)
 		if failed > jobCount/50 {
 			t.Error("too many jobs were blamed for their workers' deaths")
 		}

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"runtime/debug"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/api/client"
 	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
+	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/jobs"
 )
 
@@ -29,7 +29,7 @@ type node struct {
 
 func openNode(ctx context.Context, address string, work jobs.Options, http api.Options) (n node, err error) {
 	n.http, n.http.Log = http, work.Log
-	limitGarbage(work.MaxMemory)
+	memory.LimitGarbage(work.MaxMemory)
 	// The address comes first, so that a server that refuses to start has made nothing.
 	if address != "" || !http.Monitoring {
 		if n.listener, err = api.Listen(address, http.Token); err != nil {
@@ -40,13 +40,6 @@ func openNode(ctx context.Context, address string, work jobs.Options, http api.O
 		n.listener.Close()
 	}
 	return n, err
-}
-
-// limitGarbage has the collector keep the whole process within limit, unless GOMEMLIMIT already asks for less.
-func limitGarbage(limit int64) {
-	if limit > 0 {
-		debug.SetMemoryLimit(min(limit, debug.SetMemoryLimit(-1)))
-	}
 }
 
 // run serves and works until ctx ends, then hands its jobs back and closes.

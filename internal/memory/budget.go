@@ -2,8 +2,6 @@ package memory
 
 import (
 	"context"
-	"runtime/debug"
-	"runtime/metrics"
 	"sync"
 	"time"
 )
@@ -137,17 +135,4 @@ func (b *Budget) await(ctx context.Context, a *Account, edit func()) error {
 		b.mu.Unlock()
 	}
 	return context.Cause(ctx)
-}
-
-// makeWay returns what earlier work left behind to the system, if a large grant would not fit on top of it.
-// The runtime's own limit acts only after an allocation, which is too late for one of this size.
-func (b *Budget) makeWay(growth int64) {
-	if growth <= b.small() {
-		return
-	}
-	classes := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	metrics.Read(classes)
-	if int64(classes[0].Value.Uint64()-classes[1].Value.Uint64())+growth > b.limit {
-		debug.FreeOSMemory()
-	}
 }

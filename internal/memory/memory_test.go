@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"math"
+	"os"
+	"runtime"
 	"testing"
 	"testing/synctest"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
 
 // The tests' budget gives 2800 to large accounts, and the rest to those of up to 100.
@@ -103,4 +106,21 @@ func TestCachesGiveWay(t *testing.T) {
 	if _, job := b.Open(t.Context()); len(cached) != 2 || !job.Prepay(1000) || len(cached) != 1 {
 		t.Errorf("%d are still cached", len(cached))
 	}
+}
+
+func TestGarbageDoesNotDoubleALargeHeap(t *testing.T) {
+	LimitGarbage(0)
+	settles := func(what string, percent func(uint64) bool) {
+		testbed.Await(t, what, func() bool {
+			runtime.GC()
+			return percent(readMetric("/gc/gogc:percent"))
+		})
+	}
+	if os.Getenv("GOGC") != "" {
+		t.Skip("GOGC is obeyed")
+	}
+	frames := make([]byte, 256<<20)
+	settles("garbage is held to a quarter", func(percent uint64) bool { return percent <= 25 })
+	runtime.KeepAlive(frames)
+	settles("a small heap is left alone", func(percent uint64) bool { return percent == usualPercent })
 }
