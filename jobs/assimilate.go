@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
-	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/jobs/adapt"
+	"github.com/fieldtwin/fieldtwin/model/fit"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -33,15 +34,14 @@ type AssimilateSpec struct {
 	Seed  uint64             `json:"seed"`
 }
 
-// AssimilateResult comes with the artifacts field.npz, sensors.csv, field.png, sensors.png, field.gif and state.json.
+// AssimilateResult comes with the artifacts field.npz, sensors.csv, field.png, sensors.png, residuals.png, field.gif and state.json.
 type AssimilateResult struct {
 	Timing
 	FieldSummary
-	// Parameters has each learned parameter with its 90% interval.
-	Parameters map[string]statfem.Estimate `json:"parameters"`
+	fit.Report
 	// Noise has the levels that were used, whether given or fitted. Observation is left out where the sensors' levels differ.
-	Noise    statfem.Noise    `json:"noise"`
-	Evidence statfem.Evidence `json:"evidence"`
+	Noise    statfem.Noise `json:"noise"`
+	Evidence fit.Evidence  `json:"evidence"`
 }
 
 var offsetChoices = map[string]*bool{"auto": nil, "always": new(true), "never": new(false)}
@@ -54,6 +54,10 @@ func (s *AssimilateSpec) resolve(ctx context.Context, p *plan) error {
 	d, err := p.domain(ctx, &s.Physics)
 	if err != nil {
 		return err
+	}
+	if d.MeshIsFree() && len(s.Physics.Learn) > 0 { // the fit chooses, and state.json says what
+		s.Physics.Mesh = new(*s.Physics.Mesh)
+		s.Physics.Mesh.Elements = 0
 	}
 	table := info.Table
 	if s.Offsets = cmp.Or(s.Offsets, "auto"); s.Steps > 0 {
@@ -72,7 +76,7 @@ func (s *AssimilateSpec) resolve(ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
-	if err := d.CheckSensors(sensors, s.Holdout); err != nil {
+	if err := sensor.Check(d, sensors, s.Holdout); err != nil {
 		return err
 	}
 	s.estimate(p, d, table)
@@ -85,10 +89,14 @@ func (s *AssimilateSpec) resolve(ctx context.Context, p *plan) error {
 func (s *AssimilateSpec) estimate(p *plan, d *statfem.Domain, table *dataset.TableSummary) {
 	rows := table.Rows + s.Steps
 	cells, learned := float64(rows)*float64(len(table.Sensors)), float64(len(s.Physics.Learn))
+	if fit.IsLong(len(table.Sensors), table.Rows, table.Readings()) {
+		// Each sensor has a row of the readout in each run of the filter, which is as much as some tens of cells.
+		cells = float64(table.Readings()) + float64(len(table.Sensors)*min(d.Order()*d.Problem.Size, statfem.DenseLimit))/4
+	}
 	// A fit holds the innovations of a few runs, and their derivatives in each unknown.
-	passes, systems, bytesPerCell := 4.0, 1.0, 64.0
+	passes, systems, bytesPerCell := 4.0, 1.0, 144.0
 	if noise := s.Physics.Noise; learned > 0 || noise.Process == nil || noise.Observation == nil || len(d.Drivers) > 0 {
-		passes, systems, bytesPerCell = 30+60*learned, 2, 144+8*learned
+		passes, systems, bytesPerCell = 60+100*learned, 2, 256+8*learned
 	}
 	p.memory = systems*float64(d.Bytes(true)) + fieldBytes(d, rows) + bytesPerCell*cells
 	p.output = fieldBytes(d, rows) + 40*cells + mostMovieRows*movieFrameBytes
@@ -96,7 +104,7 @@ func (s *AssimilateSpec) estimate(p *plan, d *statfem.Domain, table *dataset.Tab
 }
 
 // place turns a table's columns into the sensors of a domain, with their gains.
-func (s *AssimilateSpec) place(d *statfem.Domain, columns []dataset.Sensor) ([]statfem.Sensor, error) {
+func (s *AssimilateSpec) place(d *statfem.Domain, columns []dataset.Sensor) ([]sensor.Sensor, error) {
 	sensors, err := adapt.Sensors(d, columns)
 	if err != nil {
 		return nil, fault.Within("dataset", err)
@@ -128,25 +136,24 @@ func (s *AssimilateSpec) run(ctx context.Context, a *attempt) (result, error) {
 		return nil, err
 	}
 	table := loaded.Table
-	record := statfem.Record{Times: table.Times, Readings: dense.From(len(table.Times), len(table.Sensors), table.Dense())}
-	if record.Sensors, err = s.place(d, table.Sensors); err != nil {
+	readings := sensor.Model{Clips: []sensor.Clip{adapt.Clip(table)}, Holdout: s.Holdout, Offsets: offsetChoices[s.Offsets]}
+	if readings.Sensors, err = s.place(d, table.Sensors); err != nil {
 		return nil, err
 	}
+	readings.Progress = func(stage string, fraction float64) { a.report(Progress{Stage: stage, Fraction: fraction}) }
 	start := time.Now()
-	fit, err := d.Assimilate(ctx, record, statfem.AssimilateOptions{
-		Holdout: s.Holdout, Steps: s.Steps, DT: s.DT, Offsets: offsetChoices[s.Offsets],
-		Progress: func(stage string, fraction float64) { a.report(Progress{Stage: stage, Fraction: fraction}) },
-	})
+	found, err := fit.Assimilate(ctx, d, readings, fit.Ahead(table.Times, s.Steps, s.DT))
 	if err != nil {
 		return nil, err
 	}
+	rig := found.Instrument.Rig
 	out := AssimilateResult{
-		Timing: Timing{time.Since(start).Seconds()}, FieldSummary: summarizeField(fit.System), Parameters: fit.Parameters, Evidence: fit.Evidence,
-		Noise: statfem.Noise{Process: &fit.Rig.Setting.Process, Length: &fit.Rig.Setting.Length},
+		Timing: Timing{time.Since(start).Seconds()}, FieldSummary: summarizeField(found.Instrument.System), Report: found.Report, Evidence: found.Evidence,
+		Noise: statfem.Noise{Process: &rig.Setting.Process, Length: &rig.Setting.Length},
 	}
-	if slices.Min(fit.Rig.Noise) == slices.Max(fit.Rig.Noise) {
-		out.Noise.Observation = &fit.Rig.Noise[0]
+	if out.Notes = slices.Concat(source.Notes, out.Notes); slices.Min(rig.Noise) == slices.Max(rig.Noise) {
+		out.Noise.Observation = &rig.Noise[0]
 	}
 	a.report(Progress{Stage: "drawing", Fraction: 0.95})
-	return out, sensorReport{fit, record, source}.save(ctx, a)
+	return out, sensorReport{found, table, source}.save(ctx, a)
 }

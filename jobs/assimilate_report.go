@@ -4,33 +4,34 @@ import (
 	"context"
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
+	"github.com/fieldtwin/fieldtwin/internal/dataset"
+	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/render"
+	"github.com/fieldtwin/fieldtwin/model/fit"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
-const (
-	mostMovieRows   = 200 // a longer record is thinned evenly
-	chartsOnAPage   = 12
-	mostSensorPages = 10
-)
+// mostMovieRows bounds a movie's frames. A longer record is thinned evenly.
+const mostMovieRows = 200
 
 // sensorReport writes the artifacts of an assimilation.
 type sensorReport struct {
-	*statfem.Assimilated
-	record statfem.Record
+	*fit.Assimilated
+	table  *dataset.Table
 	source Dataset
 }
 
+// long reports whether the table has too many sensors for a column each.
+func (r sensorReport) long() bool { return r.Sensors.Mean.Rows == 0 }
+
 func (r sensorReport) save(ctx context.Context, a *attempt) error {
-	f := field{domain: r.System.Domain, times: r.Times, observed: len(r.record.Times), clips: []statfem.Band{r.Field}}
+	f := field{domain: r.Domain, times: r.Times, observed: len(r.table.Times), clips: []statfem.Band{r.Field}}
 	return cores.All(
 		func() error {
 			return a.artifact(ctx, "sensors.csv", func(w io.Writer) error { return r.writeTable(ctx, w) })
@@ -59,14 +60,17 @@ func thinMovie(f field) render.Movie {
 
 // spread is the standard deviation of a reading about the smoothed field: the field's own, and the sensor's noise.
 func (r sensorReport) spread(row, sensor int) float64 {
-	sd, noise := r.Sensors.SD.At(row, sensor), r.Rig.Noise[sensor]
+	sd, noise := r.Sensors.SD.At(row, sensor), r.Instrument.Rig.Noise[sensor]
 	return math.Sqrt(sd*sd + noise*noise)
 }
 
 // writeTable has a row for each time, with each sensor's reading, its smoothed or forecast mean, and its spread.
 func (r sensorReport) writeTable(ctx context.Context, w io.Writer) error {
+	if r.long() {
+		return r.writeLongTable(ctx, w)
+	}
 	header := []string{"time"}
-	for _, sensor := range r.record.Sensors {
+	for _, sensor := range r.table.Sensors {
 		name := spreadsheetText(sensor.Name)
 		header = append(header, name, name+" mean", name+" sd")
 	}
@@ -74,11 +78,18 @@ func (r sensorReport) writeTable(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	var line []byte
+	values := make([]float64, len(r.table.Sensors))
 	for row, time := range r.Times {
+		dense.From(1, len(values), values).Fill(math.NaN())
+		if row < len(r.table.Times) {
+			for sensor, v := range r.table.Row(row) {
+				values[sensor] = v
+			}
+		}
 		line = strconv.AppendFloat(line[:0], time, 'g', 15, 64)
-		for sensor := range r.record.Sensors {
-			if line = append(line, ','); row < len(r.record.Times) && !math.IsNaN(r.record.Readings.At(row, sensor)) {
-				line = strconv.AppendFloat(line, r.record.Readings.At(row, sensor), 'g', -1, 64)
+		for sensor, v := range values {
+			if line = append(line, ','); !math.IsNaN(v) {
+				line = strconv.AppendFloat(line, v, 'g', -1, 64)
 			}
 			line = strconv.AppendFloat(append(line, ','), r.Sensors.Mean.At(row, sensor), 'g', 9, 64)
 			line = strconv.AppendFloat(append(line, ','), r.spread(row, sensor), 'g', 4, 64)
@@ -91,6 +102,23 @@ func (r sensorReport) writeTable(ctx context.Context, w io.Writer) error {
 	return nil
 }
 
+// writeLongTable has a row for each reading.
+func (r sensorReport) writeLongTable(ctx context.Context, w io.Writer) error {
+	out := csv.NewWriter(w)
+	err := out.Write([]string{"time", "sensor", "reading", "mean", "sd"})
+	for reading := range r.Readings() {
+		if err != nil || ctx.Err() != nil {
+			break
+		}
+		err = out.Write([]string{
+			strconv.FormatFloat(r.Times[reading.Row], 'g', 15, 64), spreadsheetText(r.table.Sensors[reading.Sensor].Name),
+			strconv.FormatFloat(reading.Value, 'g', -1, 64), strconv.FormatFloat(reading.Mean, 'g', 9, 64), strconv.FormatFloat(reading.SD, 'g', 4, 64),
+		})
+	}
+	out.Flush()
+	return errors.Join(out.Error(), ctx.Err())
+}
+
 // spreadsheetText keeps a spreadsheet from running a name as a formula. One that splits
 // lines at semicolons or tabs would start a new cell within the name, so those go too.
 func spreadsheetText(name string) string {
@@ -99,52 +127,4 @@ func spreadsheetText(name string) string {
 		return "'" + name
 	}
 	return name
-}
-
-// plotSensors draws each sensor against its band, the held-out ones first, in sensors.png and then sensors-2.png and so on.
-func (r sensorReport) plotSensors(ctx context.Context, a *attempt) error {
-	var held, others []int
-	for i, sensor := range r.Evidence.Sensors {
-		if sensor.Role == statfem.HeldOut {
-			held = append(held, i)
-		} else {
-			others = append(others, i)
-		}
-	}
-	pages := slices.Collect(slices.Chunk(append(held, others...), chartsOnAPage))
-	for page, sensors := range pages[:min(len(pages), mostSensorPages)] {
-		name := "sensors.png"
-		if page > 0 {
-			name = fmt.Sprintf("sensors-%d.png", page+1)
-		}
-		var charts []render.Chart
-		for _, sensor := range sensors {
-			charts = append(charts, r.chart(sensor))
-		}
-		if err := a.artifact(ctx, name, func(w io.Writer) error { return render.Charts(w, charts...) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r sensorReport) chart(sensor int) render.Chart {
-	evidence, spread := r.Evidence.Sensors[sensor], make([]float64, len(r.Times))
-	for row := range spread {
-		spread[row] = r.spread(row, sensor)
-	}
-	chart := render.Chart{Title: fmt.Sprintf("%.40s", evidence.Name), XLabel: "t", YLabel: r.source.Table.Sensors[sensor].Unit, Series: []render.Series{
-		{X: r.Times, Y: columnOf(r.Sensors.Mean, sensor), SD: spread},
-		{X: r.record.Times, Y: columnOf(r.record.Readings, sensor), Points: true},
-	}}
-	switch evidence.Role {
-	case statfem.HeldOut:
-		chart.Title += fmt.Sprintf(" (held out: %.0f%% in the 90%% band)", 100*evidence.Coverage)
-	case statfem.Driving:
-		chart.Title += " (drives a boundary)"
-	}
-	if len(r.Times) > len(r.record.Times) {
-		chart.Marks = []float64{r.Last.Time}
-	}
-	return chart
 }

@@ -126,7 +126,7 @@ func TestAssimilateRefusesBeforeQueueing(t *testing.T) {
 		{``, settledPhysics, ``, "dataset", "meta.sensors"},
 		{`{"sensors": {"A": 7}}`, settledPhysics, ``, "dataset", `"A"`},
 		{`{"sensors": {"A": [0.1, 0.2]}}`, settledPhysics, ``, "dataset", "2D"},
-		{`{"sensors": {"A": {"position": [0.1], "quantity": "rate"}}}`, settledPhysics, ``, "dataset", "no rate"},
+		{`{"sensors": {"A": {"position": [0.1], "quantity": "acceleration"}}}`, settledPhysics, ``, "dataset", "acceleration"},
 		{``, `{"pde": "lorenz63", "params": {"sigma": 10, "rho": 28, "beta": 3}}`, ``, "dataset", "variable"},
 		{loggerMeta, settledPhysics, `, "holdout": ["E"]`, "holdout", `"E"`},
 		{loggerMeta, settledPhysics, `, "holdout": ["A", "B", "C", "D"]`, "holdout", "left"},

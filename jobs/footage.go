@@ -9,6 +9,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/jobs/adapt"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -43,7 +44,7 @@ func (in *inputs) checkSensors(ctx context.Context, id string, d *statfem.Domain
 	}
 	sensors, err := adapt.Sensors(d, record.Table.Sensors)
 	if err == nil {
-		err = d.CheckSensors(sensors, nil)
+		err = sensor.Check(d, sensors, nil)
 	}
 	return record.Bytes, fault.At("sensors", err)
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
 	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
-	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
 // Model is what a training made. It outlives its job.
@@ -48,7 +48,7 @@ func (s *Service) Models(ctx context.Context, after string, limit int) (Page[Mod
 type ModelInfo struct {
 	camera.Picture
 	// DT is the usual time between the frames that it was trained on.
-	DT         float64                     `json:"dt"`
-	Parameters map[string]statfem.Estimate `json:"parameters"`
-	Scale      kvae.ScaleSource            `json:"scale"`
+	DT         float64                   `json:"dt"`
+	Parameters map[string]infer.Estimate `json:"parameters"`
+	Scale      kvae.ScaleSource          `json:"scale"`
 }

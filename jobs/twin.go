@@ -9,6 +9,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/store"
 	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
 	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -25,10 +26,10 @@ type TwinSource struct {
 	ID      string    `json:"id"`
 	Created time.Time `json:"created"`
 	// Job made the fit. Model is set for a twin that takes frames.
-	Job        string                      `json:"job"`
-	Model      string                      `json:"model,omitempty"`
-	Physics    statfem.Physics             `json:"physics"`
-	Parameters map[string]statfem.Estimate `json:"parameters"`
+	Job        string                    `json:"job"`
+	Model      string                    `json:"model,omitempty"`
+	Physics    statfem.Physics           `json:"physics"`
+	Parameters map[string]infer.Estimate `json:"parameters"`
 	// Inputs are the datasets that were fitted, with the names of their files.
 	Inputs []catalogue.Ref `json:"inputs,omitempty"`
 	// Sensors are those whose readings it takes, or else Picture is the size of its frames.
@@ -70,8 +71,8 @@ type Twin struct {
 // twinRecord is the stored form of a twin, before its first batch.
 type twinRecord struct {
 	TwinSource
-	Rig  *statfem.Rig `json:"rig,omitempty"`
-	Time *float64     `json:"time"`
+	Rig  *storedRig `json:"rig,omitempty"`
+	Time *float64   `json:"time"`
 }
 
 // Twins is one process's view of the twins in a Service's store. Any number of processes may share them.

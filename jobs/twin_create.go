@@ -9,6 +9,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/store"
 	"github.com/fieldtwin/fieldtwin/internal/strict"
 	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
+	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -73,7 +74,7 @@ func (r *twinRecord) listSensors(d *statfem.Domain) {
 		return
 	}
 	for _, s := range r.Rig.Sensors {
-		sensor := TwinSensor{Name: s.Name, Variable: s.Variable, Quantity: s.Quantity}
+		sensor := TwinSensor{Name: s.Name, Variable: s.Variable, Quantity: statfem.Quantity(s.Quantity)}
 		if d.Mesh != nil {
 			sensor.Position = s.At[:d.Mesh.Dim]
 		}
@@ -91,8 +92,8 @@ func (t *Twins) describeJob(ctx context.Context, id string, record *twinRecord) 
 	}
 	var spec Spec
 	var result struct {
-		Model      string                      `json:"model"`
-		Parameters map[string]statfem.Estimate `json:"parameters"`
+		Model      string                    `json:"model"`
+		Parameters map[string]infer.Estimate `json:"parameters"`
 	}
 	switch err := json.Unmarshal(job.Spec, &spec); {
 	case err != nil:
@@ -114,6 +115,9 @@ func (t *Twins) describeJob(ctx context.Context, id string, record *twinRecord) 
 	state, err := readFitState(file)
 	record.Job, record.Physics, record.Parameters = id, spec.Assimilate.Physics, result.Parameters
 	record.Inputs = job.Inputs
+	if state.Physics != nil {
+		record.Physics = *state.Physics
+	}
 	record.Rig, record.Time = &state.Rig, &state.Belief.Time
 	record.Meta, record.Origin = state.Meta, state.Origin
 	record.Meta.Window = nil

@@ -9,7 +9,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/store"
-	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/model/twin"
 )
 
 const (
@@ -152,7 +152,7 @@ func blameRequest(ctx context.Context, field string, err error) error {
 }
 
 // name gives surprises their times and sensors. A frame has one at most.
-func (r twinRecord) name(batch twinBatch, surprises []statfem.Surprise) (named []Surprise) {
+func (r twinRecord) name(batch twinBatch, surprises []twin.Surprise) (named []Surprise) {
 	columns := len(batch.Readings) / len(batch.Times)
 	for i, s := range surprises {
 		surprise := Surprise{batch.Times[s.Row], frameSensor, batch.Readings[s.Row*columns+s.Sensor], s.Expected, s.SD}

@@ -10,12 +10,12 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/internal/store"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
-	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/model/twin"
 )
 
 // twinEngine is what a twin computes with.
 type twinEngine struct {
-	statfem.Twin
+	twin.Twin
 	// video is nil for a twin of sensors.
 	video *kvae.Live
 }
@@ -29,8 +29,11 @@ func openTwin(ctx context.Context, in *inputs, record twinRecord) (twinEngine, e
 		return twinEngine{}, err
 	}
 	if record.Rig != nil {
-		twin, err := record.Rig.Twin(ctx, d)
-		return twinEngine{Twin: twin}, err
+		instrument, err := record.Rig.rig().Instrument(ctx, d)
+		if err != nil {
+			return twinEngine{}, err
+		}
+		return twinEngine{Twin: twin.New(instrument)}, nil
 	}
 	trained, _, err := in.loadModel(ctx, "model", record.Model)
 	if err != nil {
@@ -40,22 +43,22 @@ func openTwin(ctx context.Context, in *inputs, record twinRecord) (twinEngine, e
 	if err != nil {
 		return twinEngine{}, fault.Within("model", err)
 	}
-	return twinEngine{statfem.Twin{System: live.System, Sensors: live.Sensors}, live}, nil
+	return twinEngine{twin.Plain(live.System, live.Sensors), live}, nil
 }
 
 // twinPosition is a twin's state after some batch. It is replaced, never changed.
 type twinPosition struct {
 	status TwinStatus
-	belief statfem.Belief
+	belief twin.Belief
 	latest []float64
 }
 
 // after filters a batch's rows, and returns the position without its status.
-func (e twinEngine) after(ctx context.Context, from twinPosition, batch twinBatch) (twinPosition, []statfem.Surprise, error) {
+func (e twinEngine) after(ctx context.Context, from twinPosition, batch twinBatch) (twinPosition, []twin.Surprise, error) {
 	if from.status.Time == nil {
-		from.belief = statfem.Belief{Time: batch.Times[0], State: e.video.Prior}
+		from.belief = twin.Belief{Time: batch.Times[0], State: e.video.Prior}
 	}
-	readings := dense.From(len(batch.Times), len(e.Sensors.Noise), batch.Readings)
+	readings := dense.From(len(batch.Times), e.Sensors, batch.Readings)
 	belief, surprises, err := e.Observe(ctx, from.belief, batch.Times, readings)
 	return twinPosition{belief: belief, latest: slices.Clone(readings.Row(readings.Rows - 1))}, surprises, err
 }

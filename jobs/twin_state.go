@@ -7,10 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"math"
+	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/model/twin"
 )
 
 // packedFloats is stored as base64 of little-endian doubles, which is exact, quick and can hold a NaN.
@@ -29,7 +33,7 @@ func (p *packedFloats) UnmarshalText(text []byte) error {
 	return err
 }
 
-// storedBelief is the stored form of a statfem.Belief.
+// storedBelief is the stored form of a twin.Belief.
 type storedBelief struct {
 	Time float64      `json:"time"`
 	Mean packedFloats `json:"mean"`
@@ -37,12 +41,12 @@ type storedBelief struct {
 	Cov  packedFloats `json:"cov"`
 }
 
-func storeBelief(b statfem.Belief) storedBelief {
+func storeBelief(b twin.Belief) storedBelief {
 	return storedBelief{b.Time, b.Mean, b.Cov.Rows, b.Cov.Clone().Data}
 }
 
 // belief checks that the stored form still fits the system that was rebuilt for it.
-func (s storedBelief) belief(system *statfem.System) (b statfem.Belief, err error) {
+func (s storedBelief) belief(system *statfem.System) (b twin.Belief, err error) {
 	if len(s.Mean) != system.Size() || s.Rank != system.Rank() || len(s.Cov) != s.Rank*s.Rank {
 		return b, errors.New("the stored state does not fit its equation")
 	}
@@ -52,14 +56,18 @@ func (s storedBelief) belief(system *statfem.System) (b statfem.Belief, err erro
 
 const (
 	fitStateName   = "state.json"
-	fitStateFormat = 1
+	fitStateFormat = 2
 )
 
 // fitState is the artifact in which an assimilation leaves what a twin needs to carry on from it.
 type fitState struct {
-	Format int          `json:"format"`
-	Rig    statfem.Rig  `json:"rig"`
-	Belief storedBelief `json:"belief"`
+	Format int       `json:"format"`
+	Rig    storedRig `json:"rig"`
+	// Physics is the spec's, on the mesh that the fit chose. Format 1 has none.
+	Physics *statfem.Physics `json:"physics,omitempty"`
+	// Deviations are the learned parameters, one standard deviation away in each independent direction. Format 1 has none.
+	Deviations []map[string]float64 `json:"deviations,omitempty"`
+	Belief     storedBelief         `json:"belief"`
 	// Latest is the last row of readings.
 	Latest packedFloats `json:"latest"`
 	// Meta is how the table was read.
@@ -69,8 +77,19 @@ type fitState struct {
 }
 
 func (r sensorReport) writeState(w io.Writer) error {
-	latest := r.record.Readings.Row(len(r.record.Times) - 1)
-	return json.NewEncoder(w).Encode(fitState{fitStateFormat, r.Rig, storeBelief(r.Last), latest, r.source.Meta, r.source.Table.Time.Origin})
+	last, rig := len(r.table.Times)-1, r.Instrument.Rig
+	state := fitState{
+		Format: fitStateFormat, Rig: storeRig(rig), Physics: &r.Domain.Physics, Belief: storeBelief(twin.Belief{Time: r.Times[last], State: r.Last}),
+		Latest: slices.Repeat([]float64{math.NaN()}, len(rig.Sensors)), Meta: r.source.Meta, Origin: r.source.Table.Time.Origin,
+	}
+	for sensor, v := range r.table.Row(last) {
+		state.Latest[sensor] = v
+	}
+	for _, values := range r.Posterior.Deviations(r.Domain.Physics.Learn) {
+		maps.DeleteFunc(values, func(name string, _ float64) bool { return !slices.Contains(r.Domain.Physics.Learn, name) })
+		state.Deviations = append(state.Deviations, values)
+	}
+	return json.NewEncoder(w).Encode(state)
 }
 
 func readFitState(r io.Reader) (state fitState, err error) {

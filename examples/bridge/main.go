@@ -18,7 +18,8 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/render"
-	"github.com/fieldtwin/fieldtwin/model/kalman"
+	"github.com/fieldtwin/fieldtwin/model/fit"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )
@@ -34,7 +35,7 @@ var gauges, between = []float64{4, 9.5, 15, 20.5, 26}, []float64{12, 23}
 
 // study is the fit, beside the truth that it never saw.
 type study struct {
-	*statfem.Assimilated
+	*fit.Assimilated
 	truth motion
 }
 
@@ -43,16 +44,16 @@ func monitor(ctx context.Context, seed uint64) (study, error) {
 	truth := simulateTraffic(random, rows, gap)
 
 	// A sensor with no readings is a place at which to estimate the strain.
-	record := statfem.Record{Readings: kalman.NewMatrix(rows, len(gauges)+len(between))}
-	record.Readings.Fill(math.NaN())
+	var sensors []sensor.Sensor
 	for _, x := range slices.Concat(gauges, between) {
 		probe := statfem.Probe{At: fem.Point{x}, Quantity: statfem.Strain, Gain: microstrain}
-		record.Sensors = append(record.Sensors, statfem.Sensor{Name: fmt.Sprintf("%g m", x), Probe: probe})
+		sensors = append(sensors, sensor.Sensor{Name: fmt.Sprintf("%g m", x), Probe: probe})
 	}
+	var clip sensor.Clip
 	for row := range rows {
-		record.Times = append(record.Times, float64(row)*gap)
+		clip.AddRow(float64(row) * gap)
 		for i, x := range gauges {
-			record.Readings.Set(row, i, truth.strain(row, x)+gaugeNoise*random.NormFloat64())
+			clip.Add(i, truth.strain(row, x)+gaugeNoise*random.NormFloat64(), 1)
 		}
 	}
 
@@ -66,8 +67,8 @@ func monitor(ctx context.Context, seed uint64) (study, error) {
 	if err != nil {
 		return study{}, err
 	}
-	fit, err := domain.Assimilate(ctx, record, statfem.AssimilateOptions{Offsets: new(false)})
-	return study{fit, truth}, err
+	found, err := fit.Assimilate(ctx, domain, sensor.Model{Sensors: sensors, Clips: []sensor.Clip{clip}, Offsets: new(false)}, nil)
+	return study{found, truth}, err
 }
 
 // strains returns the estimate at one of the places between the gauges, its standard deviation, and the truth.
@@ -113,13 +114,13 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	e := s.Parameters["stiffness"]
+	e := s.Report.Parameters["stiffness"]
 	fmt.Printf("stiffness %.4g m⁴/s² (90%%: %.4g to %.4g); guessed %.4g, true %.4g\n", e.Estimate, e.Lower, e.Upper, guessedStiffness, trueStiffness)
 	for place, x := range between {
 		relativeError, coverage := s.score(place)
 		fmt.Printf("strain at %g m: error %.1f%%, and the 90%% band holds %.0f%% of the truth\n", x, 100*relativeError, 100*coverage)
 	}
-	for _, note := range s.Evidence.Notes {
+	for _, note := range s.Report.Notes {
 		fmt.Println("note:", note)
 	}
 }

@@ -14,7 +14,7 @@ func TestBridgeRecoversStiffnessAndStrain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if e := s.Parameters["stiffness"]; math.Abs(e.Estimate/trueStiffness-1) > 0.015 || e.Lower > trueStiffness || e.Upper < trueStiffness {
+	if e := s.Report.Parameters["stiffness"]; math.Abs(e.Estimate/trueStiffness-1) > 0.015 || e.Lower > trueStiffness || e.Upper < trueStiffness {
 		t.Errorf("the stiffness is %+v, want %g", e, trueStiffness)
 	}
 	for place, x := range between {

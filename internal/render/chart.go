@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -27,6 +28,8 @@ type Series struct {
 	SD []float64
 	// Points draws dots in place of a line, and Dashed a dashed line.
 	Points, Dashed bool
+	// Flagged points are red, and do not stretch the axis of y: those beyond it are drawn at its edge.
+	Flagged bool
 }
 
 // Chart is one pair of axes.
@@ -37,6 +40,8 @@ type Chart struct {
 	Series []Series
 	// Marks are values of x at which to draw a vertical rule, such as the start of a forecast.
 	Marks []float64
+	// Epoch, if set, makes x the seconds since then, and labels it with dates and times.
+	Epoch *time.Time
 }
 
 var seriesColours = []color.RGBA{blue, orange, {32, 140, 90, 255}, {140, 80, 170, 255}, {190, 50, 70, 255}, muted}
@@ -69,16 +74,24 @@ func (c Chart) axes() *plot.Plot {
 	for _, s := range c.Series {
 		for i := range s.X {
 			x.include(s.X[i])
-			values.include(s.Y[i])
+			if !s.Flagged {
+				values.include(s.Y[i])
+			}
 		}
 	}
 	y := values
 	for _, s := range c.Series {
+		if s.Flagged {
+			continue
+		}
 		banded := values.withBand(s.Y, s.SD)
 		y.include(banded.low)
 		y.include(banded.high)
 	}
 	p := newAxes(c.XLabel, c.YLabel, x.padded(0.005), y.padded(0.05))
+	if c.Epoch != nil {
+		p.X.Tick.Marker = dateTicks{*c.Epoch}
+	}
 	if c.LogY && y.low > 0 && y.high > 20*y.low {
 		p.Y.Min, p.Y.Max, p.Y.Scale = y.low/1.2, y.high*1.2, plot.LogScale{}
 		p.Y.Tick.Marker = plot.ConstantTicks(slices.DeleteFunc(plot.LogTicks{Prec: 4}.Ticks(p.Y.Min, p.Y.Max),
@@ -98,7 +111,7 @@ func (c Chart) paint(t tile) {
 	layer := func(wanted func(Series) bool, paint func(Series, color.RGBA)) {
 		for i, s := range c.Series {
 			if wanted(s) {
-				paint(s, seriesColours[i%len(seriesColours)])
+				paint(s, s.colour(i))
 			}
 		}
 	}
@@ -114,7 +127,7 @@ func (c Chart) paint(t tile) {
 func (c Chart) legend(t tile, titleEnd vg.Length) {
 	style, right, y := textStyle(12, ink), t.Max.X-24, t.Max.Y-26
 	for i, s := range slices.Backward(c.Series) {
-		left, colour := right-style.Width(s.Label), seriesColours[i%len(seriesColours)]
+		left, colour := right-style.Width(s.Label), s.colour(i)
 		if s.Label == "" || left-36 < titleEnd {
 			continue
 		}
@@ -129,6 +142,13 @@ func (c Chart) legend(t tile, titleEnd vg.Length) {
 		}
 		right = left - 36
 	}
+}
+
+func (s Series) colour(place int) color.RGBA {
+	if s.Flagged {
+		return color.RGBA{200, 20, 60, 255}
+	}
+	return seriesColours[place%len(seriesColours)]
 }
 
 func (s Series) lineStyle(colour color.Color) vgdraw.LineStyle {

@@ -6,12 +6,13 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
 // Sensors turns a table's columns into the sensors of a domain.
-func Sensors(d *statfem.Domain, columns []dataset.Sensor) ([]statfem.Sensor, error) {
-	variables, sensors := d.Problem.Equation.Variables, make([]statfem.Sensor, len(columns))
+func Sensors(d *statfem.Domain, columns []dataset.Sensor) ([]sensor.Sensor, error) {
+	variables, sensors := d.Problem.Equation.Variables, make([]sensor.Sensor, len(columns))
 	for i, c := range columns {
 		probe := statfem.Probe{At: c.Point(), Quantity: statfem.Quantity(c.Quantity), Variable: c.Variable}
 		if d.Mesh == nil && probe.Variable == "" && slices.Contains(variables, c.Name) {
@@ -26,7 +27,18 @@ func Sensors(d *statfem.Domain, columns []dataset.Sensor) ([]statfem.Sensor, err
 		case d.Mesh != nil && len(c.Position) != d.Mesh.Dim:
 			return nil, fault.Invalid("", "sensor %q is placed in %dD, and the mesh is %dD", c.Name, len(c.Position), d.Mesh.Dim)
 		}
-		sensors[i] = statfem.Sensor{Name: c.Name, Probe: probe}
+		sensors[i] = sensor.Sensor{Name: c.Name, Probe: probe}
 	}
 	return sensors, nil
+}
+
+// Clip turns a table's rows into a clip.
+func Clip(table *dataset.Table) (clip sensor.Clip) {
+	for row, time := range table.Times {
+		clip.AddRow(time)
+		for column, value := range table.Row(row) {
+			clip.Add(column, value, 1)
+		}
+	}
+	return clip
 }

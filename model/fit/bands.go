@@ -35,11 +35,16 @@ func Track(ctx context.Context, build observe.StateSpaces, values infer.Values, 
 	if err != nil {
 		return Tracked{}, err
 	}
-	t := Tracked{Times: space.Model.Times}
+	var t Tracked
+	for row, time := range space.Model.Times {
+		if space.Shown == nil || space.Shown[row] >= 0 {
+			t.Times = append(t.Times, time)
+		}
+	}
 	for _, readout := range space.Readouts {
 		t.Bands = append(t.Bands, statfem.NewBand(len(t.Times), readout.C.Rows))
 	}
-	t.Filtered, err = space.Model.Smooth(ctx, space.Observer, kalman.Want{Cov: true, Visit: func(s kalman.Smoothed) {
+	t.Filtered, err = smooth(ctx, space, kalman.Want{Cov: true, Visit: func(s kalman.Smoothed) {
 		for i, readout := range space.Readouts {
 			t.Bands[i].Read(s.Row, readout, s.State, s.Scratch)
 		}
@@ -63,12 +68,24 @@ func Track(ctx context.Context, build observe.StateSpaces, values infer.Values, 
 	return t, ctx.Err()
 }
 
+// smooth visits the rows that are shown, under their numbers in the bands.
+func smooth(ctx context.Context, space observe.StateSpace, want kalman.Want) (kalman.Filtered, error) {
+	if visit := want.Visit; space.Shown != nil {
+		want.Visit = func(s kalman.Smoothed) {
+			if s.Row = space.Shown[s.Row]; s.Row >= 0 {
+				visit(s)
+			}
+		}
+	}
+	return space.Model.Smooth(ctx, space.Observer, want)
+}
+
 func (t Tracked) widen(ctx context.Context, build observe.StateSpaces, values infer.Values) error {
 	space, err := build(ctx, values)
 	if err != nil {
 		return err
 	}
-	_, err = space.Model.Smooth(ctx, space.Observer, kalman.Want{Brief: true, Visit: func(s kalman.Smoothed) {
+	_, err = smooth(ctx, space, kalman.Want{Brief: true, Visit: func(s kalman.Smoothed) {
 		for i, band := range t.Bands {
 			s.Scratch.Resize(1, band.Mean.Cols)
 			moved, mean, sd := s.Scratch.Row(0), band.Mean.Row(s.Row), band.SD.Row(s.Row)

@@ -44,7 +44,7 @@ type examiner struct {
 }
 
 // examine makes every check that has a meaning for the fit.
-func (x examiner) examine(ctx context.Context) (outcomes []outcome, skill observe.Skill) {
+func (x examiner) examine(ctx context.Context, mesh outcome) (outcomes []outcome, skill observe.Skill) {
 	skill, err := x.fitted.Skill(ctx)
 	if err != nil {
 		outcomes = append(outcomes, failed("forecast", "the fitted equation could not be run ahead (%v); try a finer mesh or closer guesses", err))
@@ -52,7 +52,7 @@ func (x examiner) examine(ctx context.Context) (outcomes []outcome, skill observ
 		outcomes = append(outcomes, checkForecast(skill), x.checkOpenLoop(ctx, skill))
 	}
 	outcomes = append(outcomes, x.checkParts(ctx)...)
-	outcomes = append(outcomes, x.checkPeaks(), x.checkMesh(ctx), x.checkReading(ctx))
+	outcomes = append(outcomes, x.checkPeaks(), mesh, x.checkReading(ctx))
 	return slices.DeleteFunc(outcomes, func(o outcome) bool { return o.Name == "" }), skill
 }
 

@@ -51,19 +51,38 @@ type Refit struct {
 // Run fits a model's data with a domain's physics, checks the fit, and gives the verdict.
 // Where nothing is learned there is no verdict to give, and only the model's own checks are reported.
 func Run(ctx context.Context, domain *statfem.Domain, model observe.Model) (*Result, error) {
-	fitted, err := model.Fit(ctx, domain)
-	if err != nil {
-		return nil, err
-	}
-	return Judge(ctx, domain, fitted)
+	return run(ctx, domain, model, func() {})
 }
 
-// Judge is Run for a model that has been fitted.
+// run calls checking once the fitting is over. Where the mesh is free, it is refined until its error no longer matters.
+func run(ctx context.Context, domain *statfem.Domain, model observe.Model, checking func()) (*Result, error) {
+	for free := domain.MeshIsFree(); ; {
+		fitted, err := model.Fit(ctx, domain)
+		if err != nil {
+			return nil, err
+		}
+		x := examiner{domain, fitted, fitted.Posterior(), domain.Physics.Learn}
+		mesh := x.checkMesh(ctx)
+		if !free || !x.wantsFiner(mesh) {
+			checking()
+			return x.judge(ctx, mesh)
+		}
+		domain = mesh.refits[0].Domain
+	}
+}
+
+// Judge is Run for a model that has been fitted, on the mesh as it is.
 func Judge(ctx context.Context, domain *statfem.Domain, fitted observe.Fitted) (*Result, error) {
+	x := examiner{domain, fitted, fitted.Posterior(), domain.Physics.Learn}
+	return x.judge(ctx, x.checkMesh(ctx))
+}
+
+func (x examiner) judge(ctx context.Context, mesh outcome) (*Result, error) {
+	domain, fitted := x.domain, x.fitted
 	result, findings := &Result{Domain: domain, Fitted: fitted}, fitted.Findings()
 	var outcomes []outcome
 	if len(domain.Physics.Learn) > 0 {
-		outcomes, result.Skill = examiner{domain, fitted, fitted.Posterior(), domain.Physics.Learn}.examine(ctx)
+		outcomes, result.Skill = x.examine(ctx, mesh)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/observe"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
 const (
@@ -21,19 +23,27 @@ const (
 // checkMesh refits on twice or half the elements. A wave's speed can be so well determined that the mesh's error is all that is left.
 func (x examiner) checkMesh(ctx context.Context) outcome {
 	d := x.domain
-	if d.Mesh == nil || d.Physics.Mesh.Dataset != "" {
+	if d.Mesh == nil || len(x.learned) == 0 {
 		return outcome{}
 	}
 	// The error falls at least as the square of the elements' size.
-	elements, errorPerShift := 2*d.Physics.Mesh.Elements, 4.0/3
-	if d.Order()*d.Problem.Size<<d.Mesh.Dim > refinedStates {
-		elements, errorPerShift = d.Physics.Mesh.Elements/2, 1.0/3
+	other, errorPerShift, words := d.Refined, 4.0/3, "on cells of half the size"
+	if elements := d.Physics.Mesh.Elements; elements > 1 && d.Order()*d.Problem.Size<<d.Mesh.Dim > refinedStates {
+		other, errorPerShift, words = func() (*statfem.Domain, error) { return d.Remeshed(elements / 2) }, 1.0/3, "on cells of twice the size"
 	}
-	other, err := d.Remeshed(elements)
+	domain, err := other()
 	if err != nil {
-		return failed("mesh", "the physics cannot be stated on %d elements (%v), so the mesh's error is unknown", elements, err)
+		return failed("mesh", "the physics cannot be stated %s (%v), so the mesh's error is unknown; try another number of elements", words, err)
 	}
-	return x.checkResolution(ctx, "mesh", observe.Variant{Domain: other}, errorPerShift, fmt.Sprintf("on %d elements", elements), "use more elements")
+	return x.checkResolution(ctx, "mesh", observe.Variant{Domain: domain}, errorPerShift, words, "use more elements")
+}
+
+// wantsFiner reports whether the mesh check tried a finer mesh, and found an error that is over half of what the data leave, and not negligible.
+func (x examiner) wantsFiner(mesh outcome) bool {
+	const negligible = 1e-3
+	return len(mesh.refits) > 0 && mesh.refits[0].Domain.Problem.Size > x.domain.Problem.Size && slices.ContainsFunc(x.learned, func(name string) bool {
+		return math.Abs(mesh.errors[0][name]) > max(negligible, x.posterior.Spread(name)/2)
+	})
 }
 
 func (x examiner) checkReading(ctx context.Context) outcome {

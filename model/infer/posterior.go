@@ -187,6 +187,16 @@ func (p *Posterior) WithRival(values []float64, drop float64) *Posterior {
 	return &with
 }
 
+// RivalPeaks returns all the values at each other peak that fits about as well, in the order of Parameters.
+func (p *Posterior) RivalPeaks() [][]float64 { return slices.Clone(p.rivals) }
+
+// WithoutRivals returns the posterior of the best peak alone.
+func (p *Posterior) WithoutRivals() *Posterior {
+	alone := *p
+	alone.rivals = nil
+	return &alone
+}
+
 // Rivals returns a parameter's values at the other peaks that fit about as well, where those lie clear of its interval.
 func (p *Posterior) Rivals(name string) (values []float64) {
 	j := p.index(name)

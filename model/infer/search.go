@@ -30,6 +30,11 @@ type Search struct {
 	Progress func(fraction float64)
 }
 
+// LogLikelihood runs an evaluator once. It is -Inf where that fails.
+func LogLikelihood(ctx context.Context, evaluate Evaluator, values []float64) float64 {
+	return newTrial(ctx, evaluate, values).logLikelihood
+}
+
 // settleSteps is far more than a climb needs; it stops one that crawls along a ridge.
 const settleSteps = 50
 

@@ -10,6 +10,7 @@ type adjoint struct {
 	weight      Matrix
 	next        Transition // out of the row that is about to be passed
 	started     bool
+	residuals   Residuals
 	weighs      bool // weight is kept up
 	moved       []float64
 	unexplained []float64
@@ -22,7 +23,7 @@ func newAdjoint(rank int, want Want) *adjoint {
 	a := &adjoint{
 		want: want, slope: make([]float64, rank), moved: make([]float64, rank),
 	}
-	if a.weighs = want.Cov || want.Weights; a.weighs {
+	if a.weighs = want.Cov || want.Weights || want.Residuals != nil; a.weighs {
 		a.weight, a.square = dense.New(rank, rank), dense.New(rank, rank)
 	}
 	return a
@@ -47,7 +48,7 @@ func (a *adjoint) retreat(row int, s *slot) {
 	}
 	a.next, a.started = g.transition, true
 
-	if a.want.Visit != nil {
+	if a.want.Visit != nil || a.want.Residuals != nil {
 		dense.MulVecT(dense.Add, s.mean, g.cov, a.slope)
 	}
 	if a.want.Cov {
@@ -58,11 +59,12 @@ func (a *adjoint) retreat(row int, s *slot) {
 		clear(a.want.Gradient.Row(row))
 	}
 	if len(g.seen) > 0 {
-		a.passReadings(row, g, s.whitened)
+		a.passReadings(row, s)
 	}
 }
 
-func (a *adjoint) passReadings(row int, g *gain, whitened []float64) {
+func (a *adjoint) passReadings(row int, s *slot) {
+	g, whitened := s.gain, s.whitened
 	if len(a.unexplained) < len(whitened) {
 		a.unexplained, a.gradient = make([]float64, len(whitened)), make([]float64, len(whitened))
 	}
@@ -71,8 +73,13 @@ func (a *adjoint) passReadings(row int, g *gain, whitened []float64) {
 		a.unexplained[i] = e - a.unexplained[i]
 	}
 	dense.MulVecT(dense.Add, a.slope, g.look, a.unexplained)
-	if a.want.Gradient.Rows > 0 {
+	if a.want.Gradient.Rows > 0 || a.want.Residuals != nil {
 		dense.MulVecT(dense.Set, a.gradient, g.whitener, a.unexplained)
+	}
+	if a.want.Residuals != nil {
+		a.showResiduals(row, g, s.mean)
+	}
+	if a.want.Gradient.Rows > 0 {
 		for i, sensor := range g.seen {
 			a.want.Gradient.Set(row, sensor, -a.gradient[i])
 		}

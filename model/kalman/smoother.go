@@ -29,6 +29,8 @@ type Want struct {
 	Adjoint func(Adjoint)
 	// Weights asks for Adjoint.Weight, which costs as much as Cov.
 	Weights bool
+	// Residuals, if not nil, is shown each row that has readings, from the last to the first. It costs as much as Weights.
+	Residuals func(*Residuals)
 	// Brief leaves all of Filtered empty but its LogLikelihood, which spares a training step the memory.
 	Brief bool
 }

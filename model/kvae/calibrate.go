@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
+	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
-	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
 // calibration is a Tuning at the peak of the likelihood.
@@ -17,7 +17,7 @@ type calibration struct {
 	// from and knobs give the tuning at other values.
 	from  Tuning
 	knobs []knob
-	fit   *statfem.Fit
+	fit   *infer.Posterior
 }
 
 // effort says how hard a calibration tries.
@@ -31,7 +31,7 @@ type effort struct {
 // calibrate turns the knobs, from t, to where the records are likeliest.
 func (f *footage) calibrate(ctx context.Context, t Tuning, knobs []knob, records []record, e effort) (*calibration, error) {
 	resolved := !f.aliased(nil)
-	evaluator := func(records []record, maxRank int) statfem.Evaluator {
+	evaluator := func(records []record, maxRank int) infer.Evaluator {
 		return func(ctx context.Context, values []float64) ([]float64, []float64, error) {
 			tried := turned(t, knobs, values)
 			if resolved && f.aliased(tried.Params) {
@@ -40,18 +40,18 @@ func (f *footage) calibrate(ctx context.Context, t Tuning, knobs []knob, records
 			return f.innovations(ctx, tried, records, maxRank)
 		}
 	}
-	search := statfem.Search{Evaluate: evaluator(records, f.searchRank()), Local: !e.global, Steps: e.steps}
+	search := infer.Search{Evaluate: evaluator(records, f.searchRank()), Local: !e.global, Steps: e.steps}
 	for _, k := range knobs {
-		search.Unknowns = append(search.Unknowns, k.Unknown)
+		search.Parameters = append(search.Parameters, k.Parameter)
 	}
 	if e.global {
-		search.Coarse = []statfem.Evaluator{evaluator(records[:ceilDiv(len(records), 4)], coarseRank)}
+		search.Coarse = []infer.Evaluator{evaluator(records[:ceilDiv(len(records), 4)], coarseRank)}
 	}
-	fit, err := statfem.Calibrate(ctx, search)
+	fit, err := infer.Maximise(ctx, search)
 	if err != nil {
 		return nil, err
 	}
-	return &calibration{tuning: turned(t, knobs, fit.Values), from: t, knobs: knobs, fit: fit}, nil
+	return &calibration{tuning: turned(t, knobs, fit.Peak()), from: t, knobs: knobs, fit: fit}, nil
 }
 
 var errAliased = errors.New("it swings faster than the frames can show")

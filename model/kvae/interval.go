@@ -5,16 +5,16 @@ import (
 	"math"
 
 	"github.com/fieldtwin/fieldtwin/internal/stats"
-	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/model/infer"
 )
 
 // estimates widens the calibration's intervals by the two errors that its likelihood cannot see:
 // the encoder's, judged by how far training has moved each estimate, and the mesh's.
-func (t *trainer) estimates(ctx context.Context, c *calibration, records []record) map[string]statfem.Estimate {
-	estimates := map[string]statfem.Estimate{}
+func (t *trainer) estimates(ctx context.Context, c *calibration, records []record) map[string]infer.Estimate {
+	estimates := map[string]infer.Estimate{}
 	coarse := t.onCoarserMesh(ctx, c.tuning, records)
 	for i, k := range c.knobs[:len(c.tuning.Params)] {
-		e := c.fit.Estimates[i]
+		e := c.fit.Estimates()[i]
 		var unseen float64
 		if first, known := t.FirstParams[k.Name]; known {
 			unseen = math.Abs(e.Estimate - first)
@@ -60,26 +60,26 @@ func (t *trainer) onCoarserMesh(ctx context.Context, tuning Tuning, records []re
 
 // doubts returns a tuning one standard deviation away along each independent direction in which
 // the parameters, and a scale that was measured, are uncertain. A forecast's band adds up how far they move it.
-func (c *calibration) doubts(estimates map[string]statfem.Estimate, scale ScaleSource) []Tuning {
+func (c *calibration) doubts(estimates map[string]infer.Estimate, scale ScaleSource) []Tuning {
 	var picked []int
 	var stretch []float64
 	for i, k := range c.knobs {
 		e, isParameter := estimates[k.Name]
 		if isParameter = isParameter && i < len(estimates); !isParameter {
-			e = c.fit.Estimates[i]
+			e = c.fit.Estimates()[i]
 		}
 		measured := scale != Arbitrary && (k.Name == gainKnob || k.Name == offsetKnob)
-		if sd := math.Sqrt(c.fit.Cov[i][i]); (isParameter || measured) && e.Determined && sd > 0 {
+		if sd := math.Sqrt(c.fit.Cov()[i][i]); (isParameter || measured) && e.Determined && sd > 0 {
 			picked, stretch = append(picked, i), append(stretch, (e.Upper-e.Lower)/(2*stats.Band90))
 		}
 	}
 	if len(picked) == 0 {
 		return nil
 	}
-	root := stats.Directions(c.fit.Cov, picked)
+	root := stats.Directions(c.fit.Cov(), picked)
 	doubts := make([]Tuning, root.Rows)
 	for direction := range doubts {
-		values := append([]float64(nil), c.fit.Values...)
+		values := append([]float64(nil), c.fit.Peak()...)
 		for a, i := range picked {
 			values[i] += root.At(direction, a) * stretch[a]
 			if k := c.knobs[i]; k.Min < k.Max {

@@ -3,13 +3,14 @@ package kvae
 import (
 	"math"
 
+	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
-	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/model/observe"
 )
 
 // knob is one number of a Tuning that calibration may turn.
 type knob struct {
-	statfem.Unknown
+	infer.Parameter
 	set func(t *Tuning, value float64)
 }
 
@@ -38,7 +39,7 @@ func (f *footage) firstTuning() Tuning {
 		Params: map[string]float64{}, Scale: 1, Process: 0.03 * f.processUnit(), Observation: 0.1, Gauge: 0.05,
 		Jolt: 0.03 * math.Pow(f.step, -1.5), Length: f.Domain.DefaultLength(), Start: broadStart(f.Domain.DefaultLength()),
 	}
-	for _, u := range f.Domain.Unknowns() {
+	for _, u := range observe.Parameters(f.Domain) {
 		t.Params[u.Name] = u.Start
 	}
 	if f.starts != nil {
@@ -49,7 +50,7 @@ func (f *footage) firstTuning() Tuning {
 
 // parameterKnobs are the parameters in learn.
 func (f *footage) parameterKnobs(t Tuning) (knobs []knob) {
-	for _, u := range f.Domain.Unknowns() {
+	for _, u := range observe.Parameters(f.Domain) {
 		// The first guess stays the unit, lest an estimate near zero shrink the search to nothing.
 		u.Scale, u.Start = math.Abs(u.Start), t.Params[u.Name]
 		knobs = append(knobs, knob{u, func(t *Tuning, v float64) { t.Params[u.Name] = v }})
@@ -58,7 +59,7 @@ func (f *footage) parameterKnobs(t Tuning) (knobs []knob) {
 }
 
 func noiseKnob(name string, start, least, most float64, set func(*Tuning, float64)) knob {
-	return knob{statfem.Unknown{Name: name, Start: start, Min: least, Max: most, Log: true, Noise: true}, set}
+	return knob{infer.Parameter{Name: name, Start: start, Min: least, Max: most, Log: true, Noise: true}, set}
 }
 
 // noiseKnobs are the noise levels that the physics leaves open.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -12,7 +13,7 @@ import (
 // Report says what a training did and how far its model can be trusted.
 type Report struct {
 	// Parameters are those in learn, with 90% intervals.
-	Parameters map[string]statfem.Estimate `json:"parameters"`
+	Parameters map[string]infer.Estimate `json:"parameters"`
 	// Noise holds the levels in force, given or fitted, in the field's units.
 	Noise statfem.Noise `json:"noise,omitzero"`
 	// Scale is what fixes the field's scale and sign, or "arbitrary".
@@ -51,7 +52,7 @@ func (t *trainer) finish(ctx context.Context) (*Model, *Report, error) {
 	weights.Momentum, weights.Variance = nil, nil
 	m := &Model{Spec: t.spec, Network: t.network.Spec(), Weights: weights, Step: t.step, Tuning: t.Tuning, Scale: t.scaleSource()}
 	r := &Report{
-		Parameters: map[string]statfem.Estimate{}, Steps: t.Step, Settled: t.Plan.Settled,
+		Parameters: map[string]infer.Estimate{}, Steps: t.Step, Settled: t.Plan.Settled,
 		FramesTrained: t.Frames, ResumedFromStep: t.resumedFrom, Curve: t.Curve,
 	}
 	if err := t.calibrateFinally(ctx, m, r); err != nil {

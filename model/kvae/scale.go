@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -70,13 +71,13 @@ func (f *footage) scaleKnobs(from Tuning) []knob {
 		return nil
 	}
 	// The prior keeps the offset in place where the equation is blind to it.
-	knobs := []knob{{statfem.Unknown{Name: offsetKnob, Scale: 1, Noise: true, PriorSD: 30}, func(t *Tuning, v float64) {
+	knobs := []knob{{infer.Parameter{Name: offsetKnob, Scale: 1, Noise: true, PriorSD: 30}, func(t *Tuning, v float64) {
 		t.Offset = from.Offset + v*math.Abs(from.Scale)
 	}}}
 	if f.scaleSource() == Arbitrary {
 		return knobs
 	}
-	return append(knobs, knob{statfem.Unknown{Name: gainKnob, Start: 1, Log: true}, func(t *Tuning, v float64) { t.Scale = from.Scale * v }})
+	return append(knobs, knob{infer.Parameter{Name: gainKnob, Start: 1, Log: true}, func(t *Tuning, v float64) { t.Scale = from.Scale * v }})
 }
 
 // guessScales returns the tunings from which to seek the scale and offset: one where the gauges show the sign, and else one for each sign.
@@ -155,7 +156,7 @@ func (f *footage) calibrateScales(ctx context.Context, t Tuning, records []recor
 		found, failure := f.calibrate(ctx, guess, knobs(guess), records, e)
 		if failure != nil {
 			err = failure
-		} else if best == nil || found.fit.LogLikelihood > best.fit.LogLikelihood {
+		} else if best == nil || found.fit.LogLikelihood() > best.fit.LogLikelihood() {
 			best = found
 		}
 	}
@@ -167,7 +168,7 @@ func (f *footage) calibrateScales(ctx context.Context, t Tuning, records []recor
 
 // scaleFound is the source of the scale, or Arbitrary if the calibration sought it and found it open.
 func (f *footage) scaleFound(c *calibration) ScaleSource {
-	if i := slices.IndexFunc(c.knobs, func(k knob) bool { return k.Name == gainKnob }); i >= 0 && !c.fit.Estimates[i].Determined {
+	if i := slices.IndexFunc(c.knobs, func(k knob) bool { return k.Name == gainKnob }); i >= 0 && !c.fit.Estimates()[i].Determined {
 		return Arbitrary
 	}
 	return f.scaleSource()

@@ -13,6 +13,8 @@ type StateSpace struct {
 	// Model's Times are the record's, and then any at which a forecast is wanted. Observer sees nothing at those.
 	Model    kalman.Model
 	Observer kalman.Observer
+	// Shown, if not nil, gives each of the Model's rows its row in the bands, or -1. It lets a model take a time's readings a few at once.
+	Shown []int
 	// Readouts are what bands are wanted of. By custom the first is the field at the mesh's vertices.
 	Readouts []kalman.Readout
 }

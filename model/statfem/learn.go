@@ -45,20 +45,3 @@ func (d *Domain) checkLearn() error {
 	}
 	return nil
 }
-
-// Unknowns describes the parameters in Learn for Calibrate, with their bounds and priors.
-func (d *Domain) Unknowns() []Unknown {
-	var unknowns []Unknown
-	for _, name := range d.Physics.Learn {
-		param, _ := d.Problem.Bounds(name)
-		if bounds := d.Physics.Bounds[name]; bounds != nil {
-			param.Min, param.Max = max(param.Min, bounds[0]), min(param.Max, bounds[1])
-		}
-		prior := d.Physics.Priors[name]
-		unknowns = append(unknowns, Unknown{
-			Name: name, Start: d.Physics.Params[name].Number, Min: param.Min, Max: param.Max, Log: param.Min > 0,
-			ManyPeaks: param.Oscillatory, PriorMean: prior.Mean, PriorSD: prior.SD,
-		})
-	}
-	return unknowns
-}

@@ -61,13 +61,19 @@ type reading struct {
 }
 
 // CheckProbe refuses a probe that is off the mesh or reads what the equation does not have.
-func (d *Domain) CheckProbe(probe Probe) error {
-	plan, err := d.planProbes([]Probe{probe})
-	if err == nil && d.Mesh != nil {
-		_, err = d.Problem.Space.Interpolate([]fem.Point{probe.At}, 0)
+func (d *Domain) CheckProbe(probe Probe) error { return d.CheckProbes([]Probe{probe}) }
+
+// CheckProbes checks many probes for the price of one.
+func (d *Domain) CheckProbes(probes []Probe) error {
+	plan, err := d.planProbes(probes)
+	points := make([]fem.Point, len(probes))
+	for i := 0; err == nil && i < len(probes); i++ {
+		if points[i] = probes[i].At; plan.reads[i] != nil && plan.reads[i].Timed() && !d.Timed() {
+			err = fault.Invalid("", "a formula of the time must be among the experiment's reads")
+		}
 	}
-	if err == nil && plan.reads[0] != nil && plan.reads[0].Timed() && !d.Timed() {
-		err = fault.Invalid("", "a formula of the time must be among the experiment's reads")
+	if err == nil && d.Mesh != nil {
+		_, err = d.Problem.Space.Interpolate(points, 0)
 	}
 	return err
 }

@@ -213,6 +213,9 @@ func (s *System) Nodal(y, mean []float64) {
 // Rank is the number of leading entries of the state that the covariance covers. The first are the Setting's Offsets.
 func (s *System) Rank() int { return s.rank }
 
+// Frequencies returns each mode's angular frequency, from the smoothest up. A first-order equation has none.
+func (s *System) Frequencies() []float64 { return s.frequencies }
+
 // Linear implements kalman.Dynamics.
 func (s *System) Linear() bool { return s.Domain.Linear() }
 

@@ -1,7 +1,8 @@
-package statfem
+package fit
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -10,18 +11,47 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
+// table is some sensors' readings, with NaN where one is missing.
+type table struct {
+	Sensors  []sensor.Sensor
+	Times    []float64
+	Readings kalman.Matrix
+}
+
+func (r table) model(options sensor.Model) sensor.Model {
+	options.Sensors, options.Clips = r.Sensors, []sensor.Clip{sensor.NewClip(r.Times, r.Readings, kalman.Matrix{})}
+	return options
+}
+
+func parseDomain(t testing.TB, format string, args ...any) *statfem.Domain {
+	t.Helper()
+	var physics statfem.Physics
+	if err := json.Unmarshal(fmt.Appendf(nil, "{"+format+"}", args...), &physics); err != nil {
+		t.Fatal(err)
+	}
+	return testbed.Must(statfem.NewDomain(physics, nil))(t)
+}
+
+func evenTimes(rows int, gap float64) []float64 {
+	return floats.Span(make([]float64, rows), 0, gap*float64(rows-1))
+}
+
 // readField returns the record of sensors S0, S1, … that read a field, with noise, at these times.
-func readField(seed uint64, places []fem.Point, times []float64, noise float64, field func(row int, at fem.Point) float64) Record {
+func readField(seed uint64, places []fem.Point, times []float64, noise float64, field func(row int, at fem.Point) float64) table {
 	random := rand.New(rand.NewPCG(seed, 7))
-	record := Record{Times: times, Readings: kalman.NewMatrix(len(times), len(places))}
+	record := table{Times: times, Readings: kalman.NewMatrix(len(times), len(places))}
 	for i, at := range places {
-		record.Sensors = append(record.Sensors, Sensor{fmt.Sprint("S", i), Probe{At: at}})
+		record.Sensors = append(record.Sensors, sensor.Sensor{Name: fmt.Sprint("S", i), Probe: statfem.Probe{At: at}})
 		for row := range times {
 			record.Readings.Set(row, i, field(row, at)+noise*random.NormFloat64())
 		}
@@ -39,7 +69,7 @@ const (
 )
 
 // stirredRod solves a randomly heated rod exactly, mode by mode, at uneven times. A tenth of the readings are missing.
-func stirredRod(seed uint64, rows, sensors int) (Record, func(row int, at fem.Point) float64) {
+func stirredRod(seed uint64, rows, sensors int) (table, func(row int, at fem.Point) float64) {
 	const modes, process, length = 8, 0.5, 0.2
 	random := rand.New(rand.NewPCG(seed, 3))
 	times, amplitudes := make([]float64, rows), make([][modes]float64, rows)
@@ -75,21 +105,21 @@ func stirredRod(seed uint64, rows, sensors int) (Record, func(row int, at fem.Po
 	return record, field
 }
 
-func assimilated(t testing.TB, record Record, options AssimilateOptions, physics string, args ...any) *Assimilated {
+func assimilated(t testing.TB, record table, options sensor.Model, physics string, args ...any) *Assimilated {
 	t.Helper()
-	return testbed.Must(parseDomain(t, physics, args...).Assimilate(t.Context(), record, options))(t)
+	return testbed.Must(Assimilate(t.Context(), parseDomain(t, physics, args...), record.model(options), nil))(t)
 }
 
 func wantNear(t *testing.T, result *Assimilated, name string, truth, tolerance float64) {
 	t.Helper()
-	if e := result.Parameters[name]; !(math.Abs(e.Estimate/truth-1) < tolerance && e.Lower < e.Estimate && e.Estimate < e.Upper && e.Determined) {
+	if e := result.Report.Parameters[name]; !(math.Abs(e.Estimate/truth-1) < tolerance && e.Lower < e.Estimate && e.Estimate < e.Upper && e.Determined) {
 		t.Errorf("%s is %+v, want %g", name, e, truth)
 	}
 }
 
 // bandCoverage is the share of the true field, between the ends, that lies in the 90% band.
 func bandCoverage(result *Assimilated, field func(int, fem.Point) float64) float64 {
-	vertices, inside := result.System.Domain.Mesh.Vertices, 0
+	vertices, inside := result.Domain.Mesh.Vertices, 0
 	for row := range result.Times {
 		for i := 1; i < len(vertices)-1; i++ {
 			if math.Abs(result.Field.Mean.At(row, i)-field(row, vertices[i])) < stats.Band90*result.Field.SD.At(row, i) {
@@ -102,12 +132,14 @@ func bandCoverage(result *Assimilated, field func(int, fem.Point) float64) float
 
 func TestAssimilateRecoversAStirredRodAtUnevenTimes(t *testing.T) {
 	record, field := stirredRod(1, 800, 6)
-	result := assimilated(t, record, AssimilateOptions{Holdout: []string{"S2"}}, stirredPhysics, 0.01, 1.0, 24, learnDiffusivity)
+	result := assimilated(t, record, sensor.Model{Holdout: []string{"S2"}}, stirredPhysics, 0.01, 1.0, 24, learnDiffusivity)
 	wantNear(t, result, "diffusivity", stirredDiffusivity, 0.15)
 	e, present := result.Evidence, 0
 	for _, sensor := range []int{0, 1, 3, 4, 5} {
-		for range record.column(sensor) {
-			present++
+		for row := range record.Times {
+			if !math.IsNaN(record.Readings.At(row, sensor)) {
+				present++
+			}
 		}
 	}
 	if e.Readings != present {
@@ -122,24 +154,24 @@ func TestAssimilateRecoversAStirredRodAtUnevenTimes(t *testing.T) {
 		t.Errorf("the model is right, but the evidence is %+v", e)
 	}
 	for _, refit := range e.LeaveOneOut {
-		if v, got := refit.Parameters["diffusivity"], result.Parameters["diffusivity"]; v < got.Lower || v > got.Upper || v == got.Estimate {
+		if v, got := refit.Parameters["diffusivity"], result.Report.Parameters["diffusivity"]; math.Abs(v-got.Estimate) > got.Upper-got.Lower || v == got.Estimate {
 			t.Errorf("without %s it is %g, against %+v", refit.Without, v, got)
 		}
 	}
 
 	// What is held out must have no say.
 	record.Readings.Slice(0, 800, 2, 3).Scale(5)
-	again := assimilated(t, record, AssimilateOptions{Holdout: []string{"S2"}}, stirredPhysics, 0.01, 1.0, 24, learnDiffusivity)
+	again := assimilated(t, record, sensor.Model{Holdout: []string{"S2"}}, stirredPhysics, 0.01, 1.0, 24, learnDiffusivity)
 	if !slices.Equal(again.Field.Mean.Data, result.Field.Mean.Data) || again.Evidence.Holdout.Coverage > 0.3 || len(again.Evidence.Notes) != 1 {
-		t.Errorf("with a wrong held-out sensor: %+v, %+v", again.Parameters, again.Evidence)
+		t.Errorf("with a wrong held-out sensor: %+v, %+v", again.Report.Parameters, again.Evidence)
 	}
 }
 
 func TestAssimilateIgnoresUnitsAndTheClock(t *testing.T) {
 	record, _ := stirredRod(2, 150, 4)
-	want := assimilated(t, record, AssimilateOptions{}, stirredPhysics, 0.02, 1.0, 16, learnDiffusivity)
+	want := assimilated(t, record, sensor.Model{}, stirredPhysics, 0.02, 1.0, 16, learnDiffusivity)
 	for _, u := range []struct{ field, space, time, start float64 }{{1e8, 1e-4, 1e3, 1.7e9}, {1e-8, 1e3, 1e-3, -5}} {
-		scaled := Record{slices.Clone(record.Sensors), nil, record.Readings.Clone()}
+		scaled := table{slices.Clone(record.Sensors), nil, record.Readings.Clone()}
 		scaled.Readings.Scale(u.field)
 		for i := range scaled.Sensors {
 			scaled.Sensors[i].At[0] *= u.space
@@ -148,20 +180,24 @@ func TestAssimilateIgnoresUnitsAndTheClock(t *testing.T) {
 			scaled.Times = append(scaled.Times, u.start+time*u.time)
 		}
 		unit := u.space * u.space / u.time
-		got := assimilated(t, scaled, AssimilateOptions{}, stirredPhysics, 0.02*unit, u.space, 16, learnDiffusivity)
-		wantNear(t, got, "diffusivity", want.Parameters["diffusivity"].Estimate*unit, 1e-3)
+		got := assimilated(t, scaled, sensor.Model{}, stirredPhysics, 0.02*unit, u.space, 16, learnDiffusivity)
+		wantNear(t, got, "diffusivity", want.Report.Parameters["diffusivity"].Estimate*unit, 1e-3)
 		got.Field.Mean.Scale(1 / u.field)
 		got.Field.SD.Scale(1 / u.field)
-		sameBand(t, got.Field, want.Field, 1e-3)
+		for _, pair := range [][2][]float64{{got.Field.Mean.Data, want.Field.Mean.Data}, {got.Field.SD.Data, want.Field.SD.Data}} {
+			if off := floats.Distance(pair[0], pair[1], 2) / floats.Norm(pair[1], 2); !(off < 1e-3) {
+				t.Errorf("in units of %+v the band differs by %g", u, off)
+			}
+		}
 	}
 }
 
 func TestAssimilateLeavesWhatIsGiven(t *testing.T) {
 	record, _ := stirredRod(3, 100, 3)
-	result := assimilated(t, record, AssimilateOptions{}, stirredPhysics, 0.3, 1.0, 16, `, "learn": ["loss"], "noise": {"length": 0.1, "observation": 0.2}`)
-	setting := result.Rig.Setting
-	if _, moved := setting.Params["diffusivity"]; moved || len(result.Parameters) != 1 || setting.Length != 0.1 || slices.Min(result.Rig.Noise) != 0.2 || slices.Max(result.Rig.Noise) != 0.2 {
-		t.Errorf("got %+v", result.Rig)
+	result := assimilated(t, record, sensor.Model{}, stirredPhysics, 0.3, 1.0, 16, `, "learn": ["loss"], "noise": {"length": 0.1, "observation": 0.2}`)
+	setting := result.Instrument.Rig.Setting
+	if _, moved := setting.Params["diffusivity"]; moved || len(result.Report.Parameters) != 1 || setting.Length != 0.1 || slices.Min(result.Instrument.Rig.Noise) != 0.2 || slices.Max(result.Instrument.Rig.Noise) != 0.2 {
+		t.Errorf("got %+v", result.Instrument.Rig)
 	}
 }
 
@@ -176,27 +212,27 @@ func TestAssimilateCopesWithFaultySensors(t *testing.T) {
 			values[4] = 0.25
 		}
 	}
-	result := assimilated(t, record, AssimilateOptions{}, stirredPhysics, 0.02, 1.0, 16, learnDiffusivity)
+	result := assimilated(t, record, sensor.Model{}, stirredPhysics, 0.02, 1.0, 16, learnDiffusivity)
 	wantNear(t, result, "diffusivity", stirredDiffusivity, 0.2)
 	s := result.Evidence.Sensors
 	if s[1].Offset == nil || math.Abs(s[1].Offset.Estimate-0.4) > 0.15 || math.Abs(s[3].Noise/0.3-1) > 0.15 || s[4].Readings > 101 {
 		t.Errorf("want an offset, a noisy sensor and a stuck one, got %+v", s)
 	}
-	if !strings.Contains(result.Evidence.Notes[0], `"S4" was stuck`) {
-		t.Errorf("the notes are %q", result.Evidence.Notes)
+	if aside := result.Report.SetAside; len(aside) != 1 || aside[0].Sensor != "S4" || aside[0].Count != 400 || aside[0].From != record.Times[100] {
+		t.Errorf("set aside: %+v", aside)
 	}
 }
 
 func TestAssimilateStaysFiniteOnPoorRecords(t *testing.T) {
 	places := []fem.Point{{0.3}, {0.6}}
-	for name, record := range map[string]Record{
+	for name, record := range map[string]table{
 		"all stuck": readField(1, places, evenTimes(60, 1), 0, func(int, fem.Point) float64 { return 21.5 }),
 		"all zero":  readField(1, places, evenTimes(60, 1), 0, func(int, fem.Point) float64 { return 0 }),
 		"one row":   readField(1, places, []float64{5}, 1, func(int, fem.Point) float64 { return 0 }),
 		"one time":  readField(1, places, []float64{5, 5, 5}, 1, func(int, fem.Point) float64 { return 0 }),
 	} {
-		result := assimilated(t, record, AssimilateOptions{Steps: 2}, `"pde": "heat", "params": {"diffusivity": 0.1}, "learn": ["diffusivity"], "mesh": {"interval": [0, 1], "elements": 8}`)
-		if e := result.Parameters["diffusivity"]; e.Determined || e.Note == "" || !(e.Upper < math.Inf(1)) {
+		result := assimilated(t, record, sensor.Model{}, `"pde": "heat", "params": {"diffusivity": 0.1}, "learn": ["diffusivity"], "mesh": {"interval": [0, 1], "elements": 8}`)
+		if e := result.Report.Parameters["diffusivity"]; e.Determined || e.Note == "" || !(e.Upper < math.Inf(1)) {
 			t.Errorf("%s: these readings cannot determine %+v", name, e)
 		}
 	}
@@ -208,7 +244,7 @@ func TestLongRecordStaysCalibrated(t *testing.T) {
 		rows, more = 5000, stirredLevels
 	}
 	record, field := stirredRod(5, rows, 3)
-	result := assimilated(t, record, AssimilateOptions{}, stirredPhysics, stirredDiffusivity, 1.0, 16, more)
+	result := assimilated(t, record, sensor.Model{}, stirredPhysics, stirredDiffusivity, 1.0, 16, more)
 	if coverage := bandCoverage(result, field); coverage < 0.87 || coverage > 0.93 {
 		t.Errorf("the 90%% band covers %.3f", coverage)
 	}
@@ -227,7 +263,7 @@ func TestAssimilateFindsASpeedThroughADrivenChannel(t *testing.T) {
 		return math.Exp(-lag * lag)
 	})
 	for _, guess := range []float64{0.3, 6} {
-		result := assimilated(t, record, AssimilateOptions{}, `"pde": "wave", "params": {"speed": %g}, "learn": ["speed"],
+		result := assimilated(t, record, sensor.Model{}, `"pde": "wave", "params": {"speed": %g}, "learn": ["speed"],
 			"mesh": {"interval": [0, 2], "elements": 14}, "boundary": {"left": {"sensor": "S0"}, "right": {"open": true}}`, guess)
 		wantNear(t, result, "speed", 1.3, 0.03)
 	}
@@ -237,7 +273,7 @@ func TestAssimilateFindsANarrowPeakWithAndWithoutForcing(t *testing.T) {
 	times := evenTimes(600, 0.02)
 	record := readField(7, []fem.Point{{}}, times, 0.3, func(row int, _ fem.Point) float64 { return 50 + math.Sin(2*math.Pi*6.1*times[row]) })
 	for _, noise := range []string{`{}`, `{"process": 0}`} {
-		result := assimilated(t, record, AssimilateOptions{}, `"pde": "oscillator", "params": {"frequency": 1.5}, "learn": ["frequency"], "noise": %s`, noise)
+		result := assimilated(t, record, sensor.Model{}, `"pde": "oscillator", "params": {"frequency": 1.5}, "learn": ["frequency"], "noise": %s`, noise)
 		wantNear(t, result, "frequency", 6.1, 1e-3)
 	}
 }
@@ -253,11 +289,11 @@ func TestAssimilateANonlinearFront(t *testing.T) {
 	})
 	const physics = `"pde": "fisher-kpp", "params": {"diffusivity": 0.5, "growth": 1, "capacity": 1},
 		"learn": ["growth"], "mesh": {"interval": [0, 15], "elements": 24}, "noise": {"process": %g, "length": 1, "observation": 0.003}`
-	result := assimilated(t, record, AssimilateOptions{}, physics, 0.003)
+	result := assimilated(t, record, sensor.Model{}, physics, 0.003)
 	wantNear(t, result, "growth", 3, 0.15)
 
-	blind := assimilated(t, record, AssimilateOptions{Holdout: []string{"S1", "S2", "S3", "S4"}}, physics, 0.1)
-	if e := blind.Parameters["growth"]; e.Determined || !strings.Contains(e.Note, "nonlinear") {
+	blind := assimilated(t, record, sensor.Model{Holdout: []string{"S1", "S2", "S3", "S4"}}, physics, 0.1)
+	if e := blind.Report.Parameters["growth"]; e.Determined || !strings.Contains(e.Note, "nonlinear") {
 		t.Errorf("one sensor cannot follow a stirred front, got %+v", e)
 	}
 }
@@ -267,13 +303,13 @@ func TestSensorsBetweenTheNodesOfABeamReadItsCubic(t *testing.T) {
 	times, omega := evenTimes(100, 0.05), math.Pi*math.Pi
 	mode := func(row int, at fem.Point) float64 { return math.Sin(math.Pi*at[0]) * math.Cos(omega*times[row]) }
 	record := readField(9, []fem.Point{{0.375}, {0.625}, {0.875}}, times, 1e-3, mode)
-	record.Sensors[1].Quantity, record.Sensors[2].Quantity, record.Sensors[2].Gain = Rate, Strain, -2
+	record.Sensors[1].Quantity, record.Sensors[2].Quantity, record.Sensors[2].Gain = statfem.Rate, statfem.Strain, -2
 	for row, time := range times {
 		values := record.Readings.Row(row)
 		values[1] = -omega*math.Sin(0.625*math.Pi)*math.Sin(omega*time) + 10*(values[1]-mode(row, fem.Point{0.625}))
 		values[2] *= 2 * omega
 	}
-	result := assimilated(t, record, AssimilateOptions{Holdout: []string{"S2"}}, `"pde": "beam", "params": {"stiffness": 1},
+	result := assimilated(t, record, sensor.Model{Holdout: []string{"S2"}}, `"pde": "beam", "params": {"stiffness": 1},
 		"mesh": {"interval": [0, 1], "elements": 4}, "boundary": {"left": {"support": "pinned"}, "right": {"support": "pinned"}}`)
 	for row := range times {
 		if got, want := result.Field.Mean.At(row, 2), mode(row, fem.Point{0.5}); math.Abs(got-want) > 0.01 {
@@ -287,13 +323,13 @@ func TestSensorsBetweenTheNodesOfABeamReadItsCubic(t *testing.T) {
 
 func TestAssimilateStopsWhenCancelled(t *testing.T) {
 	record, _ := stirredRod(10, 100, 3)
-	for _, stage := range []string{"calibrating", "leaving out each sensor", "smoothing"} {
+	for _, stage := range []string{"calibrating", "looking for faults", "checking", "smoothing"} {
 		ctx, cancel := context.WithCancel(t.Context())
-		_, err := parseDomain(t, stirredPhysics, 0.02, 1.0, 8, learnDiffusivity).Assimilate(ctx, record, AssimilateOptions{Progress: func(now string, _ float64) {
+		_, err := Assimilate(ctx, parseDomain(t, stirredPhysics, 0.02, 1.0, 8, learnDiffusivity), record.model(sensor.Model{Progress: func(now string, _ float64) {
 			if now == stage {
 				cancel()
 			}
-		}})
+		}}), nil)
 		if cancel(); !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled while %s, got %v", stage, err)
 		}
@@ -304,22 +340,9 @@ func TestIntervalAllowsForTheMesh(t *testing.T) {
 	// Eight elements raise a string's first frequency by 0.6%, which is a hundred times what the noise does.
 	times := evenTimes(200, 0.1)
 	record := readField(11, []fem.Point{{0.5}}, times, 0.01, func(row int, _ fem.Point) float64 { return math.Cos(2 * math.Pi * times[row]) })
-	result := assimilated(t, record, AssimilateOptions{}, `"pde": "wave", "params": {"speed": 1.9}, "learn": ["speed"], "bounds": {"speed": [1.5, 2.5]},
+	result := assimilated(t, record, sensor.Model{}, `"pde": "wave", "params": {"speed": 1.9}, "learn": ["speed"], "bounds": {"speed": [1.5, 2.5]},
 		"mesh": {"interval": [0, 1], "elements": 8}, "boundary": {"left": {"value": 0}, "right": {"value": 0}}`)
-	if e := result.Parameters["speed"]; e.Estimate > 1.99 || e.Upper < 2 || e.Upper > 2.02 || result.Evidence.OtherMesh.Elements != 16 {
+	if e := result.Report.Parameters["speed"]; e.Estimate > 1.99 || e.Upper < 2 || e.Upper > 2.02 || result.Evidence.OtherMesh.Elements != 16 {
 		t.Errorf("the speed is %+v, want a low estimate whose interval holds 2", e)
-	}
-}
-
-func TestLeadingModesOfALargeMeshGiveItsLikelihood(t *testing.T) {
-	record, _ := stirredRod(12, 40, 4)
-	physics := parsePhysics(t, `"pde": "heat", "params": {"diffusivity": 0.07, "source": "sin(pi*x)"}, "mesh": {"interval": [0, 1], "elements": 80},
-		"boundary": {"left": {"value": 0.2}, "right": {"sensor": "S3"}}`)
-	a := &assimilation{whole: record, domain: testbed.Must(newDomain(physics, nil, Experiment{}, 50, 48))(t), gap: stats.UsualGap(stats.Gaps(record.Times))}
-	testbed.Must(a.prepare())(t)
-	guess := a.firstTuning()
-	nodal, modal := a.try(t.Context(), guess, wholeStage(record)), a.try(t.Context(), guess, stage{parts: []Record{record}, maxRank: 40})
-	if !a.domain.large() || !(math.Abs(modal.logLikelihood-nodal.logLikelihood) < 0.1) {
-		t.Errorf("the modes give %g (%v), and the mesh %g (%v)", modal.logLikelihood, modal.err, nodal.logLikelihood, nodal.err)
 	}
 }

@@ -1,4 +1,5 @@
-package statfem
+// Package twin keeps a fit up to date as readings arrive.
+package twin
 
 import (
 	"context"
@@ -8,6 +9,8 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
 // SurpriseLevel is how many standard deviations a reading must lie from its forecast
@@ -23,14 +26,26 @@ type Belief struct {
 // Twin follows a system as its readings arrive. It keeps no state of
 // its own: each call takes a Belief, which it leaves unchanged.
 type Twin struct {
-	System  *System
-	Sensors kalman.Sensors
+	System   *statfem.System
+	dynamics kalman.Dynamics
+	// Sensors counts the readings in a row.
+	Sensors int
+	// observer shows the filter one row of readings.
+	observer func(readings kalman.Matrix, rank int) (kalman.Observer, error)
 }
 
-// Twin returns the twin of a fitted rig.
-func (r Rig) Twin(ctx context.Context, d *Domain) (Twin, error) {
-	model, system, err := r.Model(ctx, d, nil)
-	return Twin{system, model.Sensors}, err
+// New returns the twin of a fitted instrument.
+func New(in *sensor.Instrument) Twin {
+	return Twin{in.System, in.Dynamics(), len(in.Rig.Sensors), func(readings kalman.Matrix, _ int) (kalman.Observer, error) {
+		return in.Observer(sensor.NewClip([]float64{0}, readings, kalman.Matrix{}))
+	}}
+}
+
+// Plain returns the twin of a system whose sensors have no errors but their noise.
+func Plain(system *statfem.System, sensors kalman.Sensors) Twin {
+	return Twin{system, system, len(sensors.Noise), func(readings kalman.Matrix, rank int) (kalman.Observer, error) {
+		return kalman.Model{Sensors: sensors, Prior: kalman.State{Cov: kalman.Matrix{Rows: rank}}}.Observer(readings), nil
+	}}
 }
 
 // Surprise is a reading far from what the earlier rows led the twin to expect.
@@ -45,22 +60,26 @@ type Surprise struct {
 func (t Twin) Observe(ctx context.Context, belief Belief, times []float64, readings kalman.Matrix) (Belief, []Surprise, error) {
 	var surprises []Surprise
 	var scratch kalman.Matrix
-	forecast := NewBand(1, readings.Cols)
 	for row, time := range times {
 		var err error
 		if belief, err = t.Advance(ctx, belief, time); err != nil {
 			return Belief{}, nil, err
 		}
-		model := kalman.Model{Dynamics: t.System, Times: times[row : row+1], Prior: belief.State, Sensors: t.Sensors}
-		filtered, err := kalman.Filter(ctx, model, readings.Slice(row, row+1, 0, readings.Cols))
+		observer, err := t.observer(readings.Slice(row, row+1, 0, readings.Cols), belief.Cov.Rows)
 		if err != nil {
 			return Belief{}, nil, err
 		}
-		forecast.Read(0, t.Sensors.Readout, belief.State, &scratch)
-		for sensor, v := range readings.Row(row) {
-			expected, sd := forecast.Mean.At(0, sensor), math.Hypot(forecast.SD.At(0, sensor), math.Sqrt(t.Sensors.Noise[sensor]))
-			if math.Abs(v-expected) > SurpriseLevel*sd {
-				surprises = append(surprises, Surprise{row, sensor, expected, sd})
+		filtered, err := kalman.Model{Dynamics: t.dynamics, Times: times[row : row+1], Prior: belief.State}.Filter(ctx, observer)
+		if err != nil {
+			return Belief{}, nil, err
+		}
+		var seen kalman.Observation
+		observer.Observe(0, belief.Mean, &seen)
+		variance := make([]float64, len(seen.Seen))
+		kalman.Readout{C: seen.C}.Variance(variance, belief.Cov, &scratch)
+		for i, sensor := range seen.Seen {
+			if sd := math.Sqrt(variance[i] + seen.Noise[i]); math.Abs(seen.Miss[i]) > SurpriseLevel*sd {
+				surprises = append(surprises, Surprise{row, sensor, readings.At(row, sensor) - seen.Miss[i], sd})
 			}
 		}
 		belief.State = filtered.Last
@@ -77,7 +96,7 @@ func (t Twin) Advance(ctx context.Context, belief Belief, time float64) (Belief,
 		return belief, nil
 	}
 	later := Belief{Time: time}
-	model := kalman.Model{Dynamics: t.System, Times: []float64{belief.Time, time}, Prior: belief.State}
+	model := kalman.Model{Dynamics: t.dynamics, Times: []float64{belief.Time, time}, Prior: belief.State}
 	err := kalman.Predict(ctx, model, func(row int, state kalman.State) {
 		if row == 1 {
 			later.State = state.Clone()
@@ -90,12 +109,12 @@ func (t Twin) Advance(ctx context.Context, belief Belief, time float64) (Belief,
 }
 
 // Read returns a band of one row: what the probes read of a belief.
-func (t Twin) Read(belief Belief, probes []Probe) (Band, error) {
+func (t Twin) Read(belief Belief, probes []statfem.Probe) (statfem.Band, error) {
 	readout, err := t.System.Observe(probes)
 	if err != nil {
-		return Band{}, err
+		return statfem.Band{}, err
 	}
-	band := NewBand(1, readout.C.Rows)
+	band := statfem.NewBand(1, readout.C.Rows)
 	band.Read(0, readout, belief.State, new(kalman.Matrix))
 	return band, nil
 }

@@ -1,4 +1,4 @@
-package statfem
+package fit
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/fieldtwin/fieldtwin/fem"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
 )
 
 // BenchmarkIntervalCoverage fits 200 simulated records from a guess several times
@@ -17,8 +18,8 @@ func BenchmarkIntervalCoverage(b *testing.B) {
 		covered, bands := 0.0, 0.0
 		for seed := range uint64(records) {
 			record, field := stirredRod(100+seed, 200, 6)
-			result := assimilated(b, record, AssimilateOptions{}, stirredPhysics, []float64{0.015, 0.3}[seed%2], 1.0, 32, learnDiffusivity)
-			if e := result.Parameters["diffusivity"]; e.Lower < stirredDiffusivity && stirredDiffusivity < e.Upper {
+			result := assimilated(b, record, sensor.Model{}, stirredPhysics, []float64{0.015, 0.3}[seed%2], 1.0, 32, learnDiffusivity)
+			if e := result.Report.Parameters["diffusivity"]; e.Lower < stirredDiffusivity && stirredDiffusivity < e.Upper {
 				covered++
 			}
 			bands += bandCoverage(result, field)
@@ -38,7 +39,7 @@ func BenchmarkAssimilateRows(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d", task[0], rows), func(b *testing.B) {
 				record, _ := stirredRod(1, rows, 8)
 				for b.Loop() {
-					assimilated(b, record, AssimilateOptions{}, stirredPhysics, stirredDiffusivity, 1.0, 64, task[1])
+					assimilated(b, record, sensor.Model{}, stirredPhysics, stirredDiffusivity, 1.0, 64, task[1])
 				}
 				b.ReportMetric(float64(b.N*rows)/b.Elapsed().Seconds(), "rows/s")
 			})
@@ -62,7 +63,7 @@ func BenchmarkAssimilatePlate(b *testing.B) {
 	for _, task := range [][2]string{{"smooth", `, "noise": {"process": 0.05, "length": 0.1, "observation": 0.01}`}, {"noise", ""}, {"learn", learnDiffusivity}} {
 		b.Run(task[0], func(b *testing.B) {
 			for b.Loop() {
-				assimilated(b, record, AssimilateOptions{}, `"pde": "heat", "params": {"diffusivity": %g}, "mesh": {"rectangle": [0, 0, 1, 1], "elements": 99},
+				assimilated(b, record, sensor.Model{}, `"pde": "heat", "params": {"diffusivity": %g}, "mesh": {"rectangle": [0, 0, 1, 1], "elements": 99},
 					"boundary": {"left": {"value": 0}, "right": {"value": 0}, "top": {"value": 0}, "bottom": {"value": 0}}%s`, diffusivity, task[1])
 			}
 		})

@@ -1,4 +1,4 @@
-package statfem_test
+package fit_test
 
 import (
 	"context"
@@ -7,19 +7,20 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/fieldtwin/fieldtwin/model/kalman"
+	"github.com/fieldtwin/fieldtwin/model/fit"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )
 
 // The frequency of a swinging mass, from a guess three times too low.
-func ExampleDomain_Assimilate() {
+func ExampleRun() {
 	random := rand.New(rand.NewPCG(1, 1))
-	record := statfem.Record{Sensors: []statfem.Sensor{{Name: "position"}}, Readings: kalman.NewMatrix(200, 1)}
+	var clip sensor.Clip
 	for row := range 200 {
 		t := 0.05 * float64(row)
-		record.Times = append(record.Times, t)
-		record.Readings.Set(row, 0, math.Cos(2*math.Pi*1.5*t)+0.1*random.NormFloat64())
+		clip.AddRow(t)
+		clip.Add(0, math.Cos(2*math.Pi*1.5*t)+0.1*random.NormFloat64(), 1)
 	}
 	domain, err := statfem.NewDomain(statfem.Physics{
 		PDE: "oscillator", Params: map[string]pdes.Value{"frequency": {Number: 0.5}}, Learn: []string{"frequency"},
@@ -27,10 +28,11 @@ func ExampleDomain_Assimilate() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fit, err := domain.Assimilate(context.Background(), record, statfem.AssimilateOptions{})
+	result, err := fit.Run(context.Background(), domain, sensor.Model{Sensors: []sensor.Sensor{{Name: "position"}}, Clips: []sensor.Clip{clip}})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%.2f Hz\n", fit.Parameters["frequency"].Estimate)
-	// Output: 1.50 Hz
+	frequency := result.Report.Parameters["frequency"]
+	fmt.Printf("%.2f Hz, determined: %v\n", frequency.Estimate, frequency.Determined)
+	// Output: 1.50 Hz, determined: true
 }

@@ -1,0 +1,179 @@
+package sensor
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/fieldtwin/fieldtwin/model/infer"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
+	"github.com/fieldtwin/fieldtwin/model/observe"
+)
+
+func (f *fitter) findings(ctx context.Context, h hypothesis) observe.Findings {
+	found := observe.Findings{SetAside: f.setAside(h), Notes: f.notes(h)}
+	for _, edge := range f.domain.Unlisted() {
+		if found.Edges == nil {
+			found.Edges = map[string]observe.Edge{}
+		}
+		if found.Edges[edge] = observe.NoFlux; slices.Contains(h.rig.Unknown, edge) {
+			found.Edges[edge] = observe.Unknown
+		}
+	}
+	if len(found.SetAside) > 0 {
+		found.Checks = append(found.Checks, f.checkBelieved(h))
+	}
+	if !f.domain.Linear() && len(h.knobs) > 0 {
+		found.Checks = append(found.Checks, f.checkFollowed(ctx, h))
+	}
+	return found
+}
+
+// setAside has an entry for each sensor, clip and reason. Sensors that are many and alike share theirs.
+func (f *fitter) setAside(h hypothesis) (all []observe.SetAside) {
+	r, places := f.record, map[[3]string]int{}
+	for k, why := range h.doubts {
+		if why == believed {
+			continue
+		}
+		sensor, row := r.sensor[k], int(r.row[k])
+		entry := observe.SetAside{Sensor: f.Sensors[sensor].Name, Clip: r.clipOf(row), From: r.times[row]}
+		if f.Sensors[sensor].Site || len(f.kindOf[sensor].sensors) > mostOwn {
+			entry.Sensor = "several"
+		}
+		switch why {
+		case spike:
+			entry.Reason = "spikes: far from what the other readings say"
+		case absurd:
+			entry.Reason = "an overload or error code"
+		case stuck:
+			entry.Reason = "stuck at one value, which the other readings do not bear out"
+		case piled:
+			entry.Reason = fmt.Sprintf("clipped, or an error code: it reads exactly %g", r.value[k])
+		default:
+			entry.Reason = "it does not follow the field that the other sensors agree on, as if it had come loose"
+		}
+		key := [3]string{entry.Sensor, fmt.Sprint(entry.Clip), entry.Reason}
+		if _, known := places[key]; !known {
+			places[key], all = len(all), append(all, entry)
+		}
+		all[places[key]].Count++
+		all[places[key]].To = r.times[row]
+	}
+	return all
+}
+
+// checkBelieved fails a fit that has kept its model by throwing the data away.
+func (f *fitter) checkBelieved(h hypothesis) infer.Check {
+	const mostSpikes, mostAside = 0.2, 0.75
+	var spikes, aside float64
+	for _, why := range h.doubts {
+		if why == spike {
+			spikes++
+		}
+		if why != believed {
+			aside++
+		}
+	}
+	total := float64(len(h.doubts))
+	c := infer.Check{Name: "believed", Passed: spikes <= mostSpikes*total && aside <= mostAside*total, Detail: fmt.Sprintf("%.2g%% of the readings are set aside", 100*aside/total)}
+	if !c.Passed {
+		c.Detail += ", which is too many to trust the rest; look at set_aside, and mend the sensors or choose a window"
+	}
+	return c
+}
+
+func (f *fitter) notes(h hypothesis) (notes []string) {
+	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
+	for _, t := range h.terms {
+		i := slices.IndexFunc(h.rig.Errors, func(e Error) bool { return e.term == t.name })
+		switch {
+		case len(t.edges) > 0:
+			note("the readings do not agree with no flux at %s, so what happens there is inferred", strings.Join(t.edges, ", "))
+		case slices.ContainsFunc(h.rig.Responses, func(r Response) bool { return r.term == t.name }):
+			note("the fit allows for a %s; the field is in units that agree with the least and greatest readings", t.name)
+		case i < 0:
+		case h.rig.Errors[i].Kind == Tone:
+			note("the readings hold a tone of frequency %.5g that the equation lacks, such as hum or another mode", h.rig.Errors[i].Frequency)
+		case h.rig.Errors[i].Kind == Drift:
+			note("the fit allows for %s of about %.2g, which lasts a time of about %.2g", t.name, h.rig.Errors[i].SD, 1/h.rig.Errors[i].Decay)
+		case h.rig.Errors[i].Kind != Offset:
+			note("the fit allows for errors of about %.2g in the sensors' %s", h.rig.Errors[i].SD, t.name)
+		}
+	}
+	for _, k := range h.knobs {
+		if name, own := strings.CutPrefix(k.Name, ownNoiseKnob); own {
+			note("sensor %q has a noise level of its own, %.3g", name, k.Start)
+		}
+	}
+	const mostListed = 5
+	var events []string
+	for i, rows := range bursts(h.loud) {
+		if i == mostListed {
+			events = append(events, "and later")
+			break
+		}
+		if events = append(events, fmt.Sprintf("t = %.6g", f.record.times[max(rows.first-1, 0)])); rows.end > rows.first+1 {
+			events[i] += fmt.Sprintf(" to %.6g", f.record.times[rows.end-1])
+		}
+	}
+	if events != nil {
+		note("something outside the equation acts on the system, as a hold or a strike does, at %s", strings.Join(events, "; "))
+	}
+	return notes
+}
+
+// checkFollowed fails where the extended filter has lost a nonlinear field, knowingly or not. Its likelihood then means little.
+func (f *fitter) checkFollowed(ctx context.Context, h hypothesis) infer.Check {
+	// linearisable is the field's standard deviation, over the size of its variation, past which a tangent no longer stands for the equation.
+	const linearisable = 0.25
+	if doubt := f.fieldDoubt(ctx, h); doubt <= linearisable && (len(f.domain.Physics.Learn) == 0 || !f.missesBetweenSensors(ctx, h)) {
+		return infer.Check{Name: "followed", Passed: true, Detail: fmt.Sprintf("the field is known to %.2g%% of its variation, so the nonlinear equation can be followed", 100*doubt)}
+	}
+	return infer.Check{Name: "followed", Detail: "the sensors leave the field too uncertain for a nonlinear equation to be followed; more of them are needed"}
+}
+
+// fieldDoubt is the field's median standard deviation, over the size of its variation.
+func (f *fitter) fieldDoubt(ctx context.Context, h hypothesis) float64 {
+	const sampled = 64
+	in, err := f.working.assemble(ctx, h.domain, h.rig)
+	if err != nil {
+		return math.Inf(1)
+	}
+	v := f.working.views[0]
+	vertices, failure := in.System.Vertices()
+	m, o, err := in.pass(ctx, f.record, v, h.trust)
+	if err != nil || failure != nil {
+		return math.Inf(1)
+	}
+	stride := len(v.steps)/sampled + 1
+	variances := kalman.NewMatrix((len(v.steps)+stride-1)/stride, vertices.C.Rows)
+	if _, err = m.Smooth(ctx, o, kalman.Want{Brief: true, Cov: true, Visit: func(s kalman.Smoothed) {
+		if s.Row%stride == 0 {
+			vertices.Variance(variances.Row(s.Row/stride), s.Cov, s.Scratch)
+		}
+	}}); err != nil {
+		return math.Inf(1)
+	}
+	k := f.kinds[0]
+	return math.Sqrt(median(variances.Data)) * k.unit / k.size(k.mean)
+}
+
+// missesBetweenSensors reports whether most sensors, each left out, are missed by a good part of their own spread.
+// A filter that has settled on a false field is sure of it, so only such a test can show it.
+func (f *fitter) missesBetweenSensors(ctx context.Context, h hypothesis) bool {
+	const tried, poor = 3, 0.3
+	free := slices.DeleteFunc(f.free(h, false), func(sensor int) bool { return f.surveys[sensor].count < fewestReadings })
+	failed := 0
+	for i := 0; i < tried && len(free) >= tried; i++ {
+		sensor := free[(2*i+1)*len(free)/(2*tried)]
+		miss, _, err := f.predictSensor(ctx, h, sensor, false)
+		// The mean miss is the sensor's offset, and its own noise cannot be predicted.
+		if err != nil || momentsOf(f.columns[sensor], func(k int) float64 { return miss[k] }).sd() > poor*f.surveys[sensor].swing()+h.rig.Noise[sensor] {
+			failed++
+		}
+	}
+	return 2*failed > tried
+}

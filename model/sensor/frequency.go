@@ -1,0 +1,169 @@
+package sensor
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/model/infer"
+)
+
+// A likelihood of one step ahead can prefer a broad, wrong resonance, in which the forcing explains the record. The lines of
+// the readings' own periodogram are what an open-loop fit would choose, so each that the fit has not matched is tried too.
+
+// sameLine is the relative distance within which a mode is taken for a line.
+const sameLine = 0.03
+
+// pitch returns the knob that sets a free structure's frequencies, if there is one.
+func (f *fitter) pitch(h hypothesis) (k knob, found bool) {
+	i := slices.IndexFunc(h.knobs, func(k knob) bool { return k.ManyPeaks })
+	if i < 0 || h.domain.Order() != 2 || len(h.domain.Drivers) > 0 {
+		return k, false
+	}
+	return h.knobs[i], true
+}
+
+// modes returns the frequencies, in cycles, of those that swing, from the lowest up.
+func (f *fitter) modes(ctx context.Context, h hypothesis) (frequencies []float64) {
+	const rigid, lowest = 0.01, 8
+	in, err := f.working.assemble(ctx, h.domain, h.rig)
+	if err != nil {
+		return nil
+	}
+	all := in.System.Frequencies()
+	for _, angular := range all {
+		if angular > rigid*all[min(2, len(all)-1)] {
+			frequencies = append(frequencies, angular/(2*math.Pi))
+		}
+	}
+	return frequencies[:min(len(frequencies), lowest)]
+}
+
+// tuned returns the pitch at which the lowest mode has a frequency, by the power law that ties them.
+func (f *fitter) tuned(ctx context.Context, h hypothesis, k knob, frequency float64) (value float64, allowed bool) {
+	now, lower := f.modes(ctx, h), f.modes(ctx, h.at(infer.Values{k.Name: k.Start / 2}))
+	if len(now) == 0 || len(lower) == 0 {
+		return 0, false
+	}
+	value = k.Start * math.Pow(frequency/now[0], 1/math.Log2(now[0]/lower[0]))
+	return value, value > k.Min && value < k.Max
+}
+
+// tryOtherFrequencies fits afresh from the readings' strongest line, and from any tone that is lower than the fit's own mode.
+// Of two fits that are about as good it keeps the lower. That is a tie, unless the lower is the strongest line.
+func (f *fitter) tryOtherFrequencies(ctx context.Context, h, guess hypothesis) (_ hypothesis, tied []infer.Values, err error) {
+	k, found := f.pitch(h)
+	sensors := f.kinds[0].sensors
+	if !found || f.Local {
+		return h, nil, nil
+	}
+	lines, span := f.lines(sensors[:min(len(sensors), mostStates)], func(reading int) float64 {
+		if !h.takes(f.record, reading) {
+			return math.NaN()
+		}
+		return f.record.value[reading]
+	})
+	modes := f.modes(ctx, h)
+	if len(lines) == 0 || len(modes) == 0 {
+		return h, nil, nil
+	}
+	near := func(to float64) func(float64) bool {
+		return func(frequency float64) bool { return math.Abs(frequency-to) < max(sameLine*to, 0.25/span) }
+	}
+	seeds := []float64{lines[0].frequency}
+	for _, e := range h.rig.Errors {
+		if e.Kind == Tone && e.Frequency < modes[0] && !slices.ContainsFunc(seeds, near(e.Frequency)) {
+			seeds = append(seeds, e.Frequency)
+		}
+	}
+	for _, seed := range seeds {
+		value, allowed := f.tuned(ctx, h, k, seed)
+		if !allowed || slices.ContainsFunc(modes, near(seed)) {
+			continue
+		}
+		other, err := f.fitAt(ctx, guess, k.Name, value)
+		others := f.modes(ctx, other)
+		if err != nil || len(others) == 0 {
+			continue
+		}
+		lead, margin := f.lead(ctx, other, h), max(eventPrice(len(f.record.times)), 5*slightGain*f.working.readings())
+		if lead > margin || lead > -margin && others[0] < modes[0] {
+			h, other, modes = other, h, others
+		}
+		if math.Abs(lead) < margin && !near(lines[0].frequency)(modes[0]) {
+			tied = append(tied, learnedAt(other, [][]float64{other.posterior.Peak()})...)
+		}
+	}
+	return h, tied, ctx.Err()
+}
+
+// fitAt chooses the terms with a parameter held at a value, and then lets it go.
+func (f *fitter) fitAt(ctx context.Context, guess hypothesis, name string, value float64) (hypothesis, error) {
+	h := guess.at(infer.Values{name: value})
+	h.pinned = name
+	h, err := f.climb(ctx, h, f.working, every, settleSteps)
+	if err == nil {
+		h, err = f.mend(ctx, h)
+	}
+	if h.pinned = ""; err == nil {
+		h, err = f.climb(ctx, h, f.working, h.lively(every), settleSteps)
+	}
+	if err == nil {
+		h, err = f.mend(ctx, h)
+	}
+	return h, err
+}
+
+// lead is how much higher one hypothesis stands than another, on the readings that both believe.
+func (f *fitter) lead(ctx context.Context, p, q hypothesis) float64 {
+	doubts := make([]doubt, len(f.record.value))
+	copy(doubts, p.doubts)
+	for k, d := range q.doubts {
+		doubts[k] = max(doubts[k], d)
+	}
+	p.doubts, q.doubts = doubts, doubts
+	return f.try(ctx, p, f.working) - p.price() - f.try(ctx, q, f.working) + q.price()
+}
+
+// aliases returns the lowest few pitches, within the user's bounds, whose mode reads the same at evenly spaced rows.
+func (f *fitter) aliases(ctx context.Context, h hypothesis) (all []infer.Values) {
+	const most = 2
+	k, found := f.pitch(h)
+	if !found || f.domain.Physics.Bounds[k.Name] == nil {
+		return nil
+	}
+	modes := f.modes(ctx, h)
+	if len(modes) == 0 {
+		return nil
+	}
+	folded := math.Abs(math.Remainder(modes[0], 1/f.gap))
+	for fold := max(math.Round(modes[0]*f.gap)-most, 0); fold <= math.Round(modes[0]*f.gap)+1; fold++ {
+		for _, frequency := range []float64{fold/f.gap - folded, fold/f.gap + folded} {
+			if value, allowed := f.tuned(ctx, h, k, frequency); allowed && frequency > 0 && math.Abs(frequency-modes[0]) > folded/2 && len(all) < most {
+				all = append(all, infer.Values{k.Name: value})
+			}
+		}
+	}
+	return all
+}
+
+// isIdleAlias reports whether a peak swings too fast for the rows to show, where the user has given no bounds that ask for it.
+func (f *fitter) isIdleAlias(ctx context.Context, h hypothesis) bool {
+	k, found := f.pitch(h)
+	if !found || f.domain.Physics.Bounds[k.Name] != nil {
+		return false
+	}
+	modes := f.modes(ctx, h)
+	return len(modes) > 0 && modes[0] > 0.5/f.gap
+}
+
+// preference is least for the peak to report among some that fit alike: the lowest frequency, or the shortest delay.
+func (f *fitter) preference(ctx context.Context, h hypothesis) float64 {
+	if _, free := f.pitch(h); free {
+		return append(f.modes(ctx, h), math.Inf(1))[0]
+	}
+	if i := slices.IndexFunc(h.knobs, func(k knob) bool { return k.ManyPeaks }); i >= 0 {
+		return -math.Abs(h.knobs[i].Start)
+	}
+	return 0
+}

@@ -1,0 +1,162 @@
+package sensor
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+)
+
+const (
+	// trialSteps are enough for a climb to show most of what a change is worth, and settleSteps far more than it needs to end.
+	trialSteps, settleSteps = 4, 50
+	// promising is the gain, with nothing refitted, for which a term is worth a climb. Chance gives it about one time in six.
+	promising = 0.5
+	// pastMending is a loss that refitting the other numbers will not make up.
+	pastMending = 100
+	// mostChanges ends a search that would go on adding terms to a wrong equation.
+	mostChanges = 16
+)
+
+// move is a change that may raise the evidence, as some places from which to climb.
+type move struct {
+	name   string
+	starts []hypothesis
+	// sure says that it is worth a climb whatever it gains at its start, and anywhere that it may lie outside the working stage.
+	sure, anywhere bool
+}
+
+// mend lets the evidence choose the terms and events, the one that gains most first, and keeps the choice of readings in step with them.
+func (f *fitter) mend(ctx context.Context, h hypothesis) (hypothesis, error) {
+	h, err := f.prune(ctx, h)
+	// A move's gain seldom grows as others are made, so its last one says whether it could now be the best. When none could, all are tried afresh.
+	gains, fresh, mended := map[string]float64{}, true, false
+	for change := 0; change < mostChanges && err == nil; change++ {
+		var d diagnosis
+		if h, d, err = f.reweigh(ctx, h, change > 0); err != nil {
+			break
+		}
+		if fresh {
+			next, found, err := f.findStray(ctx, h, d)
+			if err != nil {
+				return h, err
+			} else if found {
+				h, mended = next, true
+				continue
+			}
+		}
+		best, found := f.bestMove(ctx, h, d, gains)
+		switch {
+		case found:
+			h, err = f.climb(ctx, best, f.working, best.lively(every), settleSteps)
+			fresh, mended = false, true
+		case !fresh || change == 0 && len(h.groups) > 0:
+			clear(gains)
+			fresh = true
+		default:
+			change = mostChanges
+		}
+	}
+	if err != nil || !mended {
+		return h, cmp.Or(err, ctx.Err())
+	}
+	return f.prune(ctx, h)
+}
+
+// bestMove tries the moves that could be the best, and notes what each gains.
+func (f *fitter) bestMove(ctx context.Context, h hypothesis, d diagnosis, gains map[string]float64) (best hypothesis, found bool) {
+	hope := func(m move) float64 {
+		if gain, tried := gains[m.name]; tried {
+			return gain
+		}
+		return math.Inf(1)
+	}
+	moves := append(f.eventMoves(h, d), f.termMoves(h, d)...)
+	slices.SortStableFunc(moves, func(p, q move) int { return cmp.Compare(hope(q), hope(p)) })
+	most, chosen := 0.0, ""
+	for _, m := range moves {
+		if hope(m) <= most {
+			break
+		}
+		next, gain := f.trial(ctx, h, d, m)
+		if gains[m.name] = gain; gain > most {
+			best, most, chosen = next, gain, m.name
+		}
+	}
+	delete(gains, chosen)
+	return best, most > 0
+}
+
+// trial climbs a little from a move's best start, and returns how much higher that leads, once the move is paid for.
+func (f *fitter) trial(ctx context.Context, h hypothesis, d diagnosis, m move) (_ hypothesis, gain float64) {
+	on, start, height := f.working, m.starts[0], math.Inf(-1)
+	if m.anywhere && f.overview.steps() > on.steps() {
+		var err error
+		if h, err = f.climb(ctx, h, f.overview, h.lively(every), trialSteps); err != nil {
+			return h, 0
+		}
+		on = f.overview
+	}
+	for _, s := range m.starts {
+		if there := f.try(ctx, s, on); there > height {
+			start, height = s, there
+		}
+	}
+	if !m.sure && !(height-h.posterior.LogLikelihood() > promising) {
+		return h, 0
+	}
+	next, err := f.climb(ctx, f.revive(start, d), on, h.lively(func(k knob) bool { return k.role != shapeKnob }), trialSteps)
+	if err != nil {
+		return h, 0
+	}
+	return next, next.height() - h.height()
+}
+
+// revive lifts a noise level that has all but vanished while the forcing explained everything, as its gradient has vanished with it.
+func (f *fitter) revive(h hypothesis, d diagnosis) hypothesis {
+	h = h.clone()
+	for _, k := range f.kinds {
+		if i := slices.IndexFunc(h.knobs, func(knob knob) bool { return knob.Name == "noise of "+k.name }); i >= 0 {
+			h.knobs[i].Start = max(h.knobs[i].Start, min(f.surprise(&k, d)/4, h.knobs[i].Max))
+		}
+	}
+	return h.at(nil)
+}
+
+// surprise is how far a kind's readings usually lie from what all the others say of them.
+func (f *fitter) surprise(k *kind, d diagnosis) float64 {
+	return max(k.leastNoise(), robustScale(len(d.miss), func(reading int) float64 {
+		if f.kindOf[f.record.sensor[reading]].name != k.name || math.IsNaN(d.innovation[reading]) {
+			return math.NaN()
+		}
+		return d.miss[reading]
+	}))
+}
+
+// prune takes out the terms and events that no longer pay for themselves.
+func (f *fitter) prune(ctx context.Context, h hypothesis) (hypothesis, error) {
+	const mostEvents = 8
+	drop := func(plain hypothesis) {
+		loss := h.height() - (f.try(ctx, plain, f.working) - plain.price())
+		if !(loss < pastMending) {
+			return
+		}
+		if plain, err := f.climb(ctx, plain, f.working, plain.lively(every), 2*trialSteps); err == nil && plain.height() > h.height() {
+			h = plain
+		}
+	}
+	for _, t := range slices.Backward(h.terms) {
+		if plain, err := f.without(h, t); err == nil && !t.fixed {
+			drop(plain)
+		}
+	}
+	if events := bursts(h.loud); len(events) <= mostEvents && f.working.steps() == f.overview.steps() {
+		for _, rows := range events {
+			plain := h
+			plain.loud = slices.Clone(h.loud)
+			clear(plain.loud[rows.first:rows.end])
+			drop(plain)
+		}
+	}
+	return h, ctx.Err()
+}

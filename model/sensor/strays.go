@@ -1,0 +1,114 @@
+package sensor
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/model/infer"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
+)
+
+const (
+	// gross is the share of a sensor's usual swing by which a stray one is missed. Anything less is for the other terms to explain.
+	gross = 0.25
+	// fewestWitnesses must remain to outvote a sensor. Two would agree on some value of the parameters, whatever they read.
+	fewestWitnesses = 3
+)
+
+// findStray looks for a sensor that has stopped reading the field, as one does that falls off. With it, the fit is too
+// distorted to say which, so each likely one is left out in turn: the culprit is the one without which the others agree.
+func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (_ hypothesis, found bool, err error) {
+	best, most := h, math.Inf(-1)
+	for _, sensor := range f.likelyStrays(ctx, h, d) {
+		others := f.revive(h, d)
+		others.trust = h.without(sensor)
+		before := f.try(ctx, hypothesis{domain: h.domain, rig: h.rig, trust: others.trust}, f.working)
+		if others, err = f.climb(ctx, others, f.working, every, 3*trialSteps); err != nil {
+			continue
+		}
+		relief := others.posterior.LogLikelihood() - before
+		others.trust = h.trust
+		miss, sd, err := f.predictSensor(ctx, others, sensor, true)
+		if err != nil || relief <= most {
+			continue
+		}
+		lost := f.lostReadings(sensor, miss, sd)
+		best, most, found = others, relief, len(lost) > 0
+		best.doubts = make([]doubt, len(miss))
+		copy(best.doubts, h.doubts)
+		for _, k := range lost {
+			best.doubts[k] = stray
+		}
+	}
+	if !found {
+		return h, false, ctx.Err()
+	}
+	best, err = f.maximise(ctx, best, []stage{f.working}, every, infer.Search{Local: f.Local || len(f.domain.Physics.Learn) == 0})
+	return best, true, err
+}
+
+// likelyStrays returns the few sensors that the others miss most, where they miss them grossly in some part of the record.
+func (f *fitter) likelyStrays(ctx context.Context, h hypothesis, d diagnosis) []int {
+	const mostScreened, mostTried, parts = 12, 3, 8
+	var sensors []int
+	misfit, grossness := map[int]float64{}, map[int]float64{}
+	for _, k := range f.kinds {
+		for _, sensor := range k.own {
+			if m := momentsOf(f.columns[sensor], func(k int) float64 { return d.innovation[k] }); m.count >= fewestReadings {
+				sensors, misfit[sensor] = append(sensors, sensor), m.rms()
+			}
+		}
+	}
+	if len(sensors) <= fewestWitnesses || f.Trusting {
+		return nil
+	}
+	slices.SortStableFunc(sensors, func(p, q int) int { return cmp.Compare(misfit[q], misfit[p]) })
+	sensors = sensors[:min(len(sensors), mostScreened)]
+	for _, sensor := range sensors {
+		miss, _, err := f.predictSensor(ctx, h, sensor, false)
+		if err != nil {
+			continue
+		}
+		column, at := f.columns[sensor], func(k int) float64 { return miss[k] }
+		level := momentsOf(column, at).mean()
+		for part := range slices.Chunk(column, len(column)/parts+1) {
+			off := momentsOf(part, func(k int) float64 { return miss[k] - level }).rms()
+			grossness[sensor] = max(grossness[sensor], off/f.kindOf[sensor].swing())
+		}
+	}
+	sensors = slices.DeleteFunc(sensors, func(sensor int) bool { return !(grossness[sensor] > gross) })
+	slices.SortStableFunc(sensors, func(p, q int) int { return cmp.Compare(grossness[q]*misfit[q], grossness[p]*misfit[p]) })
+	return sensors[:min(len(sensors), mostTried)]
+}
+
+// lostReadings returns those in the stretches where a sensor does not follow what the others say of it, even allowing for an offset.
+func (f *fitter) lostReadings(sensor int, miss, sd []float64) (lost []int32) {
+	column := slices.DeleteFunc(slices.Clone(f.columns[sensor]), func(k int32) bool { return math.IsNaN(miss[k]) })
+	misses, doubt := momentsOf(column, func(k int) float64 { return miss[k] }), momentsOf(column, func(k int) float64 { return sd[k] }).rms()
+	signal := momentsOf(column, func(k int) float64 { return f.record.value[k] - miss[k] }).sd()
+	if misses.sd() < max(gross*signal, kalman.WildLevel*f.kindOf[sensor].leastNoise()) || misses.rms() < kalman.WildLevel*doubt {
+		return nil
+	}
+	// Each reading is either as near as the sensor's best quarter, or as far as they are on the whole.
+	sizes, scores := make([]float64, len(column)), make([]float64, len(column))
+	for i, k := range column {
+		sizes[i] = math.Abs(miss[k])
+	}
+	slices.Sort(sizes)
+	const quarterToSD = 3.14
+	near, far := min(quarterToSD*sizes[len(sizes)/4], gross*signal/kalman.WildLevel), misses.rms()
+	for i, k := range column {
+		good := max(near, sd[k])
+		// No one reading may decide, as a spike is not a stretch.
+		scores[i] = min(math.Log(good/far)+miss[k]*miss[k]*(1/(good*good)-1/(far*far))/2, kalman.WildLevel)
+	}
+	for _, stretch := range gainful(scores, 3*eventPrice(len(column))) {
+		lost = append(lost, column[stretch.first:stretch.end]...)
+	}
+	if momentsOf(lost, func(k int) float64 { return miss[k] }).rms() < gross*f.kindOf[sensor].swing() {
+		return nil
+	}
+	return lost
+}
