@@ -35,6 +35,12 @@ var endings = map[string]ending{
 	"burgers":    {func(x, _, t float64) float64 { return (1 - math.Tanh(25*(x-0.25-t/2))) / 2 }, 5e-3},
 	"fisher-kpp": {func(x, _, t float64) float64 { return math.Pow(1+math.Exp(x-5*t), -2) }, 5e-3},
 	"custom":     {func(x, _, t float64) float64 { return 1 / (1 + math.Exp(x-t/2)) }, 5e-3},
+	"elasticity": {func(x, _, _ float64) float64 { return 0.1 * x }, 1e-4},
+	"two-region": {func(x, _, t float64) float64 {
+		variance := 0.01 + 2*(0.005+0.09/50)*t
+		return math.Exp(-(x-0.5-t)*(x-0.5-t)/(2*variance)) * math.Sqrt(0.01/variance)
+	}, 0.01},
+	"fitzhugh-nagumo": {func(x, _, t float64) float64 { return 1 / (1 + math.Exp(50*(x-0.2-0.4*t))) }, 0.06},
 	// From fourth-order Runge-Kutta; x counts the variables.
 	"lorenz63": {func(x, _, t float64) float64 { return lorenz([3]float64{-8, 7, 27}, t)[int(x)] }, 0.1},
 	// The steel is nearly a perfect conductor of the field, which leaves a disc with its edge held: the first Bessel mode.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/npz"
@@ -18,12 +19,41 @@ type field struct {
 	observed int
 	// clips has a band at the domain's vertices for each clip.
 	clips []statfem.Band
+	// others has the same for each field after the first.
+	others [][]statfem.Band
+}
+
+// add takes one clip's band of each field.
+func (f *field) add(bands ...statfem.Band) {
+	if f.clips = append(f.clips, bands[0]); f.others == nil {
+		f.others = make([][]statfem.Band, len(bands)-1)
+	}
+	for i, band := range bands[1:] {
+		f.others[i] = append(f.others[i], band)
+	}
+}
+
+// named yields each field's name, which is empty for a lone u, with its clips.
+func (f field) named(yield func(name string, clips []statfem.Band) bool) {
+	names := f.domain.Problem.Equation.Fields
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	for i, clips := range append([][]statfem.Band{f.clips}, f.others...) {
+		if !yield(names[i], clips) {
+			return
+		}
+	}
 }
 
 // FieldSummary is part of every result that comes with a field.npz.
 type FieldSummary struct {
 	// Variables names the columns of the field, for an equation with no mesh.
 	Variables []string `json:"variables,omitempty"`
+	// Fields names those that field.npz has as mean_NAME and sd_NAME, where there are several.
+	Fields []string `json:"fields,omitempty"`
+	// Elements is the number along each side of the mesh that was used, unless that was uploaded.
+	Elements int `json:"elements,omitempty" example:"32"`
 	// Rank is the number of states that the covariance covered.
 	Rank int `json:"rank" example:"26"`
 	// VarianceKept is the share of the forcing's variance that lies in those states.
@@ -31,32 +61,44 @@ type FieldSummary struct {
 }
 
 func summarizeField(system *statfem.System) FieldSummary {
-	return FieldSummary{Variables: system.Domain.Problem.Equation.Variables, Rank: system.Rank(), VarianceKept: system.VarianceKept()}
+	d := system.Domain
+	summary := FieldSummary{Variables: d.Problem.Equation.Variables, Fields: d.Problem.Equation.Fields, Rank: system.Rank(), VarianceKept: system.VarianceKept()}
+	if d.Mesh != nil {
+		summary.Elements = d.Physics.Mesh.Elements
+	}
+	return summary
 }
 
 // fieldBytes is the size of one clip's field, in memory and in field.npz.
 func fieldBytes(d *statfem.Domain, rows int) float64 {
-	return 16 * float64(rows) * float64(d.Outputs())
+	return 16 * float64(rows) * float64(d.Outputs()*(1+len(d.Problem.Equation.Fields)))
 }
 
 // save writes field.npz.
 func (f field) save(ctx context.Context, a *attempt) error {
-	for _, clip := range f.clips {
+	for _, clip := range slices.Concat(f.clips, slices.Concat(f.others...)) {
 		if !dense.Finite(clip.Mean.Data) || !dense.Finite(clip.SD.Data) {
 			return errors.New("the computation broke down: the field is not finite")
 		}
 	}
 	return a.artifact(ctx, "field.npz", func(out io.Writer) error {
 		w := npz.NewWriter(out)
-		return errors.Join(
-			npz.Add(w, "t", f.times, len(f.times)),
-			npz.Add(w, "observed", []int{f.observed}),
-			f.writeMesh(w),
-			f.writeClips(ctx, w, "mean", func(clip statfem.Band) dense.Matrix { return clip.Mean }),
-			f.writeClips(ctx, w, "sd", func(clip statfem.Band) dense.Matrix { return clip.SD }),
-			w.Close(),
-		)
+		err := errors.Join(npz.Add(w, "t", f.times, len(f.times)), npz.Add(w, "observed", []int{f.observed}), f.writeMesh(w), f.writeBands(ctx, w, "", f.clips))
+		for name, clips := range f.named {
+			if name != "" && err == nil {
+				err = f.writeBands(ctx, w, "_"+name, clips)
+			}
+		}
+		return errors.Join(err, w.Close())
 	})
+}
+
+func (f field) writeBands(ctx context.Context, w *npz.Writer, suffix string, clips []statfem.Band) error {
+	f.clips = clips
+	return errors.Join(
+		f.writeClips(ctx, w, "mean"+suffix, func(clip statfem.Band) dense.Matrix { return clip.Mean }),
+		f.writeClips(ctx, w, "sd"+suffix, func(clip statfem.Band) dense.Matrix { return clip.SD }),
+	)
 }
 
 func (f field) writeMesh(w *npz.Writer) error {

@@ -1,8 +1,10 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"strings"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/render"
@@ -15,12 +17,22 @@ const (
 	movieFrameSeconds = 2e-3
 )
 
+// mostPanels is as many as fit side by side. Further fields are in field.npz.
+const mostPanels = 4
+
 // panels shows one clip in a video. Each sample is a sampled future, with a row for each of the last times.
-func (f field) panels(clip int, samples ...dense.Matrix) []render.Panel {
-	band, mesh := f.clips[clip], f.domain.Mesh
-	title := "field and 90% band"
+func (f field) panels(clip int, samples ...dense.Matrix) (panels []render.Panel) {
+	for name, clips := range f.named {
+		panels, samples = append(panels, f.fieldPanels(name, clips[clip], samples)...), nil
+	}
+	return panels[:min(len(panels), max(mostPanels, len(f.domain.Problem.Equation.Variables)))]
+}
+
+func (f field) fieldPanels(name string, band statfem.Band, samples []dense.Matrix) []render.Panel {
+	mesh, label := f.domain.Mesh, cmp.Or(name, "field")
+	title := label + " and 90% band"
 	if band.SD.Norm() == 0 {
-		title, band.SD = "field", dense.Matrix{}
+		title, band.SD = label, dense.Matrix{}
 	}
 	if mesh == nil {
 		var panels []render.Panel
@@ -44,9 +56,9 @@ func (f field) panels(clip int, samples ...dense.Matrix) []render.Panel {
 	for i, p := range mesh.Vertices {
 		points[i] = p
 	}
-	panels := []render.Panel{render.Surface{Title: "field", Points: points, Triangles: mesh.Triangles, Values: band.Mean.Data}}
+	panels := []render.Panel{render.Surface{Title: label, Points: points, Triangles: mesh.Triangles, Values: band.Mean.Data}}
 	if band.SD.Rows > 0 {
-		panels = append(panels, render.Surface{Title: "sd", Points: points, Triangles: mesh.Triangles, Values: band.SD.Data})
+		panels = append(panels, render.Surface{Title: strings.TrimSpace(name + " sd"), Points: points, Triangles: mesh.Triangles, Values: band.SD.Data})
 	}
 	return panels
 }
@@ -70,9 +82,13 @@ func (f field) plot(ctx context.Context, a *attempt, clip int) error {
 		case mesh == nil:
 			return render.Charts(w, f.charts(band, marks)...)
 		case mesh.Dim == 1:
-			return render.SpaceTime(w,
-				render.Map{Title: "field", XLabel: "x", Times: f.times, X: f.line(), Values: band.Mean.Data, Marks: marks},
-				render.Map{Title: "sd", XLabel: "x", Times: f.times, X: f.line(), Values: band.SD.Data, Marks: marks})
+			var maps []render.Map
+			for name, clips := range f.named {
+				maps = append(maps,
+					render.Map{Title: cmp.Or(name, "field"), XLabel: "x", Times: f.times, X: f.line(), Values: clips[clip].Mean.Data, Marks: marks},
+					render.Map{Title: strings.TrimSpace(name + " sd"), XLabel: "x", Times: f.times, X: f.line(), Values: clips[clip].SD.Data, Marks: marks})
+			}
+			return render.SpaceTime(w, maps[:min(len(maps), mostPanels)]...)
 		}
 		return render.Movie{Times: f.times, Observed: f.observed, Panels: f.panels(clip)}.Still(w, len(f.times)-1)
 	})

@@ -11,6 +11,11 @@ import (
 
 // domain checks a spec's physics, with the uploaded mesh that it may name, and writes the defaults into it.
 func (in *inputs) domain(ctx context.Context, physics *statfem.Physics) (*statfem.Domain, error) {
+	return in.experimentDomain(ctx, physics, statfem.Experiment{})
+}
+
+// experimentDomain is domain for physics that has inputs, a known start or sensors that read formulas.
+func (in *inputs) experimentDomain(ctx context.Context, physics *statfem.Physics, experiment statfem.Experiment) (*statfem.Domain, error) {
 	var mesh *fem.Mesh
 	if physics.Mesh != nil && physics.Mesh.Dataset != "" {
 		const field = "physics.mesh.dataset"
@@ -22,12 +27,20 @@ func (in *inputs) domain(ctx context.Context, physics *statfem.Physics) (*statfe
 			return nil, fault.Within(field, err)
 		}
 	}
-	domain, err := statfem.NewDomain(*physics, mesh)
+	domain, err := experiment.NewDomain(*physics, mesh)
 	if err != nil {
-		return nil, fault.Within("physics", err)
+		return nil, err
 	}
 	*physics = domain.Physics
 	return domain, nil
+}
+
+// leaveMeshFree takes the default number of elements back out of a spec's physics, so that the job chooses it.
+func leaveMeshFree(physics *statfem.Physics, d *statfem.Domain) {
+	if d.MeshIsFree() {
+		physics.Mesh = new(*physics.Mesh)
+		physics.Mesh.Elements = 0
+	}
 }
 
 func buildMesh(m *dataset.Mesh) (*fem.Mesh, error) {

@@ -39,7 +39,7 @@ func lowestSparse(ctx context.Context, k, m *sparse.Matrix, count int, shift flo
 	shifted := slices.Clone(m.Values)
 	kernel.Axpy(1/shift, k.Values, shifted)
 	l := &lanczos{m: m, lu: sparse.Analyze(m).NewLU(), weighted: dense.New(m.Rows, block), rng: rand.New(rand.NewPCG(1, 1))}
-	if err := l.lu.Factor(shifted); err != nil {
+	if err := l.lu.FactorUntil(ctx, shifted); err != nil {
 		return Pairs{}, err
 	}
 	next, check := dense.New(m.Rows, block), 5*count/2+5*block

@@ -1,6 +1,7 @@
 package sparse
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -28,7 +29,10 @@ func (p *Plan) NewLU() *LU {
 
 // Factor factors the matrix with these values, given in the order of the
 // plan's pattern. It does not allocate.
-func (f *LU) Factor(values []float64) error {
+func (f *LU) Factor(values []float64) error { return f.FactorUntil(context.Background(), values) }
+
+// FactorUntil is Factor, and stops when ctx is done.
+func (f *LU) FactorUntil(ctx context.Context, values []float64) error {
 	clear(f.panels)
 	for k, place := range f.plan.places {
 		f.panels[place] = values[k]
@@ -36,6 +40,8 @@ func (f *LU) Factor(values []float64) error {
 	for s := range f.plan.nodes {
 		if node := &f.plan.nodes[s]; len(node.rows) <= smallRows {
 			f.eliminateSmall(node)
+		} else if ctx.Err() != nil {
+			return ctx.Err()
 		} else {
 			f.eliminate(node)
 		}

@@ -98,6 +98,7 @@ func (x examiner) judge(ctx context.Context, mesh outcome) (*Result, error) {
 	for _, name := range domain.Physics.Learn {
 		report.Parameters[name] = verdict(result.Posterior.Estimate(name), report.Checks, name)
 	}
+	report.Derived = derive(domain, result.Posterior, report.Checks)
 	result.Report = report
 	return result, nil
 }

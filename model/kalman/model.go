@@ -66,6 +66,8 @@ type Readout struct {
 	// agrees with it at a mean. The other fields are then only typical. Unless Turns is set, C is the same at every mean.
 	Near  func(mean []float64) Readout
 	Turns bool
+	// Widen, if not nil, adds to the variances of the values what lies beyond the covariance's rank.
+	Widen func(variances []float64, cov Matrix)
 }
 
 // At is the affine map that agrees with this one at a mean.
@@ -109,6 +111,9 @@ func (r Readout) Variance(dst []float64, cov Matrix, scratch *Matrix) {
 	}
 	for i, variance := range dst[:r.C.Rows] {
 		dst[i] = max(0, variance)
+	}
+	if r.Widen != nil {
+		r.Widen(dst, cov)
 	}
 }
 

@@ -2,6 +2,7 @@ package statfem
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -28,7 +29,7 @@ type basis struct {
 type bases struct {
 	sync.Mutex
 	modal    *basis // with only its modes filled in
-	byCycles map[int]*basis
+	byCycles map[string]*basis
 }
 
 // loadBasis finds the modes the first time they are needed: all of them on a small mesh, the leading ones on a large.
@@ -41,16 +42,17 @@ func (d *Domain) loadBasis(ctx context.Context) (*basis, error) {
 		if err != nil {
 			return nil, err
 		}
-		kept.modal, kept.byCycles = modal, map[int]*basis{}
+		kept.modal, kept.byCycles = modal, map[string]*basis{}
 	}
-	if kept.byCycles[d.cycles] == nil {
+	key := fmt.Sprint(d.cycles)
+	if kept.byCycles[key] == nil {
 		b := *kept.modal
 		if err := b.assemble(d); err != nil {
 			return nil, err
 		}
-		kept.byCycles[d.cycles] = &b
+		kept.byCycles[key] = &b
 	}
-	return kept.byCycles[d.cycles], nil
+	return kept.byCycles[key], nil
 }
 
 func (d *Domain) findModes(ctx context.Context) (*basis, error) {
@@ -134,6 +136,14 @@ func (b *basis) assemble(d *Domain) error {
 			for k := 0; part < d.order && k < overlap.Rows; k++ {
 				b.reduce.Set(first+d.order*k+part, place, b.reduce.At(first+d.order*k+part, place)-overlap.At(k, 1+j))
 			}
+		}
+	}
+	// In second order, a cycle's rate is lifted into the field's as its driver's is.
+	for c := 0; d.order == 2 && c < len(d.cycles); c++ {
+		j, swing := d.cycles[c], d.swings()-len(d.cycles)+c
+		b.expand.Slice(n, 2*n, 2*swing+1, 2*swing+2).CopyFrom(lifts.Slice(0, n, 1+j, 2+j))
+		for k := range overlap.Rows {
+			b.reduce.Set(first+2*k+1, 2*n+d.rateIndex(swing), -overlap.At(k, 1+j))
 		}
 	}
 	return nil

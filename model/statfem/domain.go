@@ -8,6 +8,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/formula"
 	"github.com/fieldtwin/fieldtwin/internal/sparse"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )
@@ -40,10 +41,12 @@ type Domain struct {
 	Drivers []string
 	// Edges names the unknown edges, in order.
 	Edges []string
+	// Derived has those of the Physics, in order.
+	Derived []Derived
 
 	stated     Physics // as it was given
 	uploaded   *fem.Mesh
-	cycles     int // how many the state has room for
+	cycles     []int // the driver of each that the state has room for
 	order      int
 	held       []heldUnknown
 	denseLimit int
@@ -86,6 +89,10 @@ func newDomain(physics Physics, uploaded *fem.Mesh, experiment Experiment, dense
 	if err != nil {
 		return nil, err
 	}
+	for _, text := range physics.Derived {
+		names, _ := formula.Names(text) // parseDerived reports a mistake
+		setup.Elsewhere = append(setup.Elsewhere, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(physics.Learn, name) })...)
+	}
 	setup.Mapped = slices.AppendSeq(slices.Clone(physics.Maps), maps.Keys(physics.Shapes))
 	if d.Problem, err = setup.NewProblem(equation, d.Mesh, physics.Params, physics.Boundary); err != nil {
 		return nil, err
@@ -114,7 +121,7 @@ func newDomain(physics Physics, uploaded *fem.Mesh, experiment Experiment, dense
 	})
 	d.checkFlux = sync.OnceValue(d.Problem.CheckFlux)
 	d.plan = sync.OnceValue(func() *sparse.Plan { return sparse.Analyze(d.Problem.Pattern()) })
-	return d, cmp.Or(d.checkLearn(), d.setShapes(), d.Physics.Noise.check(), d.resolveScheme())
+	return d, cmp.Or(d.checkLearn(), d.parseDerived(), d.setShapes(), d.Physics.Noise.check(), d.resolveScheme())
 }
 
 func (d *Domain) resolveScheme() error {

@@ -44,10 +44,27 @@ func Track(ctx context.Context, m kalman.Model, readings kalman.Matrix, want kal
 	return bands, filtered, err
 }
 
-// Simulate solves the equation from a known first state, given as the space's unknowns; rate may be nil.
+// Simulate solves the equation from a known first state, given as the problem's unknowns; rate may be nil.
 // The band is at the vertices, and has the spread that the Physics' noise.process gives, if any.
 // progress, if not nil, is told of each row that is done.
 func (d *Domain) Simulate(ctx context.Context, initial, rate, times []float64, progress func(row int)) (Band, *System, error) {
+	bands, system, err := d.simulate(ctx, initial, rate, times, progress)
+	if err != nil {
+		return Band{}, nil, err
+	}
+	return bands[0], system, nil
+}
+
+// SimulateFields is Simulate from the Experiment's first state, with a band for each field.
+func (d *Domain) SimulateFields(ctx context.Context, times []float64, progress func(row int)) ([]Band, *System, error) {
+	initial, rate, err := d.FirstState(d.Experiment.Initial, d.Experiment.InitialRate, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	return d.simulate(ctx, initial, rate, times, progress)
+}
+
+func (d *Domain) simulate(ctx context.Context, initial, rate, times []float64, progress func(row int)) ([]Band, *System, error) {
 	setting := Setting{Length: d.DefaultLength()}
 	if len(times) > 1 {
 		setting.Gap = times[1] - times[0]
@@ -60,17 +77,22 @@ func (d *Domain) Simulate(ctx context.Context, initial, rate, times []float64, p
 	}
 	system, err := d.System(ctx, setting)
 	if err != nil {
-		return Band{}, nil, err
+		return nil, nil, err
 	}
-	vertices, err := system.Vertices()
+	vertices, err := system.AllVertices()
 	if err != nil {
-		return Band{}, nil, err
+		return nil, nil, err
 	}
-	band := NewBand(len(times), d.Outputs())
+	bands := make([]Band, len(vertices))
+	for i := range bands {
+		bands[i] = NewBand(len(times), d.Outputs())
+	}
 	var scratch kalman.Matrix
 	m := kalman.Model{Dynamics: system, Times: times, Prior: system.PriorAt(times[0], initial, rate)}
-	return band, system, kalman.Predict(ctx, m, func(row int, state kalman.State) {
-		band.Read(row, vertices, state, &scratch)
+	return bands, system, kalman.Predict(ctx, m, func(row int, state kalman.State) {
+		for i, band := range bands {
+			band.Read(row, vertices[i], state, &scratch)
+		}
 		if progress != nil {
 			progress(row)
 		}

@@ -1,6 +1,7 @@
 package statfem
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -50,10 +51,10 @@ func (s *System) modalCov(spectrum []float64, count int) dense.Matrix {
 }
 
 // generator is the linear part of the equation in the coordinates, offsets included. It also sets the frequencies.
-func (s *System) generator() (affine, error) {
+func (s *System) generator(ctx context.Context) (affine, error) {
 	d, b, offsets := s.Domain, s.basis, len(s.Setting.Offsets)
 	mass := s.nodal.newImplicit()
-	if err := mass.factor(0, s.nodal.A); err != nil {
+	if err := mass.factor(ctx, 0, s.nodal.A); err != nil {
 		return affine{}, err
 	}
 	size, expand := s.coordinates, s.expand().Packed()

@@ -1,12 +1,44 @@
 package statfem
 
 import (
+	"encoding/json"
+	"errors"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 )
+
+// Range is [lower, upper]. In JSON an end that is infinite is null.
+type Range []float64
+
+// MarshalJSON writes the ends.
+func (r Range) MarshalJSON() ([]byte, error) {
+	ends := make([]*float64, len(r))
+	for i := range r {
+		if !math.IsInf(r[i], 0) {
+			ends[i] = &r[i]
+		}
+	}
+	return json.Marshal(ends)
+}
+
+// UnmarshalJSON reads the ends.
+func (r *Range) UnmarshalJSON(text []byte) error {
+	var ends []*float64
+	if json.Unmarshal(text, &ends) != nil || len(ends) != 2 {
+		return errors.New("must be [lower, upper], each a number or null")
+	}
+	*r = Range{math.Inf(-1), math.Inf(1)}
+	for i, end := range ends {
+		if end != nil {
+			(*r)[i] = *end
+		}
+	}
+	return nil
+}
 
 func (d *Domain) checkLearn() error {
 	p := d.Physics
@@ -30,7 +62,7 @@ func (d *Domain) checkLearn() error {
 		case !slices.Contains(p.Learn, name):
 			return fault.Invalid("bounds."+name, "only a parameter in learn has bounds")
 		case len(bounds) != 2 || bounds[0] >= bounds[1]:
-			return fault.Invalid("bounds."+name, "must be [lower, upper] with lower below upper, not %v", bounds)
+			return fault.Invalid("bounds."+name, "must be [lower, upper] with lower below upper and null for no bound, not %v", bounds)
 		case guess < bounds[0] || guess > bounds[1]:
 			return fault.Invalid("bounds."+name, "%v does not hold the starting guess, %g", bounds, guess)
 		}

@@ -1,6 +1,7 @@
 package statfem
 
 import (
+	"context"
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
@@ -101,7 +102,7 @@ func (n *nodal) newImplicit() *implicit {
 }
 
 // factor prepares to solve with E + c𝒜, where stiffness stands in for A.
-func (s *implicit) factor(c float64, stiffness *sparse.Matrix) error {
+func (s *implicit) factor(ctx context.Context, c float64, stiffness *sparse.Matrix) error {
 	s.c, s.stiffness = c, stiffness
 	copy(s.values, s.M.Values)
 	if s.domain.order == 2 {
@@ -113,7 +114,7 @@ func (s *implicit) factor(c float64, stiffness *sparse.Matrix) error {
 		clear(s.values[s.M.Start[held.index]:s.M.Start[held.index+1]])
 		s.values[s.M.Find(held.index, held.index)] = 1
 	}
-	return s.lu.Factor(s.values)
+	return s.lu.FactorUntil(ctx, s.values)
 }
 
 // solve overwrites y with (E + c𝒜)⁻¹ y. scratch is as large as y.

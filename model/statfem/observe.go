@@ -275,5 +275,21 @@ func (s *System) FieldVertices(field string) (kalman.Readout, error) {
 			probes[i] = Probe{At: d.Mesh.Vertices[i], Variable: field}
 		}
 	}
-	return s.Observe(probes)
+	readout, err := s.Observe(probes)
+	if index, _ := d.fieldIndex(field); err == nil {
+		readout.Widen = s.widen(readout, index)
+	}
+	return readout, err
+}
+
+// AllVertices returns Vertices, and then the same for each further field.
+func (s *System) AllVertices() (readouts []kalman.Readout, err error) {
+	for _, field := range s.Domain.Problem.Equation.FieldNames()[:max(1, len(s.Domain.Fields()))] {
+		readout, err := s.FieldVertices(field)
+		if err != nil {
+			return nil, err
+		}
+		readouts = append(readouts, readout)
+	}
+	return readouts, nil
 }

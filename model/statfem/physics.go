@@ -21,7 +21,7 @@ type Physics struct {
 	PDE string `json:"pde" example:"heat"`
 	// Equation holds the formulas of a custom equation.
 	Equation *pdes.Formulas `json:"equation,omitempty"`
-	// Params gives each parameter a number or a formula of x and y. One named in Learn is a starting guess.
+	// Params gives each parameter a number or a formula of x, y, t and inputs. One named in Learn is a starting guess.
 	Params map[string]pdes.Value `json:"params,omitempty" swaggertype:"object"`
 	// Learn names the parameters to fit. The others never change.
 	Learn []string `json:"learn,omitempty"`
@@ -29,8 +29,10 @@ type Physics struct {
 	Maps []string `json:"maps,omitempty"`
 	// Shapes makes parameters vary by a number for each vertex, as a fit of their maps leaves them.
 	Shapes map[string]pdes.Shape `json:"shapes,omitempty"`
-	// Bounds narrows the range in which a learned parameter is sought.
-	Bounds map[string][]float64 `json:"bounds,omitempty"`
+	// Bounds narrows the range in which a learned parameter is sought. Either end may be null.
+	Bounds map[string]Range `json:"bounds,omitempty" swaggertype:"object"`
+	// Derived names formulas of the parameters, which a fit reports with their intervals.
+	Derived map[string]string `json:"derived,omitempty"`
 	// Priors says what is already known of a learned parameter.
 	Priors map[string]Prior `json:"priors,omitempty"`
 	// Mesh is left out for an equation that has none.
@@ -52,7 +54,7 @@ type MeshSpec struct {
 	Rectangle []float64 `json:"rectangle,omitempty"`
 	// Dataset is the id of an uploaded Gmsh file.
 	Dataset string `json:"dataset,omitempty"`
-	// Elements is the number along the interval, or along each side of the rectangle.
+	// Elements is the number along the interval, or along each side of the rectangle. If it is left out, the mesh is refined until the answer settles.
 	Elements int `json:"elements,omitempty" example:"32"`
 	// Periodic joins the ends of an interval, or the opposite sides of a rectangle.
 	Periodic bool `json:"periodic,omitempty"`

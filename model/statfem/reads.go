@@ -159,7 +159,10 @@ func (g *gauges) readout() (kalman.Readout, error) {
 		if err != nil { // the filter reports what is not finite
 			return kalman.Readout{C: readout.C, Shift: slices.Repeat([]float64{math.NaN()}, len(g.probes))}
 		}
-		near.Turns = turns
+		if near.Turns = turns; turns { // the caller may have given the offsets other weights
+			rows, offsets := len(g.probes), len(g.Setting.Offsets)
+			near.C.Slice(0, rows, 0, offsets).CopyFrom(readout.C.Slice(0, rows, 0, offsets))
+		}
 		return near
 	}
 	readout.Turns = turns
@@ -227,12 +230,12 @@ func (g *gauges) linearised(mean []float64, c dense.Matrix) (kalman.Readout, err
 
 // addPaces adds what the nodal state's rate of change gives to the readings' values and, if it has rows, to their slopes.
 func (g *gauges) addPaces(values []float64, slopes dense.Matrix, mean []float64) error {
-	w := g.steppers.Get().(*stepper)
+	w, ctx := g.steppers.Get().(*stepper), context.Background() // the filter looks at its own between rows
 	defer g.steppers.Put(w)
 	_, _, clock := g.parts(mean)
 	g.Nodal(w.at, mean)
 	if w.timed != nil {
-		if err := w.setTime(context.Background(), clock[0]); err != nil {
+		if err := w.setTime(ctx, clock[0]); err != nil {
 			return err
 		}
 	}
@@ -242,7 +245,7 @@ func (g *gauges) addPaces(values []float64, slopes dense.Matrix, mean []float64)
 			return err
 		}
 	}
-	if err := w.solveMass(column(w.correction), w.scratch); err != nil {
+	if err := w.solveMass(ctx, column(w.correction), w.scratch); err != nil {
 		return err
 	}
 	g.paces.AddMul(values, 1, w.correction, 1)
@@ -252,7 +255,7 @@ func (g *gauges) addPaces(values []float64, slopes dense.Matrix, mean []float64)
 	expand := g.expand().Packed()
 	moved, scratch := dense.New(expand.Rows, expand.Cols), make([]float64, len(expand.Data))
 	w.nodal.linearForce(moved, expand, w.jacobian, scratch)
-	err := w.solveMass(moved, scratch)
+	err := w.solveMass(ctx, moved, scratch)
 	g.addWeighted(slopes, g.paces, moved)
 	return err
 }

@@ -68,18 +68,18 @@ type signals struct {
 }
 
 // swings counts the drivers, the signals of the unknown edges and the cycles.
-func (d *Domain) swings() int { return len(d.Drivers) + d.Problem.Signals() + d.cycles }
+func (d *Domain) swings() int { return len(d.Drivers) + d.Problem.Signals() + len(d.cycles) }
 
 // rateIndex is the place in z of a swing's rate. Unless it is a driver, its value comes just before.
 func (d *Domain) rateIndex(swing int) int { return max(swing, 2*swing-len(d.Drivers)+1) }
 
 // withCycles returns the Domain with room in its state for a Setting's cycles.
 func (d *Domain) withCycles(setting Setting) *Domain {
-	cycles := 0
-	for _, name := range d.Drivers {
-		cycles += len(setting.Drivers[name].Cycles)
+	var cycles []int
+	for j, name := range d.Drivers {
+		cycles = append(cycles, slices.Repeat([]int{j}, len(setting.Drivers[name].Cycles))...)
 	}
-	if cycles == d.cycles {
+	if slices.Equal(cycles, d.cycles) {
 		return d
 	}
 	wider := *d

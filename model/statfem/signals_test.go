@@ -82,3 +82,21 @@ func TestAWaveLeavesByAnUnknownEdge(t *testing.T) {
 		t.Errorf("%.2g of the wave came back", left)
 	}
 }
+
+// A cycle that is never forgotten is a sine, whichever way the equation is stepped.
+func TestACycleCarriesADrivenBoundaryOn(t *testing.T) {
+	for _, pde := range []string{`"heat", "params": {"diffusivity": 1}`, `"wave", "params": {"speed": 1}`, `"burgers", "params": {"viscosity": 1}`} {
+		d := parseDomain(t, `"pde": %s, "mesh": {"interval": [0, 1], "elements": 8}, "boundary": {"left": {"sensor": "A"}}`, pde)
+		times, readings := evenTimes(120, 0.05), noiseReadings(120, 1)
+		for row, time := range times {
+			if readings.Data[row] = 2 + math.Sin(5*time+1); row >= 80 {
+				readings.Data[row] = math.NaN()
+			}
+		}
+		driver := Driver{Jolt: 1e-4, Cycles: []Cycle{{Period: 2 * math.Pi / 5, SD: 1}}}
+		band, _, _ := smoothField(t, d, Setting{Start: Start{Level: 2, SD: 1}, Drivers: map[string]Driver{"A": driver}}, []fem.Point{{}}, 0.01, times, readings)
+		if miss := band.Mean.At(119, 0) - 2 - math.Sin(5*times[119]+1); !(math.Abs(miss) < 0.02 && band.SD.At(119, 0) < 0.02) {
+			t.Errorf("%s: the forecast misses by %.2g ± %.2g", pde, miss, band.SD.At(119, 0))
+		}
+	}
+}

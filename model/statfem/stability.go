@@ -21,10 +21,10 @@ func (d *Domain) CheckStep(gap float64) error {
 	}
 	h := gap / float64(d.Physics.Substeps)
 	explicit, centred := n.newImplicit(), n.newImplicit()
-	if err := explicit.factor(0, n.A); err != nil {
+	if err := explicit.factor(context.Background(), 0, n.A); err != nil {
 		return err
 	}
-	if err := centred.factor(h/2, n.A); err != nil {
+	if err := centred.factor(context.Background(), h/2, n.A); err != nil {
 		return err
 	}
 	y, next, scratch := make([]float64, d.nodalSize()), make([]float64, d.nodalSize()), make([]float64, d.nodalSize())

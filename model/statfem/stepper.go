@@ -125,7 +125,7 @@ func (w *stepper) attempt(ctx context.Context, y []float64, h float64, iteration
 			w.nodal.inertia(w.pushed, w.change)
 			kernel.Axpy(-1, w.pushed, w.correction)
 		}
-		if err := w.factor(w.theta * h); err != nil {
+		if err := w.factor(ctx, w.theta*h); err != nil {
 			return fmt.Errorf("an implicit step failed: %w", err)
 		}
 		w.solvers[0].solve(column(w.correction), w.scratch)
@@ -163,10 +163,10 @@ func (w *stepper) force(dst, y []float64, differentiate bool) {
 }
 
 // solveMass overwrites y with E⁻¹ y.
-func (w *stepper) solveMass(y dense.Matrix, scratch []float64) error {
+func (w *stepper) solveMass(ctx context.Context, y dense.Matrix, scratch []float64) error {
 	if w.mass == nil || w.Domain.Problem.Timing == pdes.Changing {
 		mass := w.nodal.newImplicit()
-		if err := mass.factor(0, w.nodal.A); err != nil {
+		if err := mass.factor(ctx, 0, w.nodal.A); err != nil {
 			return err
 		}
 		w.mass = mass
@@ -176,7 +176,7 @@ func (w *stepper) solveMass(y dense.Matrix, scratch []float64) error {
 }
 
 // factor puts the solver for E + c𝒜 first in line.
-func (w *stepper) factor(c float64) error {
+func (w *stepper) factor(ctx context.Context, c float64) error {
 	kept := 1
 	if w.Linear() {
 		kept = factorsKept
@@ -187,7 +187,7 @@ func (w *stepper) factor(c float64) error {
 			w.solvers = append(w.solvers, w.nodal.newImplicit())
 		}
 		found = len(w.solvers) - 1
-		if err := w.solvers[found].factor(c, w.jacobian); err != nil {
+		if err := w.solvers[found].factor(ctx, c, w.jacobian); err != nil {
 			w.solvers = w.solvers[:found]
 			return err
 		}

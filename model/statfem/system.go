@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"sync"
 
@@ -103,7 +102,7 @@ func (d *Domain) System(ctx context.Context, setting Setting) (*System, error) {
 			return nil, err
 		}
 	}
-	generator, err := s.generator()
+	generator, err := s.generator(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -250,35 +249,4 @@ func (s *System) Step(ctx context.Context, mean []float64, from, to float64) (ka
 	}
 	dense.FlushTiny(coordinates)
 	return flow.transition, err
-}
-
-// VarianceKept is the share of the forcing's variance that lies in the modes which the covariance covers.
-func (s *System) VarianceKept() float64 {
-	d := s.Domain
-	modes := (s.rank - s.firstMode()) / d.order
-	if s.Setting.Process == 0 || d.order*modes == d.states() {
-		return 1
-	}
-	spectrum := s.spectrum(s.Setting.Length)
-	if spectrum == nil {
-		return float64(d.order*modes) / float64(d.states())
-	}
-	kept, total := 0.0, 0.0
-	for k, v := range spectrum {
-		if total += v; k < modes {
-			kept = total
-		}
-	}
-	// The modes that were never computed are counted by Weyl's law: their wavenumbers fill a ball evenly.
-	last, power := len(spectrum)-1, float64(d.Mesh.Dim)/2
-	volume := func(k int) float64 { return math.Pow(s.basis.modes.Wavenumber2[k], power) }
-	perMode := (volume(last) - volume(last/2)) / float64(last-last/2)
-	for k := last + 1; k < d.states()/d.order && spectrum[last] > 0; k++ {
-		beyond := math.Pow(volume(last)+perMode*float64(k-last), 1/power) - s.basis.modes.Wavenumber2[last]
-		total += spectrum[last] * math.Exp(-s.Setting.Length*s.Setting.Length*beyond/2)
-	}
-	if total == 0 {
-		return 1
-	}
-	return kept / total
 }

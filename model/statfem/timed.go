@@ -76,7 +76,7 @@ func (w *stepper) advanceInPieces(ctx context.Context, y []float64, from, to flo
 	t.to, t.least = from, 0
 	for _, cut := range t.cuts {
 		t.now, t.from, t.to = t.to, t.to, cut
-		if err := w.jump(y); err != nil {
+		if err := w.jump(ctx, y); err != nil {
 			return err
 		}
 		substeps := int(math.Ceil(float64(d.Physics.Substeps) * (cut - t.from) / (to - from)))
@@ -88,7 +88,7 @@ func (w *stepper) advanceInPieces(ctx context.Context, y []float64, from, to flo
 }
 
 // jump takes the boundaries to their values at the start of a piece. A jump takes no time, so only the mass ties the rest of the field to it.
-func (w *stepper) jump(y []float64) error {
+func (w *stepper) jump(ctx context.Context, y []float64) error {
 	t, d := w.timed, w.Domain
 	if err := t.course.HeldAt(t.held[0], within(t.from, t.to, 0)); err != nil {
 		return err
@@ -103,7 +103,7 @@ func (w *stepper) jump(y []float64) error {
 	if top.Norm() == 0 {
 		return nil
 	}
-	if err := w.solveMass(column(w.correction), w.scratch); err != nil {
+	if err := w.solveMass(ctx, column(w.correction), w.scratch); err != nil {
 		return err
 	}
 	kernel.Axpy(1, top.Data, y[:top.Rows])
