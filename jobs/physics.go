@@ -31,6 +31,9 @@ func (in *inputs) experimentDomain(ctx context.Context, physics *statfem.Physics
 	if err != nil {
 		return nil, err
 	}
+	if err := in.nameUnits(ctx, domain); err != nil {
+		return nil, err
+	}
 	*physics = domain.Physics
 	return domain, nil
 }

@@ -14,8 +14,8 @@ import (
 type Meta struct {
 	// DT is the time between frames or rows, where the file has none or a wrong one.
 	DT *float64 `json:"dt,omitempty" example:"0.01"`
-	// Window is [from, to]: the span of the file's own times to keep, ends included.
-	Window []float64 `json:"window,omitempty"`
+	// Window is [from, to]: the span of the file's own times to keep, ends included. An end that is null is open.
+	Window Window `json:"window,omitempty" swaggertype:"array,number"`
 	// Crop is the part of the picture to keep: left, top, width and height in pixels.
 	Crop []int `json:"crop,omitempty"`
 	// Corners are the domain's top-left, top-right, bottom-right and bottom-left, each [x, y] in the upright picture. The picture is rectified to them.

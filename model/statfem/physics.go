@@ -44,6 +44,8 @@ type Physics struct {
 	Scheme Scheme `json:"scheme,omitempty"`
 	// Substeps is the number of steps between two rows. Where it stays zero they are chosen as the solution needs.
 	Substeps int `json:"substeps,omitempty"`
+	// Units label the results and plots. Those of the equation's learned parameters follow from x, t and u.
+	Units Units `json:"units,omitempty"`
 }
 
 // MeshSpec is exactly one of an interval, a rectangle and an uploaded mesh.
