@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"cmd"},
 	{"api"},
 	{"jobs"},
-	{"jobs/schedule"},
+	{"jobs/schedule", "jobs/report"},
 	{"jobs/catalogue"},
 	{"model/twin"},
 	{"model/video"},

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/api/client"
 	"github.com/fieldtwin/fieldtwin/jobs"
+	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
+	"github.com/fieldtwin/fieldtwin/jobs/report"
 )
 
 type listCommand struct {
@@ -49,10 +52,13 @@ func (l listCommand) Run(ctx context.Context, c console) error {
 
 // listRow has the fields worth a column, of any collection's items.
 type listRow struct {
-	ID, Kind, Name, Job string
-	Created             time.Time
-	State               jobs.State
-	Progress            jobs.Progress
+	ID, Kind, Name, Job, Waiting string
+	Created                      time.Time
+	State                        jobs.State
+	Progress                     jobs.Progress
+	Inputs                       []catalogue.Ref
+	// A job has a Result, a model has Info, and a twin has Parameters and Physics.
+	Spec, Result, Info, Parameters, Physics json.RawMessage
 }
 
 func (r listRow) details() string {
@@ -60,8 +66,26 @@ func (r listRow) details() string {
 	if r.State == jobs.Running {
 		words = append(words, fmt.Sprintf("%.0f%%", 100*r.Progress.Fraction))
 	}
+	for _, input := range r.Inputs {
+		words = append(words, input.Name)
+	}
 	if r.Job != "" {
 		words = append(words, "from job", r.Job)
 	}
+	if verdict := cmp.Or(r.Waiting, r.verdict()); verdict != "" {
+		words = append(words, "·", verdict)
+	}
 	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+}
+
+func (r listRow) verdict() string {
+	result, spec := r.Result, r.Spec
+	switch {
+	case r.Info != nil:
+		result = r.Info
+	case r.Parameters != nil:
+		result, spec = fmt.Appendf(nil, `{"parameters": %s}`, r.Parameters), fmt.Appendf(nil, `{"twin": {"physics": %s}}`, r.Physics)
+	}
+	verdict, _ := report.Read(result, spec) // A result that cannot be read has none, and is still listed.
+	return verdict.Brief()
 }

@@ -26,6 +26,7 @@ import (
 type commands struct {
 	Demo     demoCommand     `cmd:"" help:"Film a travelling pulse, train on it, and forecast a clip that it has never seen."`
 	Run      runCommand      `cmd:"" help:"Upload a file, fit it and forecast it, in one go."`
+	Rerun    rerunCommand    `cmd:"" help:"Run a server's job again, with a change and no second upload."`
 	Serve    serveCommand    `cmd:"" help:"Serve the web page and the API, and run jobs."`
 	Worker   workerCommand   `cmd:"" help:"Run a server's jobs, on this machine or another."`
 	List     listCommand     `cmd:"" help:"List a server's jobs, datasets, models or twins."`

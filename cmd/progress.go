@@ -23,11 +23,16 @@ var errCanceled = errors.New("the job was cancelled")
 // runJob submits a spec and follows it with a progress bar. It cancels the job
 // if ctx ends, and returns an error unless the job succeeds.
 func runJob(ctx context.Context, c console, server *client.Client, spec any) (jobs.Job, error) {
+	return startJob(ctx, c, server, func(ctx context.Context) (jobs.Job, error) { return server.Submit(ctx, spec) })
+}
+
+// startJob is runJob for any way of getting a job.
+func startJob(ctx context.Context, c console, server *client.Client, start func(context.Context) (jobs.Job, error)) (jobs.Job, error) {
 	// An interrupt must not lose the id of a job that the server has accepted.
 	steady, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(5*time.Second, cancel) })()
-	queued, err := server.Submit(steady, spec)
+	queued, err := start(steady)
 	if err != nil {
 		return queued, err
 	}
@@ -97,7 +102,7 @@ func (m *meter) show(job jobs.Job, now time.Time) {
 func (m *meter) caption(job jobs.Job, now time.Time) string {
 	p := job.Progress
 	if job.State == jobs.Queued {
-		return job.Kind + ": queued"
+		return printable(job.Kind + ": " + cmp.Or(job.Waiting, "queued"))
 	}
 	if job.Attempts != m.attempt || m.fraction == 0 || p.Fraction < m.fraction {
 		m.attempt, m.since, m.fraction = job.Attempts, now, p.Fraction

@@ -29,17 +29,25 @@ func readRecipe(path string) (r recipe, err error) {
 	if err != nil {
 		return r, err
 	}
-	if !json.Valid(text) {
-		written := text
-		if text, err = yamlToJSON(written); err != nil {
-			return r, fault.Invalid("", "%s is neither JSON nor YAML: %v%s", path, err, likelySlip(written))
-		}
-		if string(text) == "null" {
-			return r, fault.Invalid("", "%s is empty", path)
-		}
+	if text, err = asJSON(text, path); err == nil {
+		err = strict.Decode(text, &r)
 	}
-	err = strict.Decode(text, &r)
 	return r, err
+}
+
+// asJSON takes JSON or YAML. A refusal names its source.
+func asJSON(written []byte, source string) ([]byte, error) {
+	if json.Valid(written) {
+		return written, nil
+	}
+	text, err := yamlToJSON(written)
+	if err != nil {
+		return nil, fault.Invalid("", "%s is neither JSON nor YAML: %v%s", source, err, likelySlip(written))
+	}
+	if string(text) == "null" {
+		return nil, fault.Invalid("", "%s is empty", source)
+	}
+	return text, nil
 }
 
 // likelySlip names what pasting and editors leave in a spec, as the parser's own message does not.

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/fieldtwin/fieldtwin/api/client"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
@@ -56,14 +54,8 @@ func (r runCommand) Run(ctx context.Context, c console) error {
 	if err := r.uploadFiles(ctx, server, plan); err != nil {
 		return err
 	}
-	finished, err := r.runJobs(ctx, c, server, plan.Spec)
-	if r.JSON && len(finished) > 0 {
-		return errors.Join(err, c.printJSON(finished))
-	}
-	if err == nil {
-		fmt.Fprintln(c.out, "The results are in", r.Out)
-	}
-	return err
+	results := newResults(c, server, r.Out, r.JSON)
+	return results.close(runJobs(ctx, results, plan.Spec))
 }
 
 // uploadFiles writes the ids of the new datasets into the recipe.
@@ -108,71 +100,44 @@ func (r runCommand) uploadFile(ctx context.Context, server *client.Client, path 
 	return server.Upload(ctx, name, file, meta)
 }
 
-// runJobs runs the spec's job and, after a training, its forecast. It returns those that reached an end, by kind.
-func (r runCommand) runJobs(ctx context.Context, c console, server *client.Client, spec jobs.Spec) (map[string]jobs.Job, error) {
-	finished := map[string]jobs.Job{}
-	run := func(spec jobs.Spec) error {
-		job, err := runJob(ctx, c, server, spec)
-		if job.State.Final() {
-			finished[job.Kind] = job
-		}
+// runJobs runs the spec's job and, after a training, its forecast.
+func runJobs(ctx context.Context, results results, spec jobs.Spec) error {
+	if spec.Train != nil {
+		return trainAndForecast(ctx, results, spec)
+	}
+	_, err := results.submit(ctx, spec)
+	return err
+}
+
+// trainAndForecast leaves the forecast to the server, which checks it before the training, unless it has a start of its own.
+func trainAndForecast(ctx context.Context, results results, spec jobs.Spec) error {
+	train, f := spec.Train, spec.Forecast
+	spec.Forecast = nil
+	switch {
+	case f == nil && train.Forecast == nil:
+		footage, err := client.Get[jobs.Dataset](ctx, results.server, "/v1/datasets/"+train.Dataset)
 		if err != nil {
 			return err
 		}
-		return r.save(ctx, c, server, job)
-	}
-	if spec.Train == nil {
-		return finished, run(spec)
-	}
-	forecast := spec.Forecast
-	spec.Forecast = nil
-	if err := run(spec); err != nil {
-		return finished, err
-	}
-	forecast, err := forecastAfter(ctx, server, spec.Train, finished["train"], forecast)
-	if err != nil {
-		return finished, err
-	}
-	return finished, run(jobs.Spec{Forecast: forecast})
-}
-
-// forecastAfter points a forecast at a training's model and, unless it has a
-// start of its own, at the same footage. The default goes on for half a clip.
-func forecastAfter(ctx context.Context, server *client.Client, train *jobs.TrainSpec, trained jobs.Job, forecast *jobs.ForecastSpec) (*jobs.ForecastSpec, error) {
-	if forecast == nil {
-		footage, err := client.Get[jobs.Dataset](ctx, server, "/v1/datasets/"+train.Dataset)
-		if err != nil {
-			return nil, err
+		if footage.Video != nil {
+			train.Forecast = &jobs.FollowingForecast{Steps: (footage.Video.LongestClip + 1) / 2}
 		}
-		forecast = &jobs.ForecastSpec{Steps: (footage.Video.LongestClip + 1) / 2}
+	case f != nil && train.Forecast != nil:
+		return fault.Invalid("forecast", "is given twice, in train and beside it")
+	case f != nil && f.Dataset == "" && f.Sensors == "" && f.Initial == nil && f.InitialRate == nil:
+		train.Forecast, f = &jobs.FollowingForecast{Steps: f.Steps, DT: f.DT, FillGaps: f.FillGaps, Clip: f.Clip, Samples: f.Samples, Seed: f.Seed}, nil
 	}
-	if forecast.Dataset == "" && forecast.Initial == nil {
-		forecast.Dataset, forecast.Sensors = train.Dataset, cmp.Or(forecast.Sensors, train.Sensors)
+	trained, err := results.submit(ctx, spec)
+	if err != nil || f == nil {
+		return err
 	}
 	var result jobs.TrainResult
-	err := json.Unmarshal(trained.Result, &result)
-	forecast.Model = result.Model
-	return forecast, err
-}
-
-// save writes a job's artifacts, and the job itself as KIND.json.
-func (r runCommand) save(ctx context.Context, c console, server *client.Client, job jobs.Job) error {
-	var names []string
-	for _, artifact := range job.Artifacts {
-		// Making an MP4 takes longer than most simulations, and the GIF shows the same.
-		if filepath.Ext(artifact.Name) != ".mp4" || job.Kind == "forecast" {
-			names = append(names, artifact.Name)
-		}
-	}
-	if _, err := saveArtifacts(ctx, server, job, r.Out, names...); err != nil {
+	if err := json.Unmarshal(trained.Result, &result); err != nil {
 		return err
 	}
-	text, err := json.MarshalIndent(job, "", "  ")
-	if err == nil {
-		err = os.WriteFile(filepath.Join(r.Out, filepath.Base(job.Kind)+".json"), append(text, '\n'), 0o666)
+	if f.Model = result.Model; f.Dataset == "" && f.Initial == nil {
+		f.Dataset = train.Dataset
 	}
-	if err != nil || r.JSON {
-		return err
-	}
-	return printResult(c, job)
+	_, err = results.submit(ctx, jobs.Spec{Forecast: f})
+	return err
 }

@@ -46,7 +46,7 @@ func TestRunPrintsWhatSensorsDetermine(t *testing.T) {
 	// Older YAML would read these sensors' names as true and 1.
 	recipe := "meta: {sensors: {y: 0.2, 01: 0.7}}\nassimilate: {physics: {pde: heat, params: {diffusivity: 0.1}, learn: [diffusivity], mesh: {interval: [0, 1], elements: 8}}}"
 	code, stdout, stderr := invoke(t, "run", tempFile(t, "spec.yaml", recipe), tempFile(t, "log.csv", table), "--out", t.TempDir())
-	if code != 0 || !strings.HasPrefix(stdout, "diffusivity = ") {
+	if code != 0 || !strings.HasPrefix(stdout, "diffusivity = ") || !strings.Contains(stdout, "report.html") {
 		t.Errorf("exit code %d, with %s\n%s", code, stdout, stderr)
 	}
 }

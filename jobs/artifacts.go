@@ -28,13 +28,21 @@ var hasFFmpeg = ffmpeg.CanEncode
 // offered lists the stored artifacts and, where ffmpeg is installed, an MP4 beside each GIF.
 func offered(stored []Artifact) []Artifact {
 	all := []Artifact{}
-	for _, a := range stored {
+	for _, a := range slices.SortedStableFunc(slices.Values(stored), byPage) {
 		all = append(all, a)
 		if stem, isGIF := strings.CutSuffix(a.Name, ".gif"); isGIF && hasFFmpeg() {
 			all = append(all, Artifact{Name: stem + ".mp4", MediaType: mediaType(".mp4")})
 		}
 	}
 	return all
+}
+
+// byPage orders files by name, but sensors.png before sensors-2.png, and that before sensors-10.png.
+func byPage(a, b Artifact) int {
+	series := func(file Artifact) string {
+		return strings.TrimRight(strings.TrimSuffix(file.Name, path.Ext(file.Name)), "-0123456789") + path.Ext(file.Name)
+	}
+	return cmp.Or(cmp.Compare(series(a), series(b)), cmp.Compare(len(a.Name), len(b.Name)))
 }
 
 // OpenArtifact opens a file of a job that has succeeded.

@@ -54,6 +54,9 @@ func (s *Service) compute(ctx context.Context, task *schedule.Attempt) (made sch
 	if made.Result, err = encodeFinite("result", result); err != nil {
 		return made, err
 	}
+	if err := a.writeReport(ctx, made.Result); err != nil {
+		return made, err
+	}
 	if model := a.model.Load(); model != nil {
 		if made.Model, err = encodeFinite("model", model); err == nil {
 			made.Next, err = a.nextJob(ctx, k, *model)

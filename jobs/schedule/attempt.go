@@ -100,3 +100,10 @@ func (a *Attempt) AddArtifact(file Artifact) {
 	a.artifacts = append(slices.DeleteFunc(a.artifacts, func(old Artifact) bool { return old.Name == file.Name }), file)
 	slices.SortFunc(a.artifacts, func(p, q Artifact) int { return strings.Compare(p.Name, q.Name) })
 }
+
+// Artifacts lists the files that have been stored so far.
+func (a *Attempt) Artifacts() []Artifact {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.artifacts)
+}
