@@ -12,6 +12,7 @@ import (
 //
 //	@Summary	Upload a video, a table of sensor readings or a mesh
 //	@Description	The answer shows what was understood. The two parts may come in either order.
+//	@Description	The example's `meta` places the sensors of [rod.csv](/swagger/rod.csv). One for a video is `{"crop": [40, 0, 200, 120], "window": [1.5, null]}`.
 //	@Tags	datasets
 //	@Security	Token
 //	@Produce	json

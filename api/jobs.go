@@ -13,11 +13,19 @@ import (
 //
 //	@Summary	Start a job
 //	@Description	Whatever can be checked is checked now. A job that is accepted is never lost.
+//	@Description	The example fits the sensors of [rod.csv](/swagger/rod.csv). This fits a video of a pendulum, and forecasts it:
+//	@Description	```
+//	@Description	{"train": {"dataset": "PASTE-THE-ID", "forecast": {"steps": 40}, "physics": {"pde": "oscillator", "params": {"frequency": 1}, "learn": ["frequency"]}}}
+//	@Description	```
+//	@Description	This needs no data:
+//	@Description	```
+//	@Description	{"simulate": {"initial": "exp(-200*(x-0.3)^2)", "dt": 0.02, "steps": 100, "physics": {"pde": "wave", "params": {"speed": 1}, "mesh": {"interval": [0, 1]}}}}
+//	@Description	```
 //	@Tags	jobs
 //	@Security	Token
 //	@Produce	json
 //	@Accept	json
-//	@Param	spec	body	jobs.Spec	true	"Exactly one of train, forecast, simulate and assimilate"
+//	@Param	spec	body	jobs.Spec	true	"Exactly one kind of job"
 //	@Param	Idempotency-Key	header	string	false	"Makes a resent request return the same job"
 //	@Success	202	{object}	jobs.Job
 //	@Header	202	{string}	Location	"The job's URL"
@@ -138,9 +146,9 @@ func (h *handlers) cancelJob(c *gin.Context) {
 //	@Description	Range and If-None-Match are honoured.
 //	@Tags	jobs
 //	@Security	Token
-//	@Produce	octet-stream,gif,png,video/mp4,text/csv
+//	@Produce	octet-stream,gif,png,video/mp4,text/csv,html
 //	@Param	id	path	string	true	"The job's id"
-//	@Param	name	path	string	true	"A name from the job's artifacts"	default(field.npz)
+//	@Param	name	path	string	true	"A name from the job's artifacts"	default(report.html)
 //	@Success	200	{file}	file
 //	@Success	206	{file}	file
 //	@Success	304

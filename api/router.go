@@ -56,7 +56,13 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 //	@title						fieldtwin
 //	@version					1
 //	@description				Fit physics to a video or to sensors, then estimate and forecast the whole field.
-//	@description				Upload a dataset, post a job, follow it, and download its artifacts. Errors are RFC 9457 problems.
+//	@description				Errors are RFC 9457 problems.
+//	@description
+//	@description				The examples fit [rod.csv](/swagger/rod.csv), a simulated rod whose diffusivity is 3.4e-5 m²/s. Save it, and then try:
+//	@description				1. `POST /v1/datasets` with that file.
+//	@description				2. `POST /v1/jobs`, with the dataset's `id` in place of `PASTE-THE-ID`.
+//	@description				3. `GET /v1/jobs/{id}`, until its `state` is `succeeded`. Then download `report.html` from its artifacts.
+//	@description				4. `POST /v1/twins` with the job's `id`, and send the twin observations.
 //	@securityDefinitions.apikey	Token
 //	@in							header
 //	@name						Authorization
@@ -114,6 +120,7 @@ func (h *handlers) routeData(v1 gin.IRoutes) {
 	v1.Match(download, "/jobs/:id/artifacts/:name", h.getArtifact)
 	v1.DELETE("/jobs/:id", h.deleteJob)
 
+	h.routeViewing(v1)
 	h.routeTwins(v1)
 }
 

@@ -19,6 +19,9 @@ func mountSwagger(router gin.IRoutes) {
 			c.Redirect(http.StatusFound, "index.html")
 		case "/doc.json":
 			c.Data(http.StatusOK, "application/json", swagger.JSON)
+		case "/rod.csv":
+			c.Header("Content-Disposition", "attachment")
+			c.Data(http.StatusOK, "text/csv", swagger.Rod())
 		default:
 			viewer(c)
 		}

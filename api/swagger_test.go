@@ -18,6 +18,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/api"
 	"github.com/fieldtwin/fieldtwin/docs/swagger"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
 
 // swaggerFile is the description, made strict: a field that it does not list is an error.
@@ -105,7 +106,7 @@ func conforms(request *http.Request, response *http.Response) error {
 	return errors.New("no body is documented")
 }
 
-func TestSwaggerFileIsValidAndItsExampleRuns(t *testing.T) {
+func TestSwaggerFileIsValidAndItsExamplesAreAccepted(t *testing.T) {
 	doc, err := swaggerFile()
 	succeed(t, err)
 	succeed(t, doc.Validate(t.Context()))
@@ -116,10 +117,21 @@ func TestSwaggerFileIsValidAndItsExampleRuns(t *testing.T) {
 			t.Errorf("%s gave %d", route, got.Status)
 		}
 	}
-	served := decoded[struct {
-		Definitions map[string]struct{ Example json.RawMessage }
-	}](t, ask(t, server, "GET /swagger/doc.json", "").Body)
-	finishJob(t, server, string(served.Definitions["jobs.Spec"].Example))
+	// The examples in the boxes are run on Swagger's own page. These are the ones in the text.
+	examples := regexp.MustCompile(`(?m)^\{"(\w+)".*$`).FindAllStringSubmatch(doc.Paths.Find("/v1/jobs").Post.Description, -1)
+	clip := testbed.Must(server.Upload(t.Context(), "swing.npy", bytes.NewReader(webSwing(t)), json.RawMessage(`{"dt": 0.05}`)))(t)
+	table := testbed.Must(server.Upload(t.Context(), "rod.csv", bytes.NewReader(swagger.Rod()), json.RawMessage(`{"sensors": {"T1": 0, "T2": 0.03, "T3": 0.06, "T4": 0.1}}`)))(t)
+	for _, example := range examples {
+		id := table.ID
+		if example[1] == "train" {
+			id = clip.ID
+		}
+		job := testbed.Must(server.Submit(t.Context(), json.RawMessage(strings.Replace(example[0], "PASTE-THE-ID", id, 1))))(t)
+		_, _ = server.Cancel(t.Context(), job.ID) // It may have ended already.
+	}
+	if len(examples) < 2 {
+		t.Errorf("the examples are %q", examples)
+	}
 }
 
 func TestEveryDocumentedRouteExistsAndNeedsTheToken(t *testing.T) {
