@@ -14,6 +14,8 @@ import (
 type decoder struct {
 	surface       bool
 	behind, front still.Image
+	// doubts are the variances of the pixels of behind and of front. They are large where the outline never uncovers one.
+	doubts [2]still.Image
 	// usual and spread are the mean and the standard deviation of the prior on a crossing's shape.
 	usual, spread crossing
 	// noise is that of the values near the outline, and misfit their mean cost in the usual column.
@@ -39,8 +41,16 @@ func (d *decoder) unknowns() int {
 // trace finds the outline in every column of a frame.
 func (d *decoder) trace(frame still.Image) []column {
 	columns := make([]column, frame.Width)
-	for x, start := range d.search(frame) {
-		if columns[x] = d.fit(frame, x, start); !columns[x].seen {
+	starts := d.search(frame)
+	for x, start := range starts {
+		columns[x] = d.fit(frame, x, start)
+	}
+	seen := make([]bool, len(columns))
+	for x, c := range columns {
+		seen[x] = c.seen
+	}
+	for x, start := range starts {
+		if columns[x].seen = seen[x] && !isolated(seen, x); !columns[x].seen {
 			columns[x].crossing = d.usual
 			columns[x].crossing[row] = start
 		}
@@ -48,12 +58,24 @@ func (d *decoder) trace(frame still.Image) []column {
 	return columns
 }
 
+// isolated reports whether most of a column's neighbours are unseen. Of the columns behind a hand, a few fit by chance.
+func isolated(seen []bool, x int) bool {
+	const reach = 4
+	near, count := seen[max(x-reach, 0):min(x+reach+1, len(seen))], 0
+	for _, is := range near {
+		if is {
+			count++
+		}
+	}
+	return 2*count <= len(near)
+}
+
 // margin is how many pixels beyond its reach an outline is fitted to, so that it can move and widen.
 const margin = 2
 
 // fit finds a column's likeliest crossing by Gauss-Newton steps.
 func (d *decoder) fit(frame still.Image, x int, start float64) column {
-	const steps, settled = 10, 0.005
+	const steps, settled = 10, 0.01
 	c := column{crossing: d.usual}
 	c.crossing[row] = start
 	// Until the profile is in place, its own misfit must not be taken for specks.
@@ -62,7 +84,7 @@ func (d *decoder) fit(frame still.Image, x int, start float64) column {
 	for range steps {
 		p, precision := newProfile(c.crossing, d.surface), 1/(d.noise*d.noise+doubt*doubt)
 		normal = still.Normal{Size: d.unknowns()}
-		d.eachValue(frame, x, p, func(_ int, residual, contrast, _ float64, slopes *crossing) {
+		d.eachValue(frame, x, p, func(_ int, residual, contrast, _ float64, slopes crossing) {
 			weight := precision * still.Weight(residual*residual*precision)
 			normal.Add(slopes[:normal.Size], residual/contrast, weight*contrast*contrast)
 		})
@@ -101,36 +123,47 @@ func (d *decoder) contrast(x int, at float64) (most float64) {
 }
 
 // eachValue visits the values of a column that lie near a profile and could show it.
-func (d *decoder) eachValue(frame still.Image, x int, p profile, visit func(index int, residual, contrast, cover float64, slopes *crossing)) {
+func (d *decoder) eachValue(frame still.Image, x int, p profile, visit func(index int, residual, contrast, cover float64, slopes crossing)) {
 	from, to := p.rows(margin, frame.Height)
 	for y := from; y < to; y++ {
 		cover, slopes := p.cover(y)
 		for i := frame.Index(x, y); i < frame.Index(x+1, y); i++ {
 			if contrast := float64(d.front.Pix[i] - d.behind.Pix[i]); contrast != 0 && !still.Missing(frame.Pix[i]) {
-				visit(i, float64(frame.Pix[i]-d.behind.Pix[i])-cover*contrast, contrast, cover, &slopes)
+				visit(i, float64(frame.Pix[i]-d.behind.Pix[i])-cover*contrast, contrast, cover, slopes)
 			}
 		}
 	}
 }
 
 // judge decides whether a fitted crossing is the outline, and not a hand's edge or the noise of a column that it has left.
+// It adds to the row's variance what the errors of the two pictures do to it.
 func (d *decoder) judge(frame still.Image, x int, c *column) {
 	p := newProfile(c.crossing, d.surface)
-	var count, with, allBehind, allFront float64
-	d.eachValue(frame, x, p, func(_ int, residual, contrast, cover float64, _ *crossing) {
-		cost := func(r float64) float64 { return still.Cost(r * r / (d.noise * d.noise)) }
-		count, with = count+1, with+cost(residual)
-		allBehind, allFront = allBehind+cost(residual+cover*contrast), allFront+cost(residual+(cover-1)*contrast)
+	var count, pull, lasting float64
+	var with, misfit, allBehind, allFront still.Costs
+	// In the misfit, a speck counts as no more than five standard deviations.
+	const speck = 5 * 5
+	precision := 1 / (d.noise * d.noise)
+	d.eachValue(frame, x, p, func(i int, residual, contrast, cover float64, slopes crossing) {
+		behind, front := residual+cover*contrast, residual+(cover-1)*contrast
+		with.Add(residual * residual * precision)
+		misfit.Add(min(residual*residual*precision, speck))
+		allBehind.Add(behind * behind * precision)
+		allFront.Add(front * front * precision)
+		count++
+		slope, pixel := contrast*slopes[row], i/frame.Channels
+		pull += slope * slope
+		lasting += slope * slope * ((1-cover)*(1-cover)*float64(d.doubts[0].Pix[pixel]) + cover*cover*float64(d.doubts[1].Pix[pixel]))
 	})
-	c.misfit = with / count
+	c.misfit = misfit.Sum() / count
 	// The outline must beat its absence by more than its numbers could by chance, at a nat each.
-	stands := min(allBehind, allFront)-with > float64(d.unknowns())
-	// Noise three times the usual, or an outlier in every fourth value, costs about 2 nats a value more.
+	stands := min(allBehind.Sum(), allFront.Sum())-with.Sum() > float64(d.unknowns())
+	// Noise three times the usual, or a speck in every third value, costs 2 nats a value more.
 	fits := c.misfit < d.misfit+2
 	inside := p.row-p.half > -0.5 && p.row+p.half < float64(frame.Height)-0.5
 	const unlike = 3
 	c.seen = stands && fits && inside && math.Abs(c.crossing[area]-d.usual[area]) < math.Log(unlike)
-	if d.hardEdged() {
+	if c.variances[row] += lasting / (pull * pull); d.hardEdged() {
 		c.variances[row] = 1.0 / 12
 	}
 }

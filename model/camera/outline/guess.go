@@ -2,6 +2,7 @@ package outline
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/model/camera/still"
@@ -10,31 +11,37 @@ import (
 // vague is the spread of a shape of which little is known: a factor of two.
 var vague = crossing{softness: math.Ln2, halfWidth: math.Ln2, area: math.Ln2}
 
-// guessSurface starts from the two extremes as the two sides.
-func guessSurface(above, below still.Image, noise float64) *decoder {
-	d := &decoder{surface: true, behind: above.Clone(), front: below.Clone(), spread: vague, misfit: math.Inf(1)}
-	var contrasts []float64
-	for y := range above.Height {
-		for x := range above.Width {
-			// The extremes of a pixel that the surface never reaches differ by its noise alone: 2.3 standard deviations.
-			if contrast := d.contrast(x, float64(y)); contrast > 5*noise {
-				contrasts = append(contrasts, contrast)
-			} else {
-				copy(d.front.Pix[above.Index(x, y):above.Index(x+1, y)], above.Pix[above.Index(x, y):])
-			}
-		}
+func newDecoder(behind still.Image, noise float64) *decoder {
+	none := still.NewMap(behind.Picture)
+	return &decoder{behind: behind, doubts: [2]still.Image{none, none}, spread: vague, noise: noise, misfit: math.Inf(1)}
+}
+
+// guessSurface starts from the two extremes as the two sides. The lower lies in a direction of colour from the upper.
+func guessSurface(above, below still.Image, direction still.Colour, noise float64) *decoder {
+	contrasts, peaks := direction.Lead(below, above), make([]float64, above.Width)
+	for p, v := range contrasts.Pix {
+		peaks[p%above.Width] = max(peaks[p%above.Width], float64(v))
 	}
-	if contrasts == nil {
+	// The extremes of a pixel that the surface never reaches differ by its noise, 2.3 standard deviations, or by a passing
+	// shadow, or by a fainter edge, such as the far side of the water.
+	usual := still.Median(slices.Clone(peaks))
+	if usual <= 5*noise {
 		return nil
 	}
-	d.noise = noise
+	d := newDecoder(above.Clone(), max(noise, usual/4))
+	d.surface, d.front = true, above.Clone()
+	for p, v := range contrasts.Pix {
+		if float64(v) > max(5*noise, usual/3, peaks[p%above.Width]*2/3) {
+			copy(d.front.Pix[p*above.Channels:(p+1)*above.Channels], below.Pix[p*above.Channels:])
+		}
+	}
 	return d
 }
 
 // guessLine starts from one extreme as the wall, with a line that lies towards the other in colour. Where the line hardly
 // moves, that wall still holds most of it. So the wall is painted over along its path, and the line is measured again.
 func guessLine(sample still.Sample, wall still.Image, direction still.Colour, noise float64) *decoder {
-	d := &decoder{behind: wall, spread: vague, noise: noise, misfit: math.Inf(1)}
+	d := newDecoder(wall, noise)
 	var contrast float64
 	for range 3 {
 		traces, peaks := make([][]column, len(sample)), make([][]float64, len(sample))
@@ -74,10 +81,7 @@ func guessLine(sample still.Sample, wall still.Image, direction still.Colour, no
 // ridge follows the path on which a frame differs most from the wall in a direction of colour. It gives each column's
 // peak, and the middle and half width of the run of pixels that reach half of that.
 func ridge(frame, wall still.Image, direction still.Colour, noise float64) (trace []column, peaks []float64) {
-	lead := still.NewMap(frame.Picture)
-	for p := range lead.Pix {
-		lead.Pix[p] = direction.Along(frame.Pix[p*frame.Channels:(p+1)*frame.Channels], wall.Pix[p*frame.Channels:])
-	}
+	lead := direction.Lead(frame, wall)
 	evidence := newEvidence(frame.Width, frame.Height)
 	for p, v := range lead.Blurred(0, 1).Pix {
 		evidence.Pix[p%frame.Width*frame.Height+p/frame.Width] = temper(v / float32(noise))

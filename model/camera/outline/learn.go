@@ -25,8 +25,8 @@ func calibrate(ctx context.Context, survey *still.Survey) (*decoder, [][]column,
 	for _, guess := range []func() *decoder{
 		func() *decoder { return guessLine(few, extremes.Low, extremes.Direction, noise) },
 		func() *decoder { return guessLine(few, extremes.High, opposite, noise) },
-		func() *decoder { return guessSurface(extremes.Low, extremes.High, noise) },
-		func() *decoder { return guessSurface(extremes.High, extremes.Low, noise) },
+		func() *decoder { return guessSurface(extremes.Low, extremes.High, extremes.Direction, noise) },
+		func() *decoder { return guessSurface(extremes.High, extremes.Low, opposite, noise) },
 	} {
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
@@ -46,11 +46,13 @@ func calibrate(ctx context.Context, survey *still.Survey) (*decoder, [][]column,
 	return best, best.learn(sample, noise, 2, 2), ctx.Err()
 }
 
+// redraw keeps to the usual shape, or a line would win by its two more numbers in each column.
 func (d *decoder) redraw(dst still.Image, trace []column) {
 	copy(dst.Pix, d.behind.Pix)
 	for x, c := range trace {
-		if c.seen || d.surface {
-			d.paint(dst, x, c.crossing)
+		if usual := d.usual; c.seen || d.surface {
+			usual[row] = c.crossing[row]
+			d.paint(dst, x, usual)
 		}
 	}
 }
@@ -108,18 +110,21 @@ func (d *decoder) uncover(sample still.Sample, traces [][]column) {
 	}
 	above := func(k, x, y int) bool { return int32(y) < spans[k*width+x][0] }
 	below := func(k, x, y int) bool { return int32(y) >= spans[k*width+x][1] }
+	// What the outline never leaves lies up to this far from what it does.
+	gap := int(newProfile(d.usual, d.surface).reach() + 1)
 	if d.surface {
-		d.behind, d.front = sample.Median(above), sample.Median(below)
+		d.behind, d.doubts[0] = sample.Uncovered(above, gap)
+		d.front, d.doubts[1] = sample.Uncovered(below, gap)
 		return
 	}
-	d.behind = sample.Median(func(k, x, y int) bool { return above(k, x, y) || below(k, x, y) })
+	d.behind, d.doubts[0] = sample.Uncovered(func(k, x, y int) bool { return above(k, x, y) || below(k, x, y) }, gap)
 }
 
 // eachSeen visits the values near the outline in one column of every frame that shows it there, with their weights.
 func (d *decoder) eachSeen(sample still.Sample, traces [][]column, x int, visit func(index int, residual, contrast, cover, weight float64)) {
 	for k, frame := range sample {
 		if c := traces[k][x]; c.seen {
-			d.eachValue(frame, x, newProfile(c.crossing, d.surface), func(i int, residual, contrast, cover float64, _ *crossing) {
+			d.eachValue(frame, x, newProfile(c.crossing, d.surface), func(i int, residual, contrast, cover float64, _ crossing) {
 				visit(i, residual, contrast, cover, still.Weight(residual*residual/(d.noise*d.noise)))
 			})
 		}
@@ -212,7 +217,7 @@ func (d *decoder) learnNoise(sample still.Sample, traces [][]column, least float
 		for k, frame := range sample {
 			if c := traces[k][x]; c.seen {
 				var squares, weights float64
-				d.eachValue(frame, x, newProfile(c.crossing, d.surface), func(_ int, residual, contrast, _ float64, slopes *crossing) {
+				d.eachValue(frame, x, newProfile(c.crossing, d.surface), func(_ int, residual, contrast, _ float64, slopes crossing) {
 					weight := contrast * contrast * slopes[row] * slopes[row]
 					squares, weights = squares+weight*residual*residual, weights+weight
 				})

@@ -93,13 +93,14 @@ type stored struct {
 	Rig           still.Stored
 	Surface       bool
 	Behind, Front []float32
+	Doubts        [2][]float32
 	Usual, Spread [4]float64
 	Noise, Misfit float64
 }
 
 func (c *outlined) Store() (camera.Stored, error) {
 	d := c.decoder
-	return camera.Pack(name, version, stored{c.Stored(), d.surface, d.behind.Pix, d.front.Pix, d.usual, d.spread, d.noise, d.misfit})
+	return camera.Pack(name, version, stored{c.Stored(), d.surface, d.behind.Pix, d.front.Pix, [2][]float32{d.doubts[0].Pix, d.doubts[1].Pix}, d.usual, d.spread, d.noise, d.misfit})
 }
 
 func load(packed camera.Stored, domain *statfem.Domain) (camera.Camera, error) {
@@ -107,6 +108,8 @@ func load(packed camera.Stored, domain *statfem.Domain) (camera.Camera, error) {
 	if err := packed.Unpack(version, &s); err != nil {
 		return nil, err
 	}
-	d := &decoder{s.Surface, s.Rig.Image(s.Behind), s.Rig.Image(s.Front), s.Usual, s.Spread, s.Noise, s.Misfit}
+	d := newDecoder(s.Rig.Image(s.Behind), s.Noise)
+	d.surface, d.front, d.usual, d.spread, d.misfit = s.Surface, s.Rig.Image(s.Front), s.Usual, s.Spread, s.Misfit
+	d.doubts[0].Pix, d.doubts[1].Pix = s.Doubts[0], s.Doubts[1]
 	return newCamera(s.Rig.Load(sites{d}), d, domain), nil
 }

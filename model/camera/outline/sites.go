@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"image"
 	"math"
 
 	"github.com/fieldtwin/fieldtwin/model/camera/still"
@@ -46,6 +47,15 @@ func (s sites) Read(frame still.Image, heights, variances, _ []float64) {
 		}
 		if precision > 0 {
 			heights[site], variances[site] = s.flip(sum/precision), 1/precision
+		}
+	}
+}
+
+// Hide drops the heights that lie in a part of the picture.
+func (s sites) Hide(heights []float64, part image.Rectangle) {
+	for site, height := range heights {
+		if !math.IsNaN(height) && image.Pt(int(s.middle(site)), int(s.flip(height))).In(part) {
+			heights[site] = math.NaN()
 		}
 	}
 }

@@ -14,33 +14,44 @@ func Quantum(footage *camera.Footage) float64 {
 	return max(white-black, math.SmallestNonzeroFloat32*1e20) / math.MaxUint8
 }
 
-// newStage steadies some frames against one of them, and then against their median. It uses the sample's memory.
+// newStage steadies some frames against one of them, and then against their median. It reads them into the sample's memory.
 func newStage(footage *camera.Footage, sample Sample, picked []camera.Index) *Stage {
 	// Compression and drawing programs leave still parts with no noise at all, and the edges of moving ones with some.
 	least := Quantum(footage) / 2
-	s := &Stage{Low: float32(footage.Low), High: float32(footage.High), Shakes: true, Scatter: NewImage(footage.Picture)}
-	for i := range s.Scatter.Pix {
-		s.Scatter.Pix[i] = float32(least)
+	few := pick(picked, camera.Spread(len(picked), fewestSampled))
+	cores.Do(len(few), func(k int) { footage.Read(sample[k].Pix, few[k].Clip, few[k].Frame) })
+	fixed := Stage{Still: sample[:len(few)].ordinary().Clone(), Scatter: NewImage(footage.Picture), Low: float32(footage.Low), High: float32(footage.High)}
+	for i := range fixed.Scatter.Pix {
+		fixed.Scatter.Pix[i] = float32(least)
 	}
-	read := func(k int) { footage.Read(sample[k].Pix, picked[k].Clip, picked[k].Frame) }
-	cores.Do(len(sample), read)
-	s.Still = sample.ordinary().Clone()
-	s.prepare()
-	s.Shakes = s.shaken(sample.Few(24))
-	for range 2 {
-		s.prepare()
-		conditions := make([][]float64, len(sample))
-		cores.Do(len(sample), func(k int) {
-			conditions[k] = make([]float64, s.Conditions())
-			read(k)
-			s.measure(sample[k], conditions[k])
-		})
-		centre(conditions)
-		cores.Do(len(sample), func(k int) { s.undo(sample[k], conditions[k]) })
-		s.settle(sample, least)
+	s, shaken := &fixed, fixed
+	shaken.Shakes = true
+	fixed.improve(footage, sample, few, least)
+	if shift := shaken.improve(footage, sample, few, least); shaken.calms(&fixed, shift) {
+		s = &shaken
 	}
+	s.improve(footage, sample, picked, least)
 	s.prepare()
 	return s
+}
+
+// improve steadies some frames, and takes the still picture from them. It returns their root-mean-square shift.
+func (s *Stage) improve(footage *camera.Footage, sample Sample, picked []camera.Index, leastNoise float64) (shift float64) {
+	s.prepare()
+	sample = sample[:len(picked)]
+	conditions := make([][]float64, len(picked))
+	cores.Do(len(sample), func(k int) {
+		conditions[k] = make([]float64, s.Conditions())
+		footage.Read(sample[k].Pix, picked[k].Clip, picked[k].Frame)
+		s.measure(sample[k], conditions[k])
+	})
+	centre(conditions)
+	cores.Do(len(sample), func(k int) { s.undo(sample[k], conditions[k]) })
+	s.settle(sample, leastNoise)
+	for _, row := range conditions {
+		shift += (row[shiftX]*row[shiftX] + row[shiftY]*row[shiftY]) / float64(len(sample))
+	}
+	return math.Sqrt(shift)
 }
 
 // ordinary is the frame of median brightness.
@@ -72,18 +83,19 @@ func centre(conditions [][]float64) {
 
 // settle takes the still picture and the noise from steadied frames.
 func (s *Stage) settle(sample Sample, least float64) {
-	// Four in five of a normal variable's values lie within this many standard deviations.
-	const share, reach = 0.8, 1.2816
 	s.Still = sample.Median(nil)
 	noise := NewImage(s.Still.Picture)
 	s.Scatter = sample.Reduce(nil, func(i int, history []float32) float32 {
 		for k, v := range history {
 			history[k] = max(v-s.Still.Pix[i], s.Still.Pix[i]-v)
 		}
-		if noise.Pix[i] = nan; !s.clipped(s.Still.Pix[i]) {
-			noise.Pix[i] = Quantile(history, share) / reach
+		scatter := Quantile(history, mostShare) / mostReach
+		// A value that is covered half of the time shows its noise only in the frames nearest its median.
+		nearest := max(Quantile(history, nearShare), float32(least)) / nearReach
+		if noise.Pix[i] = min(scatter, 2*nearest); s.clipped(s.Still.Pix[i]) {
+			noise.Pix[i] = nan
 		}
-		return Quantile(history, share) / reach
+		return scatter
 	})
 	// At least a third of the picture is taken to be still.
 	s.Noise = least
@@ -99,50 +111,26 @@ func (s *Stage) settle(sample Sample, least float64) {
 
 func (s *Stage) mostlyClipped() bool { return len(s.levels[0].marks) == 0 }
 
-// shaken tells a camera that moves from a thing that moves before a plain wall, which a shift fits too. Only the camera
-// moves all four margins of the picture. Each must favour the shifts over their opposites, which interpolation smooths alike.
-func (s *Stage) shaken(sample Sample) bool {
-	l := &s.levels[0]
-	margins := make([][4]float64, len(sample))
-	cores.Do(len(sample), func(k int) {
-		found := make([]float64, s.Conditions())
-		s.measure(sample[k], found)
-		opposite := slices.Clone(found)
-		opposite[shiftX], opposite[shiftY] = -found[shiftX], -found[shiftY]
-		with, against := make([]float64, len(l.marks)), make([]float64, len(l.marks))
-		var sizes []float64
-		for i := range l.marks {
-			with[i], _ = l.residual(s, &l.marks[i], sample[k], found)
-			if against[i], _ = l.residual(s, &l.marks[i], sample[k], opposite); !math.IsNaN(with[i]) {
-				sizes = append(sizes, max(math.Abs(with[i]), l.marks[i].scatter))
-			}
+// calms tells a camera that shakes from a thing that moves before a plain wall, which a shift follows too. A shake
+// is slight, and taking it out brings edges to rest in all four margins of the picture.
+func (s *Stage) calms(fixed *Stage, shift float64) bool {
+	m := s.Still
+	if shift > 2+float64(max(m.Width, m.Height))/32 {
+		return false
+	}
+	var calmed [4]int
+	for i, scatter := range s.Scatter.Pix {
+		// The shift would have moved this value by twice what is left, and did. Beyond two pixels, noise would pass for a slope.
+		if fixed.Scatter.Pix[i] < 2*scatter || math.Hypot(m.Slope(i))*min(shift, 2) < float64(2*scatter) {
+			continue
 		}
-		scale := Deviation * Median(sizes)
-		for i, m := range l.marks {
-			a, b := with[i]/scale, against[i]/scale
-			gain := Cost(b*b) - Cost(a*a)
-			for side, within := range [...]bool{3*m.x < l.Width, 3*m.x >= 2*l.Width, 3*m.y < l.Height, 3*m.y >= 2*l.Height} {
-				if within && !math.IsNaN(gain) {
-					margins[k][side] += gain
-				}
+		x, y := i/m.Channels%m.Width, i/m.Channels/m.Width
+		for side, within := range [...]bool{4*x < m.Width, 4*x >= 3*m.Width, 4*y < m.Height, 4*y >= 3*m.Height} {
+			if within {
+				calmed[side]++
 			}
-		}
-	})
-	// A shift fitted to noise favours itself by 4 nats on average, a third of that in each margin. The frames
-	// must do far better than that, and so many of them that chance, with its sign test, is ruled out.
-	const chance = 4
-	for side := range 4 {
-		better, worse := 0.0, 0.0
-		for _, gains := range margins {
-			if gains[side] > chance {
-				better++
-			} else if gains[side] < -chance {
-				worse++
-			}
-		}
-		if better-worse <= 2*math.Sqrt(better+worse) {
-			return false
 		}
 	}
-	return true
+	// Each margin must have an edge a quarter as long as the picture's shorter side.
+	return 4*slices.Min(calmed[:]) > min(m.Width, m.Height)*m.Channels
 }

@@ -137,6 +137,16 @@ func (m Image) Blurred(rx, ry int) Image {
 	return out
 }
 
+// Slope is the gradient at a value, from its neighbours.
+func (m Image) Slope(index int) (dx, dy float64) {
+	pixel, c := index/m.Channels, index%m.Channels
+	x, y := pixel%m.Width, pixel/m.Width
+	at := func(i, j int) float64 {
+		return float64(m.Pix[m.Index(min(max(i, 0), m.Width-1), min(max(j, 0), m.Height-1))+c])
+	}
+	return (at(x+1, y) - at(x-1, y)) / 2, (at(x, y+1) - at(x, y-1)) / 2
+}
+
 // halved has a pixel for each two by two of m: the mean of those that are there.
 func (m Image) halved() Image {
 	c := m.Channels

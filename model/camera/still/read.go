@@ -19,6 +19,12 @@ type Decoder interface {
 	Draw(dst Image, values, pose []float64)
 }
 
+// Hider is a Decoder that could take an intruder's edge for what it reads.
+type Hider interface {
+	// Hide makes NaN the values that were read within a part of the picture.
+	Hide(values []float64, part image.Rectangle)
+}
+
 // Rig reads and renders frames with a Decoder, as a camera must.
 type Rig struct {
 	Stage   *Stage
@@ -37,7 +43,7 @@ func NewRig(survey *Survey, decoder Decoder) Rig {
 		count, _ := r.decode(few[k], NewImage(few[k].Picture), reading.Values.Row(0), reading.Variances.Row(0), make([]float64, pose))
 		counts[k] = float64(count)
 	})
-	r.Strays = int(Median(counts))
+	r.Strays = int(Quantile(counts, 0.7))
 	return r
 }
 
@@ -60,6 +66,9 @@ func (r Rig) Read(ctx context.Context, footage *camera.Footage, clip int) (*came
 			// An intruder is more than a cell or two, and more than the usual strays vary by.
 			if count, box := r.decode(frame, drawn, reading.Values.Row(k), reading.Variances.Row(k), conditions[staged:]); count > 2*r.Strays+2 {
 				intrusions[k] = box
+				if hider, can := r.Decoder.(Hider); can {
+					hider.Hide(reading.Values.Row(k), box)
+				}
 			}
 		}
 		return ctx.Err()
@@ -83,7 +92,7 @@ func (r Rig) Read(ctx context.Context, footage *camera.Footage, clip int) (*came
 func (r Rig) decode(frame, drawn Image, values, variances, pose []float64) (count int, box image.Rectangle) {
 	r.Decoder.Read(frame, values, variances, pose)
 	r.Decoder.Draw(drawn, values, pose)
-	side, far := max(4, min(frame.Width, frame.Height)/16), float32(5*r.Stage.Noise)
+	side, far := max(6, min(frame.Width, frame.Height)/16), float32(5*r.Stage.Noise)
 	for top := 0; top < frame.Height; top += side {
 		for left := 0; left < frame.Width; left += side {
 			cell, strays := image.Rect(left, top, min(left+side, frame.Width), min(top+side, frame.Height)), 0

@@ -9,11 +9,24 @@ const halving = 3 * 3
 // Weight is what a pixel counts for in a step of least squares, given its squared residual over the noise's variance.
 func Weight(square float64) float64 { return halving / (halving + square) }
 
-// Cost is the negative log likelihood that Weight belongs to.
-func Cost(square float64) float64 { return halving / 2.0 * math.Log1p(square/halving) }
+// Costs sums the negative log likelihoods that Weight belongs to. It multiplies as far as it can, to spare logarithms.
+type Costs struct{ grown, sum float64 }
+
+// Add counts a squared residual over the noise's variance.
+func (c *Costs) Add(square float64) {
+	if c.grown += (1 + c.grown) * square * (1.0 / halving); c.grown > 1e100 {
+		*c = Costs{sum: c.Sum()}
+	}
+}
+
+// Sum is in nats.
+func (c *Costs) Sum() float64 { return c.sum + halving/2.0*math.Log1p(c.grown) }
 
 // Deviation is a normal variable's standard deviation over the median of its size.
 const Deviation = 1.4826
+
+// These shares of a normal variable's values lie within these many standard deviations.
+const mostShare, mostReach, nearShare, nearReach = 0.8, 1.2816, 0.3, 0.3853
 
 // Quantile reorders values, of which none may be NaN. It is NaN if there are none.
 func Quantile[T float32 | float64](values []T, share float64) T {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/model/camera"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Sample is some frames of one size, held in memory.
@@ -49,30 +50,57 @@ func (s Sample) Reduce(keep func(frame, x, y int) bool, reduce func(index int, h
 
 // Median is the picture that the frames show where keep allows. Where too few do, it is filled in from around.
 func (s Sample) Median(keep func(frame, x, y int) bool) Image {
+	median := s.shown(keep)
+	median.Fill()
+	return median
+}
+
+func (s Sample) shown(keep func(frame, x, y int) bool) Image {
 	// The median of three is the first that outvotes a speck.
 	enough := min(3, (len(s)+1)/2)
-	median := s.Reduce(keep, func(_ int, history []float32) float32 {
+	return s.Reduce(keep, func(_ int, history []float32) float32 {
 		if len(history) < enough {
 			return nan
 		}
 		return Median(history)
 	})
+}
+
+// Uncovered is Median with a map of variances. They are zero where the frames show the picture. Where it is
+// filled in, they are what the picture's pattern does over a gap of so many rows.
+func (s Sample) Uncovered(keep func(frame, x, y int) bool, gap int) (median, variances Image) {
+	median, variances = s.shown(keep), NewMap(s[0].Picture)
+	var squares, count float64
+	for i, lag := 0, median.Index(0, gap); i+lag < len(median.Pix); i++ {
+		if d := median.Pix[i+lag] - median.Pix[i]; !Missing(d) {
+			squares, count = squares+float64(d*d), count+1
+		}
+	}
+	for i, v := range median.Pix {
+		if Missing(v) {
+			variances.Pix[i/median.Channels] = float32(squares / max(2*count, 1))
+		}
+	}
 	median.Fill()
-	return median
+	return median, variances
 }
 
 // Colour has a number for each channel.
 type Colour [3]float32
 
-// Along is the length of the difference between two pixels in a direction, or zero if one is missing.
-func (direction *Colour) Along(a, b []float32) (length float32) {
-	for c, v := range a {
-		length += direction[c] * (v - b[c])
+// Lead maps how far each pixel of a frame lies beyond that of another picture in this direction, with zero where one is missing.
+func (direction Colour) Lead(frame, other Image) Image {
+	lead, n := NewMap(frame.Picture), frame.Channels
+	for p := range lead.Pix {
+		var length float32
+		for c := range n {
+			length += direction[c] * (frame.Pix[p*n+c] - other.Pix[p*n+c])
+		}
+		if !Missing(length) {
+			lead.Pix[p] = length
+		}
 	}
-	if Missing(length) {
-		return 0
-	}
-	return length
+	return lead
 }
 
 // Extremes are the pictures at the two ends of what a Sample's pixels go through. A thing that
@@ -86,7 +114,7 @@ type Extremes struct {
 // Extremes finds them. What is rarer than an eighth of the frames, such as speckle or a passing hand, is in neither.
 func (s Sample) Extremes(median Image) Extremes {
 	const rare = 1.0 / 8
-	e := Extremes{Direction: s.direction(median)}
+	e := Extremes{Direction: s.Direction(median)}
 	at := func(share float64) Image {
 		m := s.Reduce(nil, func(i int, history []float32) float32 {
 			if e.Direction[i%median.Channels] < 0 {
@@ -101,8 +129,8 @@ func (s Sample) Extremes(median Image) Extremes {
 	return e
 }
 
-// direction finds the first principal component of the frames' colours about the median, by the power method.
-func (s Sample) direction(median Image) Colour {
+// Direction finds the first principal component of the frames' colours about the median, by the power method.
+func (s Sample) Direction(median Image) Colour {
 	n := median.Channels
 	var moments [3][3]float64
 	for _, frame := range s.Few(16) {
@@ -136,21 +164,19 @@ func (s Sample) direction(median Image) Colour {
 	return Colour{float32(direction[0]), float32(direction[1]), float32(direction[2])}
 }
 
-// Misfit is the mean Cost of a value when each frame is compared with what draw makes of it.
+// Misfit is the mean of the Costs of a value when each frame is compared with what draw makes of it.
 func (s Sample) Misfit(noise float64, draw func(dst Image, frame int)) float64 {
 	sums := make([]float64, len(s))
 	cores.Do(len(s), func(k int) {
+		var costs Costs
 		drawn := NewImage(s[k].Picture)
 		draw(drawn, k)
 		for i, v := range s[k].Pix {
 			if r := float64(v-drawn.Pix[i]) / noise; !Missing(v) {
-				sums[k] += Cost(r * r)
+				costs.Add(r * r)
 			}
 		}
+		sums[k] = costs.Sum()
 	})
-	total := 0.0
-	for _, sum := range sums {
-		total += sum
-	}
-	return total / float64(len(s)*s[0].Size())
+	return floats.Sum(sums) / float64(len(s)*s[0].Size())
 }

@@ -105,16 +105,22 @@ type mark struct {
 
 // prepare picks the marks. A shift is found on small pictures first, where it is less than a pixel.
 func (s *Stage) prepare() {
-	const smallest, enough = 16, 4096
+	const smallest = 16
+	// A thousand values give the light to a thirtieth of their noise. A shift rests on the few of them that lie on edges.
+	enough := 1024
+	if s.Shakes {
+		enough = 4096
+	}
 	s.levels = nil
 	for still, scatter := s.Still, s.Scatter; ; still, scatter = still.halved(), scatter.halved() {
 		l, pixels := level{Picture: still.Picture}, still.Width*still.Height
-		picked := Scattered(pixels, enough/still.Channels)
+		picked := Scattered(pixels, min(enough/still.Channels, max(pixels/2, 256)))
+		enough = 1024
 		for _, p := range picked {
-			x, y := p%still.Width, p/still.Width
 			for c := range still.Channels {
-				at := func(dx, dy int) float64 { return float64(still.between(float64(x+dx), float64(y+dy), c)) }
-				m := mark{x, y, c, at(0, 0), (at(1, 0) - at(-1, 0)) / 2, (at(0, 1) - at(0, -1)) / 2, float64(scatter.Pix[still.Index(x, y)+c])}
+				i := p*still.Channels + c
+				m := mark{x: p % still.Width, y: p / still.Width, channel: c, value: float64(still.Pix[i]), scatter: float64(scatter.Pix[i])}
+				m.dx, m.dy = still.Slope(i)
 				if !s.clipped(float32(m.value)) && !math.IsNaN(m.value+m.dx+m.dy) {
 					l.marks = append(l.marks, m)
 				}
@@ -182,7 +188,8 @@ func (l *level) fit(s *Stage, frame Image, conditions []float64) {
 		if len(sizes) == 0 {
 			return
 		}
-		scale, normal := max(Deviation*Median(sizes), 0.5), Normal{Size: len(conditions)}
+		// More than half of the picture may be moving.
+		scale, normal := max(Quantile(sizes, nearShare)/nearReach, 0.5), Normal{Size: len(conditions)}
 		for i := range l.marks {
 			if m, r := &l.marks[i], residuals[i]; !math.IsNaN(r) {
 				slopes := [MostUnknowns]float64{slopeX: m.value * across(m.x, l.Width), slopeY: m.value * across(m.y, l.Height)}

@@ -13,8 +13,8 @@ import (
 // Survey is a first look at some footage.
 type Survey struct {
 	Stage *Stage
-	// Travel is how far each pixel's value goes up and down in all, beyond its noise. A thing that comes
-	// back again and again outweighs one that passes once.
+	// Travel is how far each pixel's value goes up and down in all, beyond its noise. The first time up and down
+	// hardly counts, so that a faint thing that comes back again and again outweighs a bold one that passes once.
 	Travel Image
 	// Sample is steadied, and favours the frames in which something moves. Conditions are those of its frames.
 	Sample     Sample
@@ -77,7 +77,7 @@ func (s *Survey) load(footage *camera.Footage, frames []camera.Index) {
 func (s *Survey) visit(ctx context.Context, footage *camera.Footage, frames []camera.Index) ([]float64, error) {
 	slack := float32(4 * s.Stage.Noise)
 	follower, batch := s.Stage.Still.Clone(), len(s.Sample)
-	s.Travel = NewMap(footage.Picture)
+	lowest, highest, total := follower.Clone(), follower.Clone(), NewImage(footage.Picture)
 	var activity []float64
 	for part := range slices.Chunk(frames, batch) {
 		if err := ctx.Err(); err != nil {
@@ -86,14 +86,21 @@ func (s *Survey) visit(ctx context.Context, footage *camera.Footage, frames []ca
 		s.load(footage, part)
 		byRow := make([]float32, footage.Height*len(part))
 		cores.Do(footage.Height, func(y int) {
-			behind, travel := follower.Row(y), s.Travel.Row(y)
+			behind, low, high, travel := follower.Row(y), lowest.Row(y), highest.Row(y), total.Row(y)
 			for k, frame := range s.Sample {
+				// A pull counts only as far as the next pixel shares it, which leaves out specks.
+				var before Colour
+				var last [3]int
 				for i, v := range frame.Row(y) {
 					if gap := v - behind[i]; gap > slack || gap < -slack {
-						pull := max(gap, -gap) - slack
-						behind[i] += pull * gap / (pull + slack)
-						travel[i/footage.Channels] += pull
-						byRow[k*footage.Height+y] += pull / slack
+						pull, c := gap-min(max(gap, -slack), slack), i%footage.Channels
+						if last[c] == i-footage.Channels && pull*before[c] > 0 {
+							shared := min(max(pull, -pull), max(before[c], -before[c]))
+							travel[i] += shared
+							byRow[k*footage.Height+y] += shared / slack
+						}
+						behind[i], before[c], last[c] = behind[i]+pull, pull, i
+						low[i], high[i] = min(low[i], behind[i]), max(high[i], behind[i])
 					}
 				}
 			}
@@ -105,6 +112,11 @@ func (s *Survey) visit(ctx context.Context, footage *camera.Footage, frames []ca
 			}
 			activity = append(activity, sum)
 		}
+	}
+	const hardly = 0.05
+	s.Travel = NewMap(footage.Picture)
+	for i, v := range total.Pix {
+		s.Travel.Pix[i/footage.Channels] += max(v-2*(highest.Pix[i]-lowest.Pix[i]), hardly*v)
 	}
 	s.Sample, s.Conditions = s.Sample[:batch], s.Conditions[:batch]
 	return activity, nil

@@ -2,24 +2,25 @@ package swing
 
 import (
 	"math"
-	"slices"
 
 	"github.com/fieldtwin/fieldtwin/model/camera/still"
 )
 
-// findHaunt weighs each pixel by how much the swinging thing goes through it, from 0 to 1. Of the separate regions in which
-// things move, it keeps the one with the most travel, in which a thing that comes back counts each time.
-func findHaunt(travel still.Image) still.Image {
-	haunt := travel.Blurred(1, 1)
-	// Speckle travels everywhere alike.
-	floor := still.Median(slices.Clone(haunt.Pix))
-	for p, v := range haunt.Pix {
-		haunt.Pix[p] = max(v-floor, 0)
+// findHaunt weighs each pixel by how much the swinging thing goes through it, from 0 to 1. Of the separate regions in which things
+// move, it keeps the one with the most travel. What changes by less than its noise has none, and may be anywhere.
+func findHaunt(travel still.Image, noise float64) (weights still.Image, found bool) {
+	haunt, weights := travel.Blurred(1, 1), still.NewMap(travel.Picture)
+	peak := haunt.Pix[haunt.Peak()]
+	if float64(peak) < noise {
+		for p := range weights.Pix {
+			weights.Pix[p] = 1
+		}
+		return weights, false
 	}
 	// The wider blur bridges a stand that the thing passes behind.
 	bridge := max(haunt.Width, haunt.Height)/64 + 1
 	regions := haunt.Blurred(bridge, bridge)
-	level := regions.Pix[regions.Peak()] / 10
+	level := regions.Pix[regions.Peak()] / 40
 	var best []int
 	var most float64
 	for p := range regions.Pix {
@@ -35,13 +36,8 @@ func findHaunt(travel still.Image) still.Image {
 			best, most = region, sum
 		}
 	}
-	weights, peak := still.NewMap(haunt.Picture), haunt.Pix[haunt.Peak()]
 	for _, p := range best {
-		weights.Pix[p] = max(haunt.Pix[p]/peak, math.SmallestNonzeroFloat32)
+		weights.Pix[p] = max(haunt.Pix[p]/peak, 1e-6)
 	}
-	// What changes by less than its noise has no travel, and may be anywhere.
-	for p := 0; best == nil && p < len(weights.Pix); p++ {
-		weights.Pix[p] = 1
-	}
-	return weights
+	return weights, true
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // morph states a steady frame as a point on a chain of pictures, each of which fades into the next. The reading is the
-// distance along the chain, as the root-mean-square change of the values. That is in proportion to
+// distance along the chain, which sums how much each link changes the picture. That is in proportion to
 // a brightness, to a small displacement or turn, and to how far an edge has swept.
 type morph struct {
 	rest still.Image
@@ -41,10 +41,22 @@ func (m *morph) Read(frame still.Image, values, variances, _ []float64) {
 	}
 }
 
-// nearest projects a frame on the link that fits it best.
+// nearest projects a frame on the better of the two links at the key that is most like it.
 func (m *morph) nearest(frame still.Image) (reading, variance, misfit float64) {
-	misfit = math.Inf(1)
-	for key := range len(m.keys) - 1 {
+	closest, least := 0, float32(math.Inf(1))
+	for key, values := range m.keys {
+		var distance float32
+		for j, i := range m.active {
+			if d := frame.Pix[i] - values[j]; !still.Missing(d) {
+				distance += float32(math.Abs(float64(d)))
+			}
+		}
+		if distance < least {
+			closest, least = key, distance
+		}
+	}
+	reading, misfit = math.NaN(), math.Inf(1)
+	for key := max(closest-1, 0); key <= min(closest, len(m.keys)-2); key++ {
 		if r, v, own := m.project(frame, key); own < misfit {
 			reading, variance, misfit = r, v, own
 		}
@@ -57,7 +69,7 @@ func (m *morph) project(frame still.Image, key int) (reading, variance, misfit f
 	from, to := m.keys[key], m.keys[key+1]
 	share, precision := 0.5, 0.0
 	var information, cost, count float64
-	for range 4 {
+	for range 3 {
 		var pull float64
 		information, cost, count = 0, 0, 0
 		for j, i := range m.active {

@@ -1,77 +1,88 @@
 package swing
 
 import (
+	"image"
 	"math"
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/model/camera/still"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
-// learnMorph starts from the frames' first principal component within the haunt, and bends it if that fits much better.
-// It returns nil if nothing changes by more than a grey level or two, which compression alone can do.
-func learnMorph(survey *still.Survey, haunt still.Image, quantum float64) *morph {
-	sample := survey.Sample
-	m := &morph{rest: sample.Median(nil), noise: survey.Stage.Noise}
-	for i := range m.rest.Pix {
-		if haunt.Pix[i/m.rest.Channels] > 0 {
-			m.active = append(m.active, int32(i))
+// learnMorph puts the frames in order by their first principal component. That folds over if the thing moves further than
+// its own width, and then the middle of the change serves. It returns nil if nothing changes by more than a few grey levels,
+// which compression alone can do.
+func learnMorph(survey *still.Survey, judge judge, quantum float64) *morph {
+	var box image.Rectangle
+	for p, weight := range judge.haunt.Pix {
+		if weight > 0 {
+			box = box.Union(image.Rect(0, 0, 1, 1).Add(image.Pt(p%judge.haunt.Width, p/judge.haunt.Width)))
 		}
 	}
-	readings := m.principal(sample)
-	if !m.chain(sample, readings, 2) || !m.narrow(readings, 2*quantum) {
+	l := learner{judge: judge, sample: survey.Sample, direction: survey.Sample.Direction(judge.rest), breadth: min(box.Dx(), box.Dy())}
+	readings := l.principal()
+	all := l.involved(readings)
+	m := l.newMorph(all)
+	if !l.chain(m, readings, 2) || !m.narrow(readings, 4*quantum, survey.Stage.Shakes) || !l.improve(m, readings, 2) || m.isLeftOver(survey, readings) {
 		return nil
 	}
-	// A link spans a sixth of the swing, and needs several frames of its own.
-	const links, framesEach = 6, 5
-	bent, bentReadings := *m, slices.Clone(readings)
-	if !m.improve(sample, readings, 2, survey.Stage.Noise) || m.isLeftOver(survey, readings) {
-		return nil
+	// The first component has half of the change when the thing moves by twice its width.
+	left := judge.leftOver(m)
+	if left > 0.5 {
+		if centres := l.centres(); centres != nil {
+			readings = centres
+		}
 	}
-	if len(sample) >= links*framesEach && bent.improve(sample, bentReadings, links+1, survey.Stage.Noise) && bent.noise < 0.8*m.noise {
-		return &bent
+	// A longer chain must earn its keys, each of which needs several frames.
+	for links := 4; 4*links <= len(l.sample) && left > 0.01; links *= 2 {
+		if bent := l.newMorph(all); l.improve(bent, slices.Clone(readings), links+1) {
+			if own := judge.leftOver(bent); own < left/2 {
+				m, left = bent, own
+			}
+		}
+	}
+	// A chain that misses most of the change has fitted specks.
+	if left > 0.75 {
+		return nil
 	}
 	return m
 }
 
-// principal returns each frame's share of the first principal component, by the power method.
-// Each frame counts as if it were no larger than the usual one, so a hand cannot take it over.
-func (m *morph) principal(sample still.Sample) []float64 {
-	differences, sizes := make([][]float32, len(sample)), make([]float64, len(sample))
-	cores.Do(len(sample), func(k int) {
-		differences[k] = make([]float32, len(m.active))
-		for j, i := range m.active {
-			if d := sample[k].Pix[i] - m.rest.Pix[i]; !still.Missing(d) {
-				differences[k][j], sizes[k] = d, sizes[k]+float64(d*d)
+// learner fits chains to a whole sample.
+type learner struct {
+	judge
+	sample    still.Sample
+	direction still.Colour
+	// breadth is the haunt's shorter side.
+	breadth int
+}
+
+func (l *learner) newMorph(active []int32) *morph {
+	return &morph{rest: l.rest, active: active, noise: l.noise}
+}
+
+// involved indexes the values in the haunt, and those elsewhere that keep step with the readings, such as the thing's far edge.
+func (l *learner) involved(readings []float64) (active []int32) {
+	rest, haunt := l.rest, l.haunt
+	mean, deviation := stat.PopMeanStdDev(readings, nil)
+	sums, squares, products := make([]float32, len(rest.Pix)), make([]float32, len(rest.Pix)), make([]float32, len(rest.Pix))
+	for k, frame := range l.sample {
+		reading := float32((readings[k] - mean) / deviation)
+		for i, v := range frame.Pix {
+			if d := v - rest.Pix[i]; !still.Missing(d) {
+				sums[i], squares[i], products[i] = sums[i]+d, squares[i]+d*d, products[i]+d*reading
 			}
 		}
-	})
-	usual := still.Median(slices.Clone(sizes))
-	pattern, readings := make([]float32, len(m.active)), make([]float64, len(sample))
-	for k := range readings {
-		readings[k] = math.Sin(float64(k * k))
 	}
-	for range 24 {
-		clear(pattern)
-		norm := 0.0
-		for _, v := range readings {
-			norm = math.Hypot(norm, v)
+	for i, product := range products {
+		// The readings explain a quarter of the value's variance.
+		if haunt.Pix[i/rest.Channels] > 0 || 4*product*product > float32(len(readings))*squares[i]-sums[i]*sums[i] {
+			active = append(active, int32(i))
 		}
-		for k, difference := range differences {
-			if weight := float32(readings[k] / norm * min(usual/sizes[k], 1)); sizes[k] > 0 && norm > 0 {
-				for j, d := range difference {
-					pattern[j] += weight * d
-				}
-			}
-		}
-		cores.Do(len(sample), func(k int) {
-			readings[k] = 0
-			for j, d := range differences[k] {
-				readings[k] += float64(pattern[j] * d)
-			}
-		})
 	}
-	return readings
+	return active
 }
 
 // span is the range of the readings, without the odd stray one.
@@ -81,113 +92,90 @@ func span(readings []float64) (low, high float64) {
 }
 
 // chain fits keys that are evenly spaced over the readings, and then marks them by their distances. It fails if they are all alike.
-func (m *morph) chain(sample still.Sample, readings []float64, keys int) bool {
+func (l *learner) chain(m *morph, readings []float64, keys int) bool {
 	low, high := span(readings)
 	if !(low < high) {
 		return false
 	}
-	m.keys, m.marks = make([][]float32, keys), make([]float64, keys)
+	m.keys, m.marks = make([][]float32, keys), floats.Span(make([]float64, keys), low, high)
 	for key := range keys {
-		m.keys[key], m.marks[key] = make([]float32, len(m.active)), low+(high-low)*float64(key)/float64(keys-1)
+		m.keys[key] = make([]float32, len(m.active))
 	}
-	slopes := make([][still.MostUnknowns]float64, len(sample))
+	var placed []placedFrame
 	for k, reading := range readings {
-		key, share := m.link(reading)
-		slopes[k][key], slopes[k][key+1] = 1-share, share
+		if key, share := m.link(reading); !math.IsNaN(share) {
+			placed = append(placed, placedFrame{l.sample[k].Pix, key, float32(share)})
+		}
 	}
 	const batch = 256
 	cores.Do((len(m.active)+batch-1)/batch, func(part int) {
+		fitter := newValueFitter(placed, keys, l.noise)
 		for j := part * batch; j < min((part+1)*batch, len(m.active)); j++ {
-			for key, v := range m.fitValue(sample, slopes, m.active[j]) {
-				if key < keys {
-					m.keys[key][j] = m.rest.Pix[m.active[j]] + float32(v)
-				}
+			for key, v := range fitter.fit(m.active[j], m.rest.Pix[m.active[j]]) {
+				m.keys[key][j] = v
 			}
 		}
 	})
+	// Sharp pictures that do not overlap are all equally far apart, and motion blurs some more than others. Blurred ones do neither.
+	blur, before, after := l.breadth/8, m.rest.Clone(), m.rest.Clone()
+	if keys == 2 {
+		blur = 0
+	}
+	marks := make([]float64, keys)
 	for key := 1; key < keys; key++ {
-		squares := 0.0
-		for j, v := range m.keys[key] {
-			squares += math.Pow(float64(v-m.keys[key-1][j]), 2)
+		for j, i := range m.active {
+			before.Pix[i], after.Pix[i] = m.keys[key-1][j], m.keys[key][j]
 		}
-		if m.marks[key] = m.marks[key-1] + math.Sqrt(squares/float64(len(m.active))); !(m.marks[key] > m.marks[key-1]) {
+		squares := 0.0
+		for _, v := range l.direction.Lead(after, before).Blurred(blur, blur).Blurred(blur, blur).Pix {
+			squares += float64(v * v)
+		}
+		if marks[key] = marks[key-1] + math.Sqrt(squares); !(marks[key] > marks[key-1]) {
 			return false
 		}
 	}
-	middle := (m.marks[0] + m.marks[keys-1]) / 2
-	for key := range m.marks {
-		m.marks[key] -= middle
-	}
+	floats.AddConst(-marks[keys-1]/2, marks)
+	m.marks = marks
 	return true
 }
 
-// fitValue fits one value's difference from the rest picture at each key, by reweighted least squares.
-func (m *morph) fitValue(sample still.Sample, slopes [][still.MostUnknowns]float64, index int32) (fitted [still.MostUnknowns]float64) {
-	keys := len(m.keys)
-	residuals, sizes := make([]float64, len(sample)), make([]float64, 0, len(sample))
-	for range 3 {
-		sizes = sizes[:0]
-		for k, frame := range sample {
-			residuals[k] = float64(frame.Pix[index] - m.rest.Pix[index])
-			for key := range keys {
-				residuals[k] -= slopes[k][key] * fitted[key]
-			}
-			if !math.IsNaN(residuals[k]) {
-				sizes = append(sizes, math.Abs(residuals[k]))
-			}
-		}
-		if len(sizes) == 0 {
-			break
-		}
-		// The scale is generous, since a value may be at rest in most frames and far from it in the others.
-		normal, variance := still.Normal{Size: keys}, math.Pow(max(still.Quantile(sizes, 0.8), m.noise), 2)
-		for k, r := range residuals {
-			if !math.IsNaN(r) {
-				normal.Add(slopes[k][:keys], r, still.Weight(r*r/variance))
-			}
-		}
-		for key := range keys {
-			normal.Prior(key, 0, 10)
-		}
-		for key, step := range normal.Solve() {
-			fitted[key] += step
-		}
-	}
-	return fitted
-}
-
 // narrow keeps the values of a straight chain that change by more than chance. It fails if none changes by more than faintest.
-func (m *morph) narrow(readings []float64, faintest float64) bool {
+func (m *morph) narrow(readings []float64, faintest float64, shakes bool) bool {
 	low, high := span(readings)
 	var sum, squares float64
 	for _, v := range readings {
 		share := (v - low) / (high - low)
 		sum, squares = sum+share, squares+share*share
 	}
-	// Five standard errors of a slope are passed by one value in a million.
-	chance := 5 * m.noise / math.Sqrt(squares-sum*sum/float64(len(readings)))
+	spread := math.Sqrt(squares - sum*sum/float64(len(readings)))
 	var active []int32
-	plain := 0
+	var plain, energy float64
 	for j, i := range m.active {
-		if change := math.Abs(float64(m.keys[1][j] - m.keys[0][j])); change > chance {
-			if active = append(active, i); change > 2*faintest {
+		change := math.Abs(float64(m.keys[1][j] - m.keys[0][j]))
+		// Noise passes five standard errors in one value of a million.
+		if errors := change * spread / m.noise; errors > 5 {
+			// A sharp edge cannot be steadied to better than a pixel from end to end.
+			if active, energy = append(active, i), energy+errors*errors; change > faintest && (!shakes || change > math.Hypot(m.rest.Slope(int(i)))) {
 				plain++
 			}
 		}
 	}
+	// The first principal component of noise alone has this much, by the law of Marchenko and Pastur.
+	chance := math.Pow(math.Sqrt(float64(len(readings)))+math.Sqrt(float64(len(m.active))), 2)
 	m.active = active
-	return plain > 2*m.rest.Channels
+	return energy > chance && plain > float64(2*m.rest.Channels)
 }
 
 // improve alternates between fitting the chain and reading the frames on it.
-func (m *morph) improve(sample still.Sample, readings []float64, keys int, leastNoise float64) bool {
-	for range 4 {
-		if !m.chain(sample, readings, keys) {
+func (l *learner) improve(m *morph, readings []float64, keys int) bool {
+	for range 2 {
+		if !l.chain(m, readings, keys) {
 			return false
 		}
-		misfits := make([]float64, len(sample))
-		cores.Do(len(sample), func(k int) { readings[k], _, misfits[k] = m.nearest(sample[k]) })
-		m.noise = max(still.Quantile(slices.Clone(misfits), 0.75)*math.Sqrt(float64(len(sample))/float64(max(len(sample)-keys, 1))), leastNoise)
+		misfits := make([]float64, len(readings))
+		cores.Do(len(readings), func(k int) { readings[k], _, misfits[k] = m.nearest(l.sample[k]) })
+		fitted := float64(len(readings)) / float64(max(len(readings)-keys, 1))
+		m.noise = max(still.Quantile(slices.Clone(misfits), 0.75)*math.Sqrt(fitted), l.noise)
 		for k, misfit := range misfits {
 			if misfit > stray*m.noise {
 				readings[k] = math.NaN()
@@ -219,5 +207,5 @@ func (m *morph) isLeftOver(survey *still.Survey, readings []float64) bool {
 	for i, v := range lit[0].Pix {
 		removed += math.Pow(float64(v-lit[1].Pix[i]), 2)
 	}
-	return removed > 4*(high-low)*(high-low)*float64(len(m.active))
+	return removed > 4*(high-low)*(high-low)
 }

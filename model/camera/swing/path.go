@@ -59,9 +59,8 @@ func fitPath(places []complex128) path {
 	return p
 }
 
-// fitArc takes the places' main axis, and bends it if a circle explains most of what lies across that. A swing
-// that has opened into an ellipse has no such circle.
-func fitArc(places []complex128) path {
+// fitAxis is the straight line that lies nearest the places.
+func fitAxis(places []complex128) path {
 	var mean, square complex128
 	for _, place := range places {
 		mean += place / complex(float64(len(places)), 0)
@@ -73,6 +72,12 @@ func fitArc(places []complex128) path {
 	if imag(p.heading) > real(p.heading) {
 		p.heading = -p.heading
 	}
+	return p
+}
+
+// fitArc bends the places' axis if a circle explains most of what lies across it. A swing that has opened into an ellipse has no such circle.
+func fitArc(places []complex128) path {
+	p := fitAxis(places)
 	// In the axis's own frame, a circle or line is y = a + b x + c (x² + y²).
 	normal, across := still.Normal{Size: 3}, 0.0
 	for _, place := range places {
@@ -86,7 +91,7 @@ func fitArc(places []complex128) path {
 	radius := math.Sqrt(real(centre*cmplx.Conj(centre)) - a/c)
 	inward := centre / complex(cmplx.Abs(centre), 0)
 	arc := path{
-		origin:  mean + p.heading*(centre-inward*complex(radius, 0)),
+		origin:  p.origin + p.heading*(centre-inward*complex(radius, 0)),
 		heading: p.heading * inward / complex(0, math.Copysign(1, c)),
 		bend:    math.Copysign(1/radius, c),
 	}

@@ -32,26 +32,41 @@ func offer(ctx context.Context, footage *camera.Footage, _ *statfem.Domain, _ ca
 		return nil, err
 	}
 	defer survey.Release()
-	haunt := findHaunt(survey.Travel)
-	t, err := learnTracker(ctx, survey, haunt)
+	d, note, err := choose(ctx, survey, still.Quantum(footage))
 	if err != nil {
 		return nil, err
 	}
-	offered := func(d still.Decoder, note string) (*camera.Offer, error) {
-		c := swinging{still.NewRig(survey, d)}
-		return &camera.Offer{Camera: c, Notes: append([]string{note}, c.Notes()...)}, nil
+	c := swinging{still.NewRig(survey, d)}
+	return &camera.Offer{Camera: c, Notes: append([]string{note}, c.Notes()...)}, nil
+}
+
+// choose prefers a tracker, whose readings are true distances. It gives way if a chain of pictures leaves
+// less than half as much over, as with a ruler that bends, or the crescents beside a large thing that hardly moves.
+func choose(ctx context.Context, survey *still.Survey, quantum float64) (d still.Decoder, note string, err error) {
+	var t *tracker
+	haunt, found := findHaunt(survey.Travel, survey.Stage.Noise)
+	judge, left := newJudge(survey, haunt), 1.0
+	if found {
+		if t, err = learnTracker(ctx, survey, judge); err != nil {
+			return nil, "", err
+		}
 	}
-	if t != nil && t.travels() {
-		return offered(t, t.describe())
+	if t != nil {
+		// A tenth is what a thread and a shadow leave.
+		if left = judge.leftOver(t); left < 0.1 && t.travels() {
+			return t, t.describe(), nil
+		}
 	}
-	m, few := learnMorph(survey, haunt, still.Quantum(footage)), survey.Sample.Few(24)
+	m := learnMorph(survey, judge, quantum)
 	switch {
+	case ctx.Err() != nil:
+		return nil, "", ctx.Err()
+	case t != nil && t.travels() && left < 0.9 && (m == nil || left < 2*judge.leftOver(m)):
+		return t, t.describe(), nil
 	case m == nil:
-		return nil, camera.Declined("nothing moves in the picture, apart from the light and the camera")
-	case t != nil && misfitOf(t, few, t.noise) < misfitOf(m, few, t.noise):
-		return offered(t, t.describe())
+		return nil, "", camera.Declined("nothing moves in the picture, apart from the light and the camera")
 	}
-	return offered(m, "No object was seen to travel, so the variable was read as how far the picture has changed.")
+	return m, "No object was seen to travel, so the variable was read as how far the picture has changed.", nil
 }
 
 func (t *tracker) describe() string {
@@ -61,15 +76,6 @@ func (t *tracker) describe() string {
 	}
 	return fmt.Sprintf("The variable was read as the place of an object that moves %.0f pixels along %s, through (%.0f, %.0f).",
 		t.path.last-t.path.first, shape, real(t.path.origin), imag(t.path.origin))
-}
-
-// misfitOf says how well a decoder draws frames from its readings of them.
-func misfitOf(d still.Decoder, sample still.Sample, noise float64) float64 {
-	return sample.Misfit(noise, func(dst still.Image, k int) {
-		values, pose := []float64{math.NaN()}, []float64{0}
-		d.Read(sample[k], values, []float64{1}, pose)
-		d.Draw(dst, values, pose)
-	})
 }
 
 // swinging is the calibrated camera.

@@ -15,20 +15,19 @@ const fewestSightings = 5
 
 // learnTracker tries the median and each extreme of the frames as the wall, and carries on from the one
 // that draws them best. It returns nil if it finds no object.
-func learnTracker(ctx context.Context, survey *still.Survey, haunt still.Image) (*tracker, error) {
-	median := survey.Sample.Median(nil)
-	few, extremes := survey.Sample.Few(48), survey.Sample.Extremes(median)
+func learnTracker(ctx context.Context, survey *still.Survey, judge judge) (*tracker, error) {
+	few, extremes := survey.Sample.Few(48), survey.Sample.Extremes(judge.rest)
 	var best *tracker
 	least := math.Inf(1)
-	for _, wall := range []still.Image{median, extremes.Low, extremes.High} {
+	for _, wall := range []still.Image{judge.rest, extremes.Low, extremes.High} {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		t := &tracker{wall: wall, noise: survey.Stage.Noise}
-		if !t.learn(few, t.guess(few, haunt)) || !t.learn(few, t.findAll(few)) {
+		if !t.learn(few, t.guess(few, judge.haunt)) || !t.learn(few, t.findAll(few)) {
 			continue
 		}
-		if misfit := misfitOf(t, few.Few(24), t.noise); misfit < least {
+		if misfit := judge.leftOver(t); misfit < least {
 			best, least = t, misfit
 		}
 	}
@@ -191,5 +190,5 @@ func (t *tracker) learnPixel(pixel []float32, effects, walls still.Sample, index
 // travels reports whether the object moves further than its own size, so that the wall behind it has been seen.
 func (t *tracker) travels() bool {
 	size := 2 * math.Hypot(real(t.path.heading)*float64(t.reachX+1), imag(t.path.heading)*float64(t.reachY+1))
-	return t.path.last-t.path.first > 1.5*size
+	return t.path.last-t.path.first > size
 }
