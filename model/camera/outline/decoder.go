@@ -67,7 +67,7 @@ func isolated(seen []bool, x int) bool {
 			count++
 		}
 	}
-	return 2*count <= len(near)
+	return count <= reach
 }
 
 // margin is how many pixels beyond its reach an outline is fitted to, so that it can move and widen.

@@ -6,6 +6,7 @@ package outline
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/camera/still"
@@ -41,9 +42,9 @@ func offer(ctx context.Context, footage *camera.Footage, domain *statfem.Domain,
 	if err != nil {
 		return nil, err
 	}
-	seen := seenShare(traces)
+	seen := smoothShare(traces)
 	// An edge as soft as the picture is high is a change of brightness.
-	if d == nil || seen < 0.25 || 2*newProfile(d.usual, d.surface).reach() > float64(footage.Height) {
+	if d == nil || seen < 1.0/3 || 2*newProfile(d.usual, d.surface).reach() > float64(footage.Height) {
 		return nil, camera.Declined("no moving line or surface stands out from the background")
 	}
 	c := newCamera(still.NewRig(survey, sites{d}), d, domain)
@@ -51,20 +52,23 @@ func offer(ctx context.Context, footage *camera.Footage, domain *statfem.Domain,
 	if d.surface {
 		what = "a surface"
 	}
-	note := fmt.Sprintf("The field was read as the height of %s, which was seen in %.0f%% of the frames' columns.", what, 100*seen)
+	note := fmt.Sprintf("The field was read as the height of %s, which was plain in %.0f%% of the frames' columns.", what, 100*seen)
 	return &camera.Offer{Camera: c, Notes: append([]string{note}, c.Notes()...)}, nil
 }
 
-func seenShare(traces [][]column) float64 {
-	var seen, all float64
+// smoothShare is the share of the columns in which the outline is seen, and in line with its neighbours
+// to within the pixel by which a hard edge steps. A path from speck to speck is not.
+func smoothShare(traces [][]column) float64 {
+	var smooth, all float64
 	for _, trace := range traces {
-		for _, c := range trace {
-			if all++; c.seen {
-				seen++
+		for x := 1; x < len(trace)-1; x++ {
+			left, c, right := trace[x-1], trace[x], trace[x+1]
+			if all++; left.seen && c.seen && right.seen && math.Abs(left.crossing[row]-2*c.crossing[row]+right.crossing[row]) < 1.5 {
+				smooth++
 			}
 		}
 	}
-	return seen / max(all, 1)
+	return smooth / max(all, 1)
 }
 
 // outlined is the calibrated camera.

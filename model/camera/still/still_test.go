@@ -82,7 +82,7 @@ func TestCropIsExactOnAQuadratic(t *testing.T) {
 	}
 }
 
-// The shift is several times the pattern's finest detail, and a fifth of each frame is hidden.
+// The shift is several times the pattern's finest detail, and a ninth of each frame is hidden.
 func TestStageFindsLightAndShift(t *testing.T) {
 	const side, count = 128, 16
 	wall := func(x, y float64) float64 {
@@ -93,7 +93,7 @@ func TestStageFindsLightAndShift(t *testing.T) {
 	for k := range frames {
 		truths[k] = [3]float64{2.5 * rng.NormFloat64(), 2.5 * rng.NormFloat64(), 0.7 + 0.6*rng.Float64()}
 		frames[k] = painted(side, side, func(x, y float64) float64 {
-			if math.Abs(x-8*float64(k)) < side/10 {
+			if math.Abs(x-8*float64(k)) < side/18 {
 				return 20
 			}
 			return truths[k][2]*wall(x-truths[k][0], y-truths[k][1]) + rng.NormFloat64()

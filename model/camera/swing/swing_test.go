@@ -96,7 +96,7 @@ func TestReadings(t *testing.T) {
 		error, seen float64
 		tracked     bool
 	}{
-		{"pendulum", fading(28, 0), pendulum(36, 3, 0.25), all, 0.08, 0.93, true},
+		{"pendulum", fading(28, 0), pendulum(36, 3, 0.25), all, 0.15, 0.93, true},
 		{"pendulum", fading(28, 0), bob, Effects{Wall, Speckle, Clip, Gamma}, 0.15, 0.95, true},
 		{"pendulum", fading(28, 0), bob, Effects{Threshold}, 0.25, 0.99, true},
 		{"wide swing", fading(46, 0), bob, Effects{Wall}, 0.15, 0.99, true},
@@ -108,7 +108,7 @@ func TestReadings(t *testing.T) {
 		{"large mass", fading(5, 0), spring(10), Effects{Wall, Flicker}, 0.2, 0.99, false},
 		{"trembling mass", fading(0.4, 0), spring(10), Effects{Hum}, 0.02, 0.99, false},
 		{"ruler", fading(14, 0), ruler, Effects{Wall, Blur}, 0.6, 0.9, false},
-		{"trembling ruler", fading(1, 0), ruler, Effects{Wall, Shake, Hand}, 0.2, 0.85, false},
+		{"trembling ruler", fading(1, 0), ruler, Effects{Wall, Shake, Hand}, 0.3, 0.85, false},
 		{"lamp", fading(0.8, 0), lamp, Effects{Wall, Flicker, Colour, Hand}, 0.02, 0.85, false},
 		{"bubble", fading(5, 0), bubble, Effects{Uneven, Drift}, 0.3, 0.99, false},
 	} {

@@ -88,7 +88,7 @@ func (s Scene) Film(seed uint64, effects ...Effect) *camera.Footage {
 	cores.Do(s.Frames, func(k int) {
 		rng, t := rand.New(rand.NewPCG(seed, uint64(k))), float64(k)
 		gone := t / float64(s.Frames)
-		dx, dy := size(Shake, 1.2*math.Sin(t/17)+0.4*rng.NormFloat64()), size(Shake, math.Cos(t/11)+0.4*rng.NormFloat64())
+		dx, dy := size(Shake, 1.2*math.Sin(2*math.Pi*gone)+0.4*rng.NormFloat64()), size(Shake, math.Cos(4*math.Pi*gone)+0.4*rng.NormFloat64())
 		gain := (1 + size(Flicker, 0.05*rng.NormFloat64()) + size(Hum, 0.08*math.Sin(t/2)) + size(Drift, (gone-0.5)/2)) * (1 + size(Clip, 0.5))
 		lamp := size(Switch, []float64{0, -0.3, 0.25}[int(3*gone)])
 		var covers []func(x, y float64) float64
