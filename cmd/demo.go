@@ -14,6 +14,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/model/video"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )
 
@@ -73,7 +74,7 @@ func (d demoCommand) train(ctx context.Context, c console, server *client.Client
 			Params: map[string]pdes.Value{"velocity": {Number: demoVelocity}, "diffusivity": {}},
 			Mesh:   &statfem.MeshSpec{Interval: []float64{0, 3}, Elements: 64, Periodic: true},
 		},
-		Spec: kvae.Spec{Network: nn.CNN, Steps: d.Steps, Seed: d.Seed},
+		Spec: video.Spec{Spec: kvae.Spec{Network: nn.CNN, Steps: d.Steps, Seed: d.Seed}},
 	}})
 	if err != nil {
 		return result, err

@@ -44,7 +44,11 @@ func (r sensorReport) plotSensors(ctx context.Context, a *attempt) error {
 			traces[reading.Sensor].add(r.Times[reading.Row], reading)
 		}
 	}
-	titles := distinctTitles(convertEach(r.Evidence.Sensors, func(s fit.SensorEvidence) string { return s.Name }))
+	var names []string
+	for _, s := range r.Evidence.Sensors {
+		names = append(names, s.Name)
+	}
+	titles := distinctTitles(names)
 	if r.long() {
 		titles = []string{"all sensors"}
 	}

@@ -45,16 +45,7 @@ func (r sensorReport) save(ctx context.Context, a *attempt) error {
 }
 
 func thinMovie(f field) render.Movie {
-	count, all := min(len(f.times), mostMovieRows), f.clips[0]
-	thin := field{domain: f.domain, clips: []statfem.Band{statfem.NewBand(count, all.Mean.Cols)}}
-	for i := range count {
-		row := i * (len(f.times) - 1) / max(count-1, 1)
-		copy(thin.clips[0].Mean.Row(i), all.Mean.Row(row))
-		copy(thin.clips[0].SD.Row(i), all.SD.Row(row))
-		if thin.times = append(thin.times, f.times[row]); row < f.observed {
-			thin.observed++
-		}
-	}
+	thin, _ := f.thinned(0)
 	return render.Movie{Times: thin.times, Observed: thin.observed, Panels: thin.panels(0)}
 }
 

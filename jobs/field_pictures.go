@@ -106,3 +106,26 @@ func (f field) charts(band statfem.Band, marks []float64) (charts []render.Chart
 func (a *attempt) movie(ctx context.Context, stem string, movie render.Movie) error {
 	return a.artifact(ctx, stem+".gif", func(gif io.Writer) error { return movie.GIF(ctx, gif) })
 }
+
+// thinned is one clip at no more rows than a person would watch, evenly spread. It returns those rows too.
+func (f field) thinned(clip int) (thin field, rows []int) {
+	count := min(len(f.times), mostMovieRows)
+	thin.domain = f.domain
+	for i := range count {
+		row := i * (len(f.times) - 1) / max(count-1, 1)
+		if rows, thin.times = append(rows, row), append(thin.times, f.times[row]); row < f.observed {
+			thin.observed++
+		}
+	}
+	thin.clips = []statfem.Band{{Mean: pickRows(f.clips[clip].Mean, rows, 0), SD: pickRows(f.clips[clip].SD, rows, 0)}}
+	return thin, rows
+}
+
+// pickRows copies some rows of a matrix, whose own count from first.
+func pickRows(m dense.Matrix, rows []int, first int) dense.Matrix {
+	picked := dense.New(len(rows), m.Cols)
+	for i, row := range rows {
+		copy(picked.Row(i), m.Row(row-first))
+	}
+	return picked
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 
-	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/store"
 	"github.com/fieldtwin/fieldtwin/jobs/schedule"
@@ -49,11 +48,15 @@ func (s *Service) checkNextJob(ctx context.Context, k kind, training schedule.Re
 	if forecast == nil {
 		return nil
 	}
-	footage, err := in.datasetInfo(ctx, "dataset", forecast.Dataset, dataset.KindVideo)
+	d, err := in.filmedDomain(ctx, new(*k.(*TrainSpec)), forecast.Sensors)
 	if err != nil {
 		return err
 	}
-	info, video := &in.expected.Info, footage.Video
+	video, _, err := in.videoInfo(ctx, forecast.Dataset, d)
+	if err != nil {
+		return err
+	}
+	info := &in.expected.Info
 	info.Width, info.Height, info.Channels, info.DT = video.Width, video.Height, video.Channels, video.Time.Step
 	_, err = in.describe(ctx, "forecast", forecast, s.memory.Most())
 	return fault.Within("forecast", err)

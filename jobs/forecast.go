@@ -3,7 +3,8 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"errors"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
@@ -11,6 +12,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/model/video"
 )
 
 // The number of sampled futures.
@@ -25,7 +27,7 @@ type ForecastSpec struct {
 	Model string `json:"model"`
 	// Dataset is the id of a video of the frames seen so far. Its first states are used if it has them.
 	Dataset string `json:"dataset,omitempty"`
-	// Sensors is the id of a table of readings taken during the first clip, on the video's clock.
+	// Sensors is the id of a table of readings taken during the first clip, on the video's clock. It holds any inputs, past and future.
 	Sensors string `json:"sensors,omitempty"`
 	// Initial is the field at the first row: a formula of x, y and pi, or a list with a value for each vertex or variable.
 	Initial *Initial `json:"initial,omitempty" swaggertype:"string"`
@@ -51,8 +53,8 @@ type ForecastResult struct {
 	// Observed is the number of rows up to the last frame. The rest are the forecast.
 	Observed int `json:"observed"`
 	// Scale is what fixes the field's scale and sign, or "arbitrary".
-	Scale kvae.ScaleSource `json:"scale" enums:"initial,sensors,equation,arbitrary"`
-	Notes []string         `json:"notes,omitempty"`
+	Scale video.ScaleSource `json:"scale" enums:"pixels,initial,sensors,equation,arbitrary"`
+	Notes []string          `json:"notes,omitempty"`
 }
 
 func (s *ForecastSpec) resolve(ctx context.Context, p *plan) error {
@@ -60,18 +62,19 @@ func (s *ForecastSpec) resolve(ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
-	d, err := p.domain(ctx, &train.Physics)
+	if err := p.checkInputs(ctx, s.Sensors, trained.Info.Inputs); err != nil {
+		return err
+	}
+	d, err := p.filmedDomain(ctx, train, s.Sensors)
 	if err != nil {
 		return err
 	}
 	info := trained.Info
 	seen := &dataset.VideoSummary{Clips: 1, LongestClip: 1, Time: dataset.Timing{Step: info.DT}}
 	if s.Dataset != "" {
-		record, err := p.datasetInfo(ctx, "dataset", s.Dataset, dataset.KindVideo)
-		if err != nil {
+		if seen, p.memory, err = p.videoInfo(ctx, s.Dataset, d); err != nil {
 			return err
 		}
-		seen, p.memory = record.Video, float64(record.Bytes)
 		if err := cmp.Or(fault.Within("dataset", info.Check(camera.Picture{Width: seen.Width, Height: seen.Height, Channels: seen.Channels})), checkFootage(d, seen)); err != nil {
 			return err
 		}
@@ -84,10 +87,30 @@ func (s *ForecastSpec) resolve(ctx context.Context, p *plan) error {
 	}
 	span := seen.Time
 	span.End += float64(s.Steps) * s.DT
+	if err := d.CheckTimes([]float64{span.Start, span.End}); err != nil {
+		return fault.At("steps", err)
+	}
 	sensorBytes, err := p.checkSensors(ctx, s.Sensors, d, train.Dynamics, span)
-	p.memory += float64(sensorBytes)
+	p.memory += sensorBytes
 	s.estimate(p, d, info, seen)
 	return err
+}
+
+// checkInputs refuses a table of sensors, or the lack of one, that leaves out an input which a model needs.
+func (p *plan) checkInputs(ctx context.Context, sensors string, needed []string) error {
+	var record Dataset
+	if sensors != "" {
+		var err error
+		if record, err = p.datasetInfo(ctx, "sensors", sensors, dataset.KindTable); err != nil {
+			return err
+		}
+	}
+	for _, name := range needed {
+		if record.Table == nil || !slices.ContainsFunc(record.Table.Inputs, func(in dataset.InputSummary) bool { return in.Name == name }) {
+			return fault.Invalid("sensors", "the model's physics uses the input %q, so give a table whose meta.inputs names it, for the times ahead too", name)
+		}
+	}
+	return nil
 }
 
 func (s *ForecastSpec) check(d *statfem.Domain, clips int) error {
@@ -104,31 +127,44 @@ func (s *ForecastSpec) check(d *statfem.Domain, clips int) error {
 	return fault.Within("dt", d.CheckStep(s.DT))
 }
 
-func (s *ForecastSpec) query(d *statfem.Domain) (q kvae.Query, err error) {
-	q = kvae.Query{Steps: s.Steps, Step: s.DT, FillGaps: s.FillGaps, Samples: *s.Samples, Clip: s.Clip, Seed: s.Seed}
+func (s *ForecastSpec) query(d *statfem.Domain) (q video.Query, err error) {
+	q = video.Query{Steps: s.Steps, Step: s.DT, FillGaps: s.FillGaps, Clip: s.Clip}
 	q.Initial, q.Rate, err = firstState(d, s.Initial, s.InitialRate)
 	return q, err
 }
 
 func (s *ForecastSpec) estimate(p *plan, d *statfem.Domain, info ModelInfo, seen *dataset.VideoSummary) {
-	const secondsPerPixel, readingsPerRow = 4e-8, 3 * kvae.MaxLatent
+	const secondsPerPixel = 4e-8
 	rows := float64(seen.LongestClip + s.Steps)
 	if s.FillGaps && seen.Time.Step > 0 {
 		rows = max(rows, (seen.Time.End-seen.Time.Start)/seen.Time.Step+float64(s.Steps))
 	}
-	clips, pixels := float64(seen.Clips), float64(info.Width*info.Height*info.Channels)
-	fields := rows*clips*fieldBytes(d, 1) + float64(*s.Samples)*fieldBytes(d, s.Steps+1)/2
-	p.memory += float64(d.Bytes(true)) + fields + rows*(pixels+8*clips*min(pixels, readingsPerRow)+4*fieldBytes(d, 1))
-	p.output = fields + rows*(clips*pixels+2*movieFrameBytes)
-	p.seconds = rows * (movieFrameSeconds + d.RowSeconds(true) + clips*(pixels*secondsPerPixel+d.RowSeconds(!d.Linear())))
+	clips, pixels, shown := float64(seen.Clips), float64(info.Size()), min(rows, mostMovieRows)
+	sites := min(pixels, kvae.MaxLatent)
+	if info.Camera != nil {
+		sites = float64(info.Camera.Sites)
+	}
+	// Each clip keeps its field, its readings and what is expected of them. The one that is being smoothed keeps its states too.
+	fields, future := rows*clips*fieldBytes(d, 1), fieldBytes(d, s.Steps+1)/2
+	views := float64(1 + len(info.Parameters))
+	p.memory += (1+views)*float64(d.Bytes(true)) + fields + rows*(8*sites*(3*clips+4)+4*fieldBytes(d, 1)) + (samplesShown+2+views)*future
+	if p.memory += 8*pieceValues + 8*shown*pixels; clips > 1 {
+		p.memory += min(video.SharedGainBytes, 16*views*rows*math.Pow(sites+float64(min(d.Order()*d.Problem.Size, statfem.RankLimit)), 2))
+	}
+	p.output = fields + float64(*s.Samples)*future + 4*rows*clips*pixels + 2*shown*movieFrameBytes
+	p.seconds = shown*movieFrameSeconds + rows*(d.RowSeconds(true)+clips*(pixels*secondsPerPixel+d.RowSeconds(!d.Linear())))
 }
 
 func (s *ForecastSpec) run(ctx context.Context, a *attempt) (result, error) {
-	trained, train, err := a.loadModel(ctx, "model", s.Model)
+	_, train, err := a.modelInfo(ctx, "model", s.Model)
 	if err != nil {
 		return nil, err
 	}
-	data, err := a.footage(ctx, s.Dataset, s.Sensors, &train.Physics)
+	data, notes, err := a.footage(ctx, s.Dataset, s.Sensors, train)
+	if err != nil {
+		return nil, err
+	}
+	trained, err := a.loadModel(ctx, "model", s.Model, data.Domain)
 	if err != nil {
 		return nil, err
 	}
@@ -146,15 +182,20 @@ func (s *ForecastSpec) run(ctx context.Context, a *attempt) (result, error) {
 	if out.Variables = data.Domain.Problem.Equation.Variables; forecast.System != nil {
 		out.FieldSummary = summarizeField(forecast.System)
 	}
-	if forecast.Scale == kvae.Arbitrary {
+	if forecast.Scale == video.Arbitrary {
 		out.Notes = append(out.Notes, "The field's scale, sign and offset are arbitrary. Give sensors to fix them.")
 	}
-	files := forecastFiles{a, forecast, data, trained.Picture(), s.Clip}
-	shown, decoding, err := files.saveFrames(ctx)
+	out.Notes = slices.Concat(out.Notes, forecast.Notes, notes)
+	files := forecastFiles{a, forecast, s, data, trained}
+	rendering, err := files.saveFrames(ctx)
 	if err != nil {
 		return nil, err
 	}
-	out.ComputeSeconds += decoding.Seconds()
+	out.ComputeSeconds += rendering.Seconds()
 	a.report(Progress{Stage: "drawing", Fraction: 0.8})
-	return out, errors.Join(files.saveSamples(ctx), files.draw(ctx, shown))
+	samples, err := files.saveSamples(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return out, files.draw(ctx, samples)
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
@@ -13,92 +15,144 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/render"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
+	"github.com/fieldtwin/fieldtwin/model/video"
+)
+
+const (
+	// samplesShown are drawn in the video.
+	samplesShown = 5
+	// pieceValues is about how many values of the frames or the futures are worked out at once.
+	pieceValues = 1 << 20
 )
 
 // forecastFiles writes a forecast's artifacts.
 type forecastFiles struct {
 	attempt *attempt
-	*kvae.Forecast
-	data    kvae.Data
-	picture camera.Picture
-	clip    int
+	*video.Forecast
+	spec  *ForecastSpec
+	data  video.Data
+	model *video.Model
 }
 
-// saveFrames writes frames.npy a piece at a time. It returns the shown clip's frames, and the time spent decoding.
-func (f forecastFiles) saveFrames(ctx context.Context) (shown [][]uint8, decoding time.Duration, err error) {
-	p, rows := f.picture, len(f.Times)
+// saveFrames writes frames.npy a piece at a time: in bytes if the model was trained on them, and otherwise in the footage's units.
+// It returns the time spent rendering.
+func (f forecastFiles) saveFrames(ctx context.Context) (rendering time.Duration, err error) {
+	err = f.attempt.artifact(ctx, "frames.npy", func(w io.Writer) error {
+		if f.model.Levels != (kvae.Levels{White: math.MaxUint8}) {
+			return writeFrames(ctx, w, f, &rendering, func(frame []float32) []float32 { return frame })
+		}
+		pixels := make([]uint8, f.model.Picture.Size())
+		return writeFrames(ctx, w, f, &rendering, func(frame []float32) []uint8 {
+			camera.Quantise(pixels, frame, 0, math.MaxUint8)
+			return pixels
+		})
+	})
+	return rendering, err
+}
+
+func writeFrames[T uint8 | float32](ctx context.Context, w io.Writer, f forecastFiles, rendering *time.Duration, convert func([]float32) []T) error {
+	p, rows := f.model.Picture, len(f.Times)
 	shape := []int{len(f.Field), rows, p.Height, p.Width}
 	if p.Channels > 1 {
 		shape = append(shape, p.Channels)
 	}
-	piece := max(1, 4<<20/(p.Width*p.Height*p.Channels))
-	err = f.attempt.artifact(ctx, "frames.npy", func(w io.Writer) error {
-		stream, err := npz.NewStream[uint8](w, shape...)
+	stream, err := npz.NewStream[T](w, shape...)
+	if err != nil {
+		return err
+	}
+	total := len(f.Field) * rows
+	piece := slices.Collect(slices.Chunk(make([]float32, min(max(pieceValues/p.Size(), 1), total)*p.Size()), p.Size()))
+	for first := 0; first < total; first += len(piece) {
+		f.attempt.report(Progress{Stage: "decoding", Fraction: 0.5 + 0.3*float64(first)/float64(total)})
+		start, frames := time.Now(), piece[:min(len(piece), total-first)]
+		err := cores.Each(len(frames), func(i int) error { return f.Render(ctx, frames[i], (first+i)/rows, (first+i)%rows) })
+		*rendering += time.Since(start)
+		for _, frame := range frames {
+			err = cmp.Or(err, stream.Write(convert(frame)))
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return stream.Close()
+}
+
+// saveSamples writes samples.npy a piece at a time: [sample][step][vertex], for the rows after the last observed one. It returns the first few.
+func (f forecastFiles) saveSamples(ctx context.Context) (shown []dense.Matrix, err error) {
+	count, steps, outputs := *f.spec.Samples, f.spec.Steps, f.Field[0].Mean.Cols
+	if count == 0 || steps == 0 {
+		return nil, nil
+	}
+	draw, err := f.Futures(ctx, f.spec.Seed)
+	if err != nil {
+		return nil, err
+	}
+	err = f.attempt.artifact(ctx, "samples.npy", func(w io.Writer) error {
+		stream, err := npz.NewStream[float64](w, count, steps, outputs)
+		for first, piece := 0, max(pieceValues/(steps*outputs), 2); first < count && err == nil; first += piece {
+			samples := make([]dense.Matrix, min(piece, count-first))
+			err = cores.Each(len(samples), func(i int) (err error) {
+				if samples[i], err = draw(first + i); err == nil && !dense.Finite(samples[i].Data) {
+					err = errors.New("the computation broke down: a sampled future is not finite")
+				}
+				return err
+			})
+			for i := 0; i < len(samples) && err == nil; i++ {
+				if err = stream.Write(samples[i].Data[outputs:]); len(shown) < samplesShown {
+					shown = append(shown, samples[i])
+				}
+			}
+		}
 		if err != nil {
 			return err
 		}
-		for clip := range f.Field {
-			f.attempt.report(Progress{Stage: "decoding", Fraction: 0.5 + 0.3*float64(clip)/float64(len(f.Field))})
-			for from := 0; from < rows; from += piece {
-				start := time.Now()
-				frames, err := f.Frames(ctx, clip, from, min(from+piece, rows))
-				decoding += time.Since(start)
-				for _, frame := range frames {
-					err = cmp.Or(err, stream.Write(frame))
-				}
-				if err != nil {
-					return err
-				}
-				if clip == f.clip {
-					shown = append(shown, frames...)
-				}
-			}
-		}
 		return stream.Close()
 	})
-	return shown, decoding, err
+	return shown, err
 }
 
-// saveSamples writes samples.npy: [sample][step][vertex], for the rows after the last observed one.
-func (f forecastFiles) saveSamples(ctx context.Context) error {
-	if len(f.Samples) == 0 {
-		return nil
+// draw writes field.npz, field.png and the video.
+func (f forecastFiles) draw(ctx context.Context, samples []dense.Matrix) error {
+	whole := field{domain: f.data.Domain, times: f.Times, observed: f.Observed, clips: f.Field}
+	if err := whole.save(ctx, f.attempt); err != nil {
+		return err
 	}
-	steps, outputs := f.Samples[0].Rows-1, f.Samples[0].Cols
-	return f.attempt.artifact(ctx, "samples.npy", func(w io.Writer) error {
-		stream, err := npz.NewStream[float64](w, len(f.Samples), steps, outputs)
-		for _, sample := range f.Samples {
-			if err == nil && !dense.Finite(sample.Data) {
-				err = errors.New("the computation broke down: a sampled future is not finite")
-			}
+	return cores.All(
+		func() error {
+			movie, err := f.movie(ctx, whole, samples)
 			if err != nil {
 				return err
 			}
-			err = stream.Write(sample.Data[outputs:])
-		}
-		return cmp.Or(err, stream.Close())
-	})
+			return f.attempt.movie(ctx, "forecast", movie)
+		},
+		func() error { return whole.plot(ctx, f.attempt, f.spec.Clip) },
+	)
 }
 
-// draw writes field.npz, field.png and the videos.
-func (f forecastFiles) draw(ctx context.Context, decoded [][]uint8) error {
-	const samplesShown = 5
-	fld := field{domain: f.data.Domain, times: f.Times, observed: f.Observed, clips: f.Field}
-	if err := fld.save(ctx, f.attempt); err != nil {
-		return err
-	}
-	movie := render.Movie{Times: f.Times, Observed: f.Observed}
-	if video := f.data.Video; video != nil {
-		filmed := make([][]uint8, f.Observed)
-		for i, row := range f.FrameRows {
-			filmed[row] = video.Bytes(f.clip, i)
+func (f forecastFiles) movie(ctx context.Context, whole field, samples []dense.Matrix) (render.Movie, error) {
+	clip, picture := f.spec.Clip, f.model.Picture
+	thin, rows := whole.thinned(clip)
+	filmed, rendered := make([][]float32, len(rows)), make([][]float32, len(rows))
+	for i, row := range rows {
+		if frame, found := slices.BinarySearch(f.FrameRows, row); found {
+			filmed[i] = make([]float32, picture.Size())
+			f.data.Footage.Read(filmed[i], clip, frame)
 		}
-		movie.Panels = append(movie.Panels, framesPanel("video", f.picture, filmed))
+		rendered[i] = make([]float32, picture.Size())
+		if err := f.Render(ctx, rendered[i], clip, row); err != nil {
+			return render.Movie{}, err
+		}
 	}
-	movie.Panels = append(movie.Panels, framesPanel("model", f.picture, decoded))
-	movie.Panels = append(movie.Panels, fld.panels(f.clip, f.Samples[:min(len(f.Samples), samplesShown)]...)...)
-	return cores.All(
-		func() error { return f.attempt.movie(ctx, "forecast", movie) },
-		func() error { return fld.plot(ctx, f.attempt, f.clip) },
-	)
+	movie := render.Movie{Times: thin.times, Observed: thin.observed}
+	black, white := contrast(slices.Concat(filmed[:thin.observed], rendered[:max(thin.observed, 1)]))
+	if f.data.Footage != nil {
+		movie.Panels = append(movie.Panels, framesPanel("video", picture, filmed, black, white))
+	}
+	for i, sample := range samples {
+		first := len(f.Times) - sample.Rows
+		from, _ := slices.BinarySearch(rows, first)
+		samples[i] = pickRows(sample, rows[from:], first)
+	}
+	movie.Panels = slices.Concat(movie.Panels, []render.Panel{framesPanel("model", picture, rendered, black, white)}, thin.panels(0, samples...))
+	return movie, nil
 }

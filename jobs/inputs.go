@@ -12,7 +12,8 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/store"
 	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
-	"github.com/fieldtwin/fieldtwin/model/kvae"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/model/video"
 )
 
 // inputs finds the datasets and models that a spec names, and remembers them,
@@ -57,7 +58,7 @@ func (in *inputs) loadDataset(ctx context.Context, field, id string, want datase
 	return loaded, err
 }
 
-// modelInfo returns a model's record, and the spec that made it.
+// modelInfo returns a model's record, and the spec that made it, on the model's own mesh.
 func (in *inputs) modelInfo(ctx context.Context, field, id string) (Model, *TrainSpec, error) {
 	record, err := findInput(ctx, in, in.service.models, field, id)
 	if err != nil {
@@ -67,19 +68,22 @@ func (in *inputs) modelInfo(ctx context.Context, field, id string) (Model, *Trai
 	if err := json.Unmarshal(record.Spec, &spec); err != nil {
 		return record, nil, fmt.Errorf("reading model %s: %w", id, err)
 	}
+	if record.Info.Physics != nil {
+		spec.Train.Physics = *record.Info.Physics
+	}
 	return record, spec.Train, nil
 }
 
-// loadModel reads a model into memory, with the spec that made it.
-func (in *inputs) loadModel(ctx context.Context, field, id string) (trained *kvae.Model, spec *TrainSpec, err error) {
-	if _, spec, err = in.modelInfo(ctx, field, id); err != nil {
-		return nil, nil, err
+// loadModel reads a model into memory, on the domain that its spec's physics gives.
+func (in *inputs) loadModel(ctx context.Context, field, id string, d *statfem.Domain) (trained *video.Model, err error) {
+	if _, _, err = in.modelInfo(ctx, field, id); err != nil {
+		return nil, err
 	}
 	err = in.service.readFile(ctx, dataKey(id), func(r io.Reader) (err error) {
-		trained, err = kvae.Load(r)
+		trained, err = video.Load(r, d)
 		return err
 	})
-	return trained, spec, err
+	return trained, err
 }
 
 func findInput[T any](ctx context.Context, in *inputs, records store.Collection[T], field, id string) (T, error) {

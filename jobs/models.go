@@ -7,7 +7,8 @@ import (
 	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/infer"
-	"github.com/fieldtwin/fieldtwin/model/kvae"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/model/video"
 )
 
 // Model is what a training made. It outlives its job.
@@ -50,5 +51,11 @@ type ModelInfo struct {
 	// DT is the usual time between the frames that it was trained on.
 	DT         float64                   `json:"dt"`
 	Parameters map[string]infer.Estimate `json:"parameters"`
-	Scale      kvae.ScaleSource          `json:"scale"`
+	Scale      video.ScaleSource         `json:"scale"`
+	// Camera is missing from a model in the first format, which has a network.
+	Camera *video.Chosen `json:"camera,omitempty"`
+	// Inputs are the logged columns that its physics uses, which a forecast's table of sensors must hold.
+	Inputs []string `json:"inputs,omitempty"`
+	// Physics takes the place of the spec's where the fit refined the mesh.
+	Physics *statfem.Physics `json:"physics,omitempty"`
 }

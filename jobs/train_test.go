@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -129,6 +130,6 @@ func TestDivergenceFailsTheJob(t *testing.T) {
 	dataset := uploadFilm(t, s, scene.Pulse(4, 3).Shoot(1, 2, 5))
 	job := awaitJob(t, s, submitJob(t, s, fmt.Sprintf(`{"train": {"dataset": %q, "learning_rate": 1e6, "physics": %s}}`, dataset, ringPhysics)), nil)
 	if job.State != Failed || !strings.Contains(*job.Error, "diverged") {
-		t.Errorf("the job is %s, with the error %v", job.State, job.Error)
+		t.Errorf("the job is %s, with the error %v", job.State, *cmp.Or(job.Error, new("")))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/jobs/catalogue"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/infer"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -71,8 +72,8 @@ type Twin struct {
 // twinRecord is the stored form of a twin, before its first batch.
 type twinRecord struct {
 	TwinSource
-	Rig  *storedRig `json:"rig,omitempty"`
-	Time *float64   `json:"time"`
+	Rig  *sensor.Rig `json:"rig,omitempty"`
+	Time *float64    `json:"time"`
 }
 
 // Twins is one process's view of the twins in a Service's store. Any number of processes may share them.

@@ -78,11 +78,11 @@ func (t *Twins) appendTo(ctx context.Context, record twinRecord, live *liveTwin,
 		}
 		err = t.batches.compute(ctx, rows.field, "send fewer rows at a time, or shorter gaps", func(ctx context.Context) (err error) {
 			if batch.Readings == nil {
-				encoded, err := live.video.Encode(ctx, rows.video(*record.Picture), 0)
+				encoded, err := live.video.Read(ctx, rows.video(*record.Picture), 0)
 				if err != nil {
 					return err
 				}
-				batch.Readings = encoded.Clone().Data
+				batch.Readings = encoded.Values.Data
 			}
 			answer, err = t.tryAppend(ctx, record, live, from, batch)
 			return err

@@ -3,21 +3,22 @@ package jobs
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/internal/store"
-	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/twin"
+	"github.com/fieldtwin/fieldtwin/model/video"
 )
 
 // twinEngine is what a twin computes with.
 type twinEngine struct {
 	twin.Twin
 	// video is nil for a twin of sensors.
-	video *kvae.Live
+	video *video.Model
 }
 
 func openTwin(ctx context.Context, in *inputs, record twinRecord) (twinEngine, error) {
@@ -29,21 +30,24 @@ func openTwin(ctx context.Context, in *inputs, record twinRecord) (twinEngine, e
 		return twinEngine{}, err
 	}
 	if record.Rig != nil {
-		instrument, err := record.Rig.rig().Instrument(ctx, d)
+		instrument, err := record.Rig.Instrument(ctx, d)
 		if err != nil {
 			return twinEngine{}, err
 		}
 		return twinEngine{Twin: twin.New(instrument)}, nil
 	}
-	trained, _, err := in.loadModel(ctx, "model", record.Model)
+	trained, err := in.loadModel(ctx, "model", record.Model, d)
 	if err != nil {
 		return twinEngine{}, err
 	}
-	live, err := trained.Live(ctx, d)
-	if err != nil {
+	if err := trained.CheckLive(); err != nil {
 		return twinEngine{}, fault.Within("model", err)
 	}
-	return twinEngine{twin.Plain(live.System, live.Sensors), live}, nil
+	instrument, err := trained.Best.Rig.Instrument(ctx, d)
+	if err != nil {
+		return twinEngine{}, err
+	}
+	return twinEngine{twin.New(instrument), trained}, nil
 }
 
 // twinPosition is a twin's state after some batch. It is replaced, never changed.
@@ -56,10 +60,21 @@ type twinPosition struct {
 // after filters a batch's rows, and returns the position without its status.
 func (e twinEngine) after(ctx context.Context, from twinPosition, batch twinBatch) (twinPosition, []twin.Surprise, error) {
 	if from.status.Time == nil {
-		from.belief = twin.Belief{Time: batch.Times[0], State: e.video.Prior}
+		from.belief = twin.Belief{Time: batch.Times[0], State: e.System.Prior(nil, nil)}
 	}
 	readings := dense.From(len(batch.Times), e.Sensors, batch.Readings)
-	belief, surprises, err := e.Observe(ctx, from.belief, batch.Times, readings)
+	given := readings
+	if e.video != nil {
+		given = readings.Clone()
+		for i, v := range given.Data {
+			given.Data[i], _ = e.video.Best.Reading(v, 1)
+		}
+	}
+	belief, surprises, err := e.Observe(ctx, from.belief, batch.Times, given)
+	for i := 0; i < len(surprises) && e.video != nil; i++ {
+		s, c := &surprises[i], e.video.Best
+		s.Expected, s.SD = (s.Expected-c.Offset)/c.Scale, s.SD/math.Abs(c.Scale)
+	}
 	return twinPosition{belief: belief, latest: slices.Clone(readings.Row(readings.Rows - 1))}, surprises, err
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/model/twin"
 )
@@ -61,8 +62,8 @@ const (
 
 // fitState is the artifact in which an assimilation leaves what a twin needs to carry on from it.
 type fitState struct {
-	Format int       `json:"format"`
-	Rig    storedRig `json:"rig"`
+	Format int        `json:"format"`
+	Rig    sensor.Rig `json:"rig"`
 	// Physics is the spec's, on the mesh that the fit chose. Format 1 has none.
 	Physics *statfem.Physics `json:"physics,omitempty"`
 	// Deviations are the learned parameters, one standard deviation away in each independent direction. Format 1 has none.
@@ -79,7 +80,7 @@ type fitState struct {
 func (r sensorReport) writeState(w io.Writer) error {
 	last, rig := len(r.table.Times)-1, r.Instrument.Rig
 	state := fitState{
-		Format: fitStateFormat, Rig: storeRig(rig), Physics: &r.Domain.Physics, Belief: storeBelief(twin.Belief{Time: r.Times[last], State: r.Last}),
+		Format: fitStateFormat, Rig: rig, Physics: &r.Domain.Physics, Belief: storeBelief(twin.Belief{Time: r.Times[last], State: r.Last}),
 		Latest: slices.Repeat([]float64{math.NaN()}, len(rig.Sensors)), Meta: r.source.Meta, Origin: r.source.Table.Time.Origin,
 	}
 	for sensor, v := range r.table.Row(last) {

@@ -10,6 +10,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/model/video"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )
 
@@ -44,21 +45,21 @@ func compare(ctx context.Context, network nn.Architecture, clips, steps int) (c 
 	}
 	// The pulses start anywhere on the ring, so that enough clips show the baseline all of it.
 	pulse := scene.Pulse(velocity, 3)
-	data := kvae.Data{Video: adapt.Footage(pulse.Shoot(1, clips, seenFrames).Measured(193).Video), Domain: domain}
+	data := video.Data{Footage: adapt.Footage(pulse.Shoot(1, clips, seenFrames).Measured(193).Video), Domain: domain}
 	validation := pulse.Shoot(2, 16, seenFrames+aheadFrames)
 	c.test = pulse.Shoot(3, 16, seenFrames+aheadFrames)
 
-	physics, _, err := kvae.Train(ctx, kvae.Spec{Network: network, Steps: steps}, data, kvae.Hooks{})
+	physics, _, err := video.Train(ctx, video.Spec{Spec: kvae.Spec{Network: network, Steps: steps}}, data, video.Hooks{})
 	if err != nil {
 		return c, err
 	}
 	if c.physics, err = score(ctx, "physics", physics, domain, c.test); err != nil {
 		return c, err
 	}
-	var best *kvae.Model
+	var best *video.Model
 	var bestError float64
 	for _, states := range baselineStates {
-		learned, _, err := kvae.Train(ctx, kvae.Spec{Network: network, Steps: steps, Dynamics: kvae.Learned, States: states}, data, kvae.Hooks{})
+		learned, _, err := video.Train(ctx, video.Spec{Spec: kvae.Spec{Network: network, Steps: steps, Dynamics: kvae.Learned, States: states}}, data, video.Hooks{})
 		if err != nil {
 			return c, err
 		}
@@ -70,14 +71,14 @@ func compare(ctx context.Context, network nn.Architecture, clips, steps int) (c 
 			best, bestError = learned, e.ahead
 		}
 	}
-	c.learned, err = score(ctx, fmt.Sprintf("learned, %d states", best.Spec.States), best, domain, c.test)
+	c.learned, err = score(ctx, fmt.Sprintf("learned, %d states", best.Linear.F.Rows), best, domain, c.test)
 	return c, err
 }
 
 // score shows a model the first frames of each clip, and holds its field and its forecast against the exact solution.
-func score(ctx context.Context, name string, m *kvae.Model, domain *statfem.Domain, film scene.Film) (entry, error) {
+func score(ctx context.Context, name string, m *video.Model, domain *statfem.Domain, film scene.Film) (entry, error) {
 	e := entry{name: name}
-	forecast, err := m.Forecast(ctx, kvae.Data{Video: adapt.Footage(film.First(seenFrames).Video), Domain: domain}, kvae.Query{Steps: aheadFrames})
+	forecast, err := m.Forecast(ctx, video.Data{Footage: adapt.Footage(film.First(seenFrames).Video), Domain: domain}, video.Query{Steps: aheadFrames})
 	if err != nil {
 		return e, err
 	}

@@ -14,7 +14,9 @@ import (
 const magic = "\x93NUMPY"
 
 // Number lists the element types that can be written.
-type Number interface{ float64 | int | uint8 }
+type Number interface {
+	float64 | float32 | int | uint8
+}
 
 // Stream takes one array's elements in row-major order, in pieces of any size.
 type Stream[T Number] struct {
@@ -27,6 +29,8 @@ type Stream[T Number] struct {
 func NewStream[T Number](out io.Writer, shape ...int) (*Stream[T], error) {
 	descr := "<f8"
 	switch any(T(0)).(type) {
+	case float32:
+		descr = "<f4"
 	case int:
 		descr = "<i8"
 	case uint8:
@@ -69,6 +73,10 @@ func (s *Stream[T]) encode(values []T) []byte {
 	case []int:
 		for _, v := range values {
 			encoded = binary.LittleEndian.AppendUint64(encoded, uint64(v))
+		}
+	case []float32:
+		for _, v := range values {
+			encoded = binary.LittleEndian.AppendUint32(encoded, math.Float32bits(v))
 		}
 	case []float64:
 		for _, v := range values {

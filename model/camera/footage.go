@@ -93,6 +93,13 @@ func (f *Footage) Count() (frames int) {
 	return frames
 }
 
+// Clamp clips a frame as the camera does.
+func (f *Footage) Clamp(frame []float32) {
+	for i, v := range frame {
+		frame[i] = min(max(v, float32(f.Low)), float32(f.High))
+	}
+}
+
 // Index names one frame.
 type Index struct{ Clip, Frame int }
 

@@ -38,9 +38,7 @@ func Judge(ctx context.Context, c Camera, footage *Footage) (Score, error) {
 				return Score{}, err
 			}
 			footage.Read(filmed, clip, frame)
-			for k, v := range drawn {
-				drawn[k] = min(max(v, float32(footage.Low)), float32(footage.High))
-			}
+			footage.Clamp(drawn)
 			reading.blank(filmed, footage.Picture, i)
 			if seen := miss.add(filmed, drawn, footage.Picture); seen > 0 {
 				freedom += min(float64(reading.Values.Cols+reading.Conditions.Cols), seen)

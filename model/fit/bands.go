@@ -21,6 +21,9 @@ type Tracked struct {
 	Filtered kalman.Filtered
 	// Notes says what the bands leave out, if anything.
 	Notes []string
+
+	// own are the bands' standard deviations before they were widened.
+	own []kalman.Matrix
 }
 
 // Bands is Track at the fit's peak, with the uncertainty of every learned parameter, whether determined or not.
@@ -31,6 +34,16 @@ func (r *Result) Bands(ctx context.Context, build observe.StateSpaces, visit fun
 // Track smooths and forecasts a record at some values, and widens its bands by how far their means move at each of the
 // deviations, which are as Posterior.Deviations gives them. visit, if not nil, is shown the states at the values themselves.
 func Track(ctx context.Context, build observe.StateSpaces, values infer.Values, deviations []infer.Values, visit func(kalman.Smoothed)) (Tracked, error) {
+	return track(ctx, build, values, deviations, visit, nil)
+}
+
+// Again is Track for another record whose covariances are the same, as they are under linear dynamics if it was read
+// at the same times and places. It costs only the means, and visit is shown no covariance.
+func (t Tracked) Again(ctx context.Context, build observe.StateSpaces, values infer.Values, deviations []infer.Values, visit func(kalman.Smoothed)) (Tracked, error) {
+	return track(ctx, build, values, deviations, visit, t.own)
+}
+
+func track(ctx context.Context, build observe.StateSpaces, values infer.Values, deviations []infer.Values, visit func(kalman.Smoothed), known []kalman.Matrix) (Tracked, error) {
 	space, err := build(ctx, values)
 	if err != nil {
 		return Tracked{}, err
@@ -44,7 +57,7 @@ func Track(ctx context.Context, build observe.StateSpaces, values infer.Values, 
 	for _, readout := range space.Readouts {
 		t.Bands = append(t.Bands, statfem.NewBand(len(t.Times), readout.C.Rows))
 	}
-	t.Filtered, err = smooth(ctx, space, kalman.Want{Cov: true, Visit: func(s kalman.Smoothed) {
+	t.Filtered, err = space.Smooth(ctx, kalman.Want{Cov: known == nil, Visit: func(s kalman.Smoothed) {
 		for i, readout := range space.Readouts {
 			t.Bands[i].Read(s.Row, readout, s.State, s.Scratch)
 		}
@@ -54,6 +67,13 @@ func Track(ctx context.Context, build observe.StateSpaces, values infer.Values, 
 	}})
 	if err != nil {
 		return Tracked{}, err
+	}
+	for i, band := range t.Bands {
+		if known != nil {
+			band.SD.CopyFrom(known[i])
+		} else if t.own = append(t.own, band.SD); len(deviations) > 0 {
+			t.own[i] = band.SD.Clone()
+		}
 	}
 	for _, moved := range deviations {
 		if err := t.widen(ctx, build, moved); err != nil && t.Notes == nil {
@@ -68,24 +88,12 @@ func Track(ctx context.Context, build observe.StateSpaces, values infer.Values, 
 	return t, ctx.Err()
 }
 
-// smooth visits the rows that are shown, under their numbers in the bands.
-func smooth(ctx context.Context, space observe.StateSpace, want kalman.Want) (kalman.Filtered, error) {
-	if visit := want.Visit; space.Shown != nil {
-		want.Visit = func(s kalman.Smoothed) {
-			if s.Row = space.Shown[s.Row]; s.Row >= 0 {
-				visit(s)
-			}
-		}
-	}
-	return space.Model.Smooth(ctx, space.Observer, want)
-}
-
 func (t Tracked) widen(ctx context.Context, build observe.StateSpaces, values infer.Values) error {
 	space, err := build(ctx, values)
 	if err != nil {
 		return err
 	}
-	_, err = smooth(ctx, space, kalman.Want{Brief: true, Visit: func(s kalman.Smoothed) {
+	_, err = space.Smooth(ctx, kalman.Want{Brief: true, Visit: func(s kalman.Smoothed) {
 		for i, band := range t.Bands {
 			s.Scratch.Resize(1, band.Mean.Cols)
 			moved, mean, sd := s.Scratch.Row(0), band.Mean.Row(s.Row), band.SD.Row(s.Row)

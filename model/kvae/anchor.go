@@ -7,14 +7,14 @@ import (
 
 // anchor ties each first frame's encoding to its known state. The bound alone is nearly blind to the field's scale.
 func (t *trainer) anchor(b *batch) {
-	if t.starts == nil {
+	if t.Starts == nil {
 		return
 	}
 	var rows []int
 	var known, misses []float64
 	add := func(row, clip int) {
 		rows = append(rows, row)
-		for site, value := range t.starts.encoding(clip) {
+		for site, value := range t.encoding(clip) {
 			known, misses = append(known, value), append(misses, value-b.mean.At(row, site))
 		}
 	}
@@ -29,7 +29,7 @@ func (t *trainer) anchor(b *batch) {
 	// Held firmly to a few noisy frames, the aligned network would learn their noise by heart. So the noisier
 	// they are, the more it is held to the trend of its misses alone, which is all that its scale depends on.
 	const quiet = 3 * readingFloor
-	if own := quiet * t.precision(); own < 1 && t.spec.Network == nn.Aligned && t.dynamics == Physics {
+	if own := quiet * t.precision(); own < 1 && t.spec.Network == nn.Aligned && t.spec.Dynamics == Physics {
 		for i, trend := range cubicTrend(known, misses) {
 			misses[i] = trend + own*(misses[i]-trend)
 		}
@@ -56,7 +56,7 @@ func cubicTrend(x, y []float64) []float64 {
 }
 
 // pinned reports whether the guide has to hold the encoder's scale, for want of known states.
-func (t *trainer) pinned() bool { return t.starts == nil && t.dynamics != None }
+func (t *trainer) pinned() bool { return t.Starts == nil && t.spec.Dynamics != None }
 
 // pin keeps the encoding's level, and its slope against the guide, as they were. Its shape stays free.
 func (t *trainer) pin(b *batch) {

@@ -13,14 +13,14 @@ const mostAnchors = 32
 
 // batch is the frames of one step, and the buffers that the step works in.
 type batch struct {
-	windows []window
+	windows []camera.Window
 	// anchors are clips whose first frames are encoded as well, after the windows' frames.
 	anchors []int
-	// slots, if not nil, says which of the remembered targets each window has.
+	// slots, if not nil, says which of the remembered targets each camera.Window has.
 	slots []int
 
 	frames [][]uint8
-	firsts []int // each window's first row, and then the anchors'
+	firsts []int // each camera.Window's first row, and then the anchors'
 	priors []float64
 	// These have a row for each frame and a column for each site.
 	mean, logVar, sample, dSample, dMean, dLogVar, guided dense.Matrix
@@ -29,13 +29,13 @@ type batch struct {
 func (b *batch) lay(f *footage) {
 	b.frames, b.firsts = f.appendFrames(b.frames[:0], b.windows...), append(b.firsts[:0], 0)
 	for i, w := range b.windows {
-		b.firsts = append(b.firsts, b.firsts[i]+w.length())
+		b.firsts = append(b.firsts, b.firsts[i]+w.Length())
 	}
 	for _, m := range []*dense.Matrix{&b.sample, &b.dSample, &b.guided} {
 		m.Resize(len(b.frames), f.sites.count)
 	}
 	for _, clip := range b.anchors {
-		b.frames = append(b.frames, f.Video.Bytes(clip, 0))
+		b.frames = append(b.frames, f.video.Bytes(clip, 0))
 	}
 	for _, m := range []*dense.Matrix{&b.mean, &b.logVar, &b.dMean, &b.dLogVar} {
 		m.Resize(len(b.frames), f.sites.count)
@@ -71,7 +71,7 @@ func (t *trainer) deal() {
 			slot = t.Step/roundSteps*pool + slot%pool
 		}
 		w := t.split.deal(slot)
-		if b.windows = append(b.windows, w); t.starts != nil && w.From > 0 {
+		if b.windows = append(b.windows, w); t.Starts != nil && w.From > 0 {
 			b.anchors = append(b.anchors, w.Clip)
 		}
 	}
@@ -87,7 +87,7 @@ func (t *trainer) deal() {
 // extraAnchors is the number of other clips' first frames in a step. They steady an anchor that the windows' own would jerk about.
 func (t *trainer) extraAnchors() int {
 	switch {
-	case t.starts == nil || t.Plan.Guided == 0:
+	case t.Starts == nil || t.Plan.Guided == 0:
 		return 0
 	case t.space == nil:
 		return mostAnchors
@@ -98,13 +98,13 @@ func (t *trainer) extraAnchors() int {
 // tooCostly compares the filter's work on a frame with the few dozen microseconds that the networks need.
 func (t *trainer) tooCostly() bool {
 	const affordable = 50e-6
-	if t.dynamics != Physics {
+	if t.spec.Dynamics != Physics {
 		return false
 	}
-	shared := t.Domain.Linear() && len(t.gauges.probes) == 0
-	for _, clip := range camera.Spread(len(t.Video.Clips), Openings) {
-		for i, times := 1, t.Video.Clips[clip].Times; i < len(times); i++ {
-			shared = shared && math.Abs(times[i]-times[i-1]-t.step) < 1e-5*t.step
+	shared := t.Domain.Linear()
+	for _, clip := range camera.Spread(len(t.video.Clips), Openings) {
+		for i, times := 1, t.video.Clips[clip].Times; i < len(times); i++ {
+			shared = shared && math.Abs(times[i]-times[i-1]-t.Problem.Step) < 1e-5*t.Problem.Step
 		}
 	}
 	return t.Domain.RowSeconds(!shared) > affordable

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/fieldtwin/fieldtwin/model/camera/tune"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 )
 
@@ -13,12 +14,13 @@ import (
 type state struct {
 	Step, Frames int
 	Plan         schedule
-	Tuning       Tuning
-	// Calibrated is the step before which the dynamics were last fitted, and FirstParams what the first fit found.
-	Calibrated  int
-	FirstParams map[string]float64
-	// StartLength is short enough for the finest features that the footage shows.
-	StartLength float64
+	Tuning       tune.Tuning
+	// Linear takes the place of the equation under the other dynamics.
+	Linear *LinearSystem
+	// Calibrated is the step before which the dynamics were last fitted.
+	Calibrated int
+	// Finest is a correlation length short enough for the finest features that the footage shows.
+	Finest float64
 	// Scored is the step of the curve's last point, and LossSum adds up the losses since.
 	Curve   []LossPoint
 	Scored  int
@@ -31,41 +33,33 @@ type checkpoint struct {
 	Network nn.State
 }
 
-const checkpointSignature = "fieldtwin checkpoint 1\n"
+const checkpointSignature = "fieldtwin checkpoint 2\n"
 
 func (t *trainer) checkpoint() {
 	if t.hooks.Checkpoint != nil {
 		t.hooks.Checkpoint(func(w io.Writer) error {
-			return writeSigned(w, checkpointSignature, checkpoint{t.state, t.network.State()})
+			if _, err := io.WriteString(w, checkpointSignature); err != nil {
+				return err
+			}
+			return gob.NewEncoder(w).Encode(checkpoint{t.state, t.network.State()})
 		})
 	}
 	t.saved = time.Now()
 }
 
+// restore passes over a checkpoint in another format, so that a training which an upgrade interrupted starts again.
 func (t *trainer) restore(r io.Reader) error {
 	var c checkpoint
-	if err := readSigned(r, checkpointSignature, &c); err != nil {
+	found := make([]byte, len(checkpointSignature))
+	_, err := io.ReadFull(r, found)
+	if err == nil && string(found) != checkpointSignature {
+		return nil
+	} else if err == nil {
+		err = gob.NewDecoder(r).Decode(&c)
+	}
+	if err != nil {
 		return fmt.Errorf("reading the checkpoint: %w", err)
 	}
 	t.state, t.resumedFrom = c.State, c.State.Step
 	return t.network.Restore(c.Network)
-}
-
-// writeSigned writes a line that names the format and its version, and then the value.
-func writeSigned(w io.Writer, signature string, value any) error {
-	if _, err := io.WriteString(w, signature); err != nil {
-		return err
-	}
-	return gob.NewEncoder(w).Encode(value)
-}
-
-func readSigned(r io.Reader, signature string, value any) error {
-	found := make([]byte, len(signature))
-	if _, err := io.ReadFull(r, found); err != nil {
-		return err
-	}
-	if string(found) != signature {
-		return fmt.Errorf("it starts with %q, and this version reads only %q", found, signature)
-	}
-	return gob.NewDecoder(r).Decode(value)
 }

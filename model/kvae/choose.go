@@ -7,6 +7,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/camera/tune"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -25,11 +26,8 @@ func chooseNetwork(shape Shape, domain *statfem.Domain) (nn.Architecture, error)
 		return "", err
 	}
 	network := Spec{Network: nn.Aligned, Latent: defaultLatent(nn.Aligned, domain)}.networkSpec(shape, domain)
-	s, err := newSites(network, domain)
-	if err != nil {
-		return "", err
-	}
-	starts, err := newStarts(video, domain, s)
+	s := newSites(network, domain)
+	starts, err := tune.NewStarts(video, domain, s.probes)
 	if starts == nil || err != nil {
 		return nn.Aligned, err
 	}
@@ -40,7 +38,7 @@ func chooseNetwork(shape Shape, domain *statfem.Domain) (nn.Architecture, error)
 }
 
 // misaligned notices a picture that is a few percent wider than the mesh. A few clips can show only a plain mismatch.
-func misaligned(video *camera.Footage, p patches, starts *starts) bool {
+func misaligned(video *camera.Footage, p patches, starts *tune.Starts) bool {
 	const manyClips = 8
 	tolerated := 0.025
 	if len(video.Clips) < manyClips {
@@ -53,11 +51,11 @@ func misaligned(video *camera.Footage, p patches, starts *starts) bool {
 //
 // Each patch is compared with the one, anywhere, whose field is closest. If the picture is aligned they differ
 // by noise alone, which neighbouring patches do not share; so only what neighbours share is counted.
-func misalignment(video *camera.Footage, p patches, starts *starts) float64 {
+func misalignment(video *camera.Footage, p patches, starts *tune.Starts) float64 {
 	clips, count := min(len(video.Clips), Openings), len(p.corners)
 	frames, field := make([][]uint8, clips), []float64{}
 	for clip := range frames {
-		frames[clip], field = video.Bytes(clip, 0), append(field, starts.atSites(clip)...)
+		frames[clip], field = video.Bytes(clip, 0), append(field, starts.AtSites(clip)...)
 	}
 	// The field's slope shows along a patch however well it is aligned, so only the patterns across a line count, and on a plane the mean.
 	basis := p.coarseBasis(0)

@@ -18,7 +18,7 @@ func (s Spec) Bytes(shape Shape, domain *statfem.Domain) int64 {
 	}
 	// The gains of a window are held for a known start and an unknown one, and by each calibration that runs at once.
 	side := int64(states + network.Latents())
-	return bytes + 8*side*side*int64(2*s.Window+4*min(shape.LongestClip, calibrationWindow))
+	return bytes + 8*side*side*int64(2*s.Window+4*min(shape.LongestClip, CalibrationWindow))
 }
 
 // Seconds estimates the time of training with a resolved spec on two cores, to within a few times.

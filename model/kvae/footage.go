@@ -2,74 +2,85 @@ package kvae
 
 import (
 	"context"
+	"math"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/camera/tune"
 	"github.com/fieldtwin/fieldtwin/model/nn"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
-// footage is a video with all that ties it to the field. Training and forecasting both work on one.
+// footage is a video with all that ties it to the field.
 type footage struct {
-	Data
-	dynamics Dynamics
-	network  *nn.Network
-	sites    *sites
-	starts   *starts // nil where the first states are not known
-	gauges   *gauges
-	// step is the usual time between the training frames.
-	step float64
+	*tune.Problem
+	video   *camera.Footage
+	network *nn.Network
+	sites   *sites
+	// physical is set where the state is the field, so that a known first state can start the filter.
+	physical bool
 }
 
-// newFootage heeds the video's first states only if asked to.
-func newFootage(data Data, dynamics Dynamics, network *nn.Network, step float64, heedStarts bool) (*footage, error) {
-	f := &footage{Data: data, dynamics: dynamics, network: network, gauges: &gauges{}, step: step}
-	var err error
-	if f.sites, err = newSites(network.Spec(), data.Domain); err != nil {
-		return nil, err
+func newFootage(video *camera.Footage, domain *statfem.Domain, network *nn.Network, dynamics Dynamics, reads string) (*footage, error) {
+	s := newSites(network.Spec(), domain)
+	for i := range s.probes {
+		s.probes[i].Formula = reads
 	}
-	heedStarts = heedStarts && data.Video != nil && data.Video.Clips[0].Initial != nil
-	if heedStarts {
-		if f.starts, err = newStarts(data.Video, data.Domain, f.sites); err != nil {
-			return nil, err
-		}
-	}
-	if dynamics == Physics {
-		if f.gauges, err = newGauges(data, heedStarts && f.starts == nil); err != nil {
-			return nil, err
-		}
-	}
-	return f, nil
+	starts, err := tune.NewStarts(video, domain, s.probes)
+	return &footage{&tune.Problem{Domain: domain, Sites: s.probes, Step: video.Step(), Starts: starts}, video, network, s, dynamics == Physics}, err
 }
 
-// window is the frames [From, To) of a clip.
-type window struct{ Clip, From, To int }
-
-func (w window) length() int { return w.To - w.From }
-
-func (f *footage) times(w window) []float64 {
-	if w.length() == 0 {
-		return nil
-	}
-	return f.Video.Clips[w.Clip].Times[w.From:w.To]
-}
-
-func (f *footage) appendFrames(frames [][]uint8, windows ...window) [][]uint8 {
+func (f *footage) appendFrames(frames [][]uint8, windows ...camera.Window) [][]uint8 {
 	for _, w := range windows {
 		for i := w.From; i < w.To; i++ {
-			frames = append(frames, f.Video.Bytes(w.Clip, i))
+			frames = append(frames, f.video.Bytes(w.Clip, i))
 		}
 	}
 	return frames
 }
 
+// encoding returns what the encoder should read from a clip's first frame.
+func (f *footage) encoding(clip int) []float64 {
+	values := f.Starts.Encoding(clip)
+	f.sites.fillBlind(dense.From(1, len(values), values), 0)
+	return values
+}
+
 // encode returns the encoder's mean, a row for each frame.
-func (f *footage) encode(ctx context.Context, windows ...window) (dense.Matrix, error) {
-	frames := f.appendFrames(nil, windows...)
-	encoded := dense.New(len(frames), f.sites.count)
-	if err := f.network.Infer(ctx, frames, encoded.Data, nil); err != nil {
+func encode(ctx context.Context, network *nn.Network, frames [][]uint8) (dense.Matrix, error) {
+	encoded := dense.New(len(frames), network.Spec().Latents())
+	if err := network.Infer(ctx, frames, encoded.Data, nil); err != nil {
 		return encoded, err
 	}
 	if !dense.Finite(encoded.Data) {
 		return encoded, diverged("the encoder's output")
 	}
 	return encoded, nil
+}
+
+// records encodes the windows.
+func (f *footage) records(ctx context.Context, windows []camera.Window) ([]tune.Record, error) {
+	encoded, err := encode(ctx, f.network, f.appendFrames(nil, windows...))
+	if err != nil {
+		return nil, err
+	}
+	records, first := make([]tune.Record, len(windows)), 0
+	for i, w := range windows {
+		records[i] = f.record(w, encoded.Slice(first, first+w.Length(), 0, encoded.Cols))
+		first += w.Length()
+	}
+	return records, nil
+}
+
+// record is a window's encoded frames as the filter reads them. Unless a site is blind, it shares their storage.
+func (f *footage) record(w camera.Window, encoded dense.Matrix) tune.Record {
+	r := tune.Record{Times: f.video.Clips[w.Clip].Times[w.From:w.To], Readings: encoded}
+	if w.From == 0 && f.Starts != nil && f.physical {
+		r.Initial, r.Rate = f.Starts.Unknowns(w.Clip)
+	}
+	if len(f.sites.blind) > 0 {
+		r.Readings = encoded.Clone()
+		f.sites.fillBlind(r.Readings, math.NaN())
+	}
+	return r
 }

@@ -1,11 +1,8 @@
 package kvae
 
 import (
-	"math"
 	"testing"
 
-	"github.com/fieldtwin/fieldtwin/internal/scene"
-	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )
@@ -42,76 +39,9 @@ func domainOf(t testing.TB, physics statfem.Physics) *statfem.Domain {
 	return d
 }
 
-func train(t testing.TB, spec Spec, data Data) (*Model, *Report) {
-	t.Helper()
-	m, r, err := Train(t.Context(), spec, data, Hooks{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return m, r
-}
-
-func forecast(t testing.TB, m *Model, data Data, q Query) *Forecast {
-	t.Helper()
-	f, err := m.Forecast(t.Context(), data, q)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return f
-}
-
-// verdict holds a forecast against the exact solutions.
-type verdict struct {
-	// seen and ahead are relative errors, up to the last frame and after it.
-	seen, ahead float64
-	// coveredSeen and coveredAhead are the shares of true values inside the 90% band, where it has any width.
-	coveredSeen, coveredAhead float64
-}
-
-func judge(f *Forecast, d *statfem.Domain, truth []scene.Field) verdict {
-	points := [][2]float64{{}}
-	if d.Mesh != nil {
-		points = nil
-		for _, p := range d.Mesh.Vertices {
-			points = append(points, p)
-		}
-	}
-	var missed, size, covered, count [2]float64
-	for clip, band := range f.Field {
-		for k, exact := range truth[clip].Sample(points, f.Times) {
-			part := min(k/len(points)/max(f.Observed, 1), 1)
-			miss := math.Abs(band.Mean.Data[k] - exact)
-			missed[part], size[part] = missed[part]+miss*miss, size[part]+exact*exact
-			if band.SD.Data[k] > 1e-9 {
-				if count[part]++; miss < stats.Band90*band.SD.Data[k] {
-					covered[part]++
-				}
-			}
-		}
-	}
-	return verdict{math.Sqrt(missed[0] / size[0]), math.Sqrt(missed[1] / size[1]), covered[0] / count[0], covered[1] / count[1]}
-}
-
 func atMost(t testing.TB, what string, got, limit float64) {
 	t.Helper()
 	if t.Logf("%s: %.3g", what, got); !(got <= limit) {
 		t.Errorf("%s is %.3g, over %g", what, got, limit)
-	}
-}
-
-// finds checks an estimate, and that its interval holds the truth.
-func finds(t testing.TB, r *Report, name string, truth, tolerance float64) {
-	t.Helper()
-	e := r.Parameters[name]
-	atMost(t, "the error in "+name, math.Abs(e.Estimate/truth-1), tolerance)
-	if !e.Determined || !(e.Lower < truth && truth < e.Upper) {
-		t.Errorf("%s is %g, and was given as %+v", name, truth, e)
-	}
-}
-
-func slow(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("trains a model to the end")
 	}
 }

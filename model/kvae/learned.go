@@ -11,6 +11,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
+	"github.com/fieldtwin/fieldtwin/model/camera/tune"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 )
 
@@ -20,6 +21,8 @@ type LinearSystem struct {
 	F, Q, P, C kalman.Matrix
 	Shift      []float64
 	R          float64
+	// Step is the time that one frame takes.
+	Step float64
 }
 
 // strided takes a step of a linear system for each frame in a gap.
@@ -52,21 +55,21 @@ func repeated(one kalman.Linear, count int) kalman.Linear {
 	return then(half, half)
 }
 
-func (l *LinearSystem) space(step float64) *space {
-	readout := kalman.Readout{C: l.C, Shift: l.Shift}
-	return &space{precision: 1 / l.R, atSites: readout, blind: kalman.Model{
-		Dynamics: strided{kalman.Linear{F: l.F, Q: l.Q}, step},
+// Model is the system as the filter takes it, without any times.
+func (l *LinearSystem) Model() kalman.Model {
+	return kalman.Model{
+		Dynamics: strided{kalman.Linear{F: l.F, Q: l.Q}, l.Step},
 		Prior:    kalman.State{Mean: make([]float64, l.F.Rows), Cov: l.P},
-		Sensors:  kalman.Sensors{Readout: readout, Noise: slices.Repeat([]float64{l.R}, l.C.Rows)},
-	}}
+		Sensors:  kalman.Sensors{Readout: kalman.Readout{C: l.C, Shift: l.Shift}, Noise: slices.Repeat([]float64{l.R}, l.C.Rows)},
+	}
 }
 
-// unrelatedSpace is a plain VAE's prior: every frame's values are standard normal.
-func unrelatedSpace(count int) *space {
-	identity := dense.Identity(count)
-	s := (&LinearSystem{F: dense.New(count, count), Q: identity, P: identity, C: identity, R: readingFloor}).space(math.Inf(1))
-	s.precision = 1
-	return s
+func (l *LinearSystem) space() *tune.Space { return &tune.Space{Blind: l.Model()} }
+
+// Unrelated is a plain VAE's prior: each of every frame's values is standard normal.
+func Unrelated(values int) *LinearSystem {
+	identity := dense.Identity(values)
+	return &LinearSystem{F: dense.New(values, values), Q: identity, P: identity, C: identity, R: readingFloor, Step: math.MaxFloat64}
 }
 
 // moments are the sums over frames from which a LinearSystem follows by least squares.
@@ -119,8 +122,8 @@ func regress(cross, square dense.Matrix) (dense.Matrix, error) {
 	return dense.Product(cross, inverse), nil
 }
 
-func (m *moments) solve(shift []float64) (*LinearSystem, error) {
-	l := &LinearSystem{Shift: shift, Q: m.after.Clone(), P: m.state.Clone()}
+func (m *moments) solve(shift []float64, step float64) (*LinearSystem, error) {
+	l := &LinearSystem{Shift: shift, Step: step, Q: m.after.Clone(), P: m.state.Clone()}
 	var errF, errC error
 	l.F, errF = regress(m.lag, m.before)
 	l.C, errC = regress(m.reading, m.state)
@@ -150,59 +153,68 @@ func (m *moments) solve(shift []float64) (*LinearSystem, error) {
 
 // fitLinear fits a LinearSystem to encoded windows by expectation-maximisation. It starts
 // from states that are the principal components of each frame and those that follow it.
-func fitLinear(ctx context.Context, records []record, states int, step float64) (*LinearSystem, error) {
+func fitLinear(ctx context.Context, records []tune.Record, states int, step float64) (*LinearSystem, error) {
 	const rounds = 3
-	count := records[0].readings.Cols
-	readings := encodedRows(records, count)
+	count := records[0].Readings.Cols
+	var all []float64
+	for _, r := range records {
+		all = append(all, r.Readings.Data[:r.Readings.Rows*count]...)
+	}
+	for i, v := range all {
+		if math.IsNaN(v) {
+			all[i] = 0
+		}
+	}
+	readings := dense.From(len(all)/count, count, all)
 	shift := centre(readings)
 	delays := ceilDiv(states, count) + 1
 	ahead := dense.New(readings.Rows, delays*count)
-	eachRecord(records, func(r record, first int) {
-		for i := range r.readings.Rows {
+	eachRecord(records, func(r tune.Record, first int) {
+		for i := range r.Readings.Rows {
 			for delay := range delays {
-				copy(ahead.Row(first + i)[delay*count:], readings.Row(first+min(i+delay, r.readings.Rows-1)))
+				copy(ahead.Row(first + i)[delay*count:], readings.Row(first+min(i+delay, r.Readings.Rows-1)))
 			}
 		}
 	})
 	guessed, m := dense.Product(ahead, principalAxes(ahead, states).Transposed()), newMoments(states, count)
-	eachRecord(records, func(r record, first int) {
-		end := first + max(r.readings.Rows-delays+1, min(r.readings.Rows, 2))
-		m.add(r.times, step, readings.Slice(first, end, 0, count), guessed.Slice(first, end, 0, states), nil, nil)
+	eachRecord(records, func(r tune.Record, first int) {
+		end := first + max(r.Readings.Rows-delays+1, min(r.Readings.Rows, 2))
+		m.add(r.Times, step, readings.Slice(first, end, 0, count), guessed.Slice(first, end, 0, states), nil, nil)
 	})
-	l, err := m.solve(shift)
+	l, err := m.solve(shift, step)
 	for round := 0; round < rounds && err == nil; round++ {
 		if m, err = l.expect(ctx, records, readings, step); err == nil {
-			l, err = m.solve(shift)
+			l, err = m.solve(shift, step)
 		}
 	}
 	return l, err
 }
 
-func (l *LinearSystem) expect(ctx context.Context, records []record, centred dense.Matrix, step float64) (m *moments, err error) {
-	s := l.space(step)
-	m, err = newMoments(l.F.Rows, l.C.Rows), s.share(ctx, records)
-	eachRecord(records, func(r record, first int) {
+func (l *LinearSystem) expect(ctx context.Context, records []tune.Record, centred dense.Matrix, step float64) (m *moments, err error) {
+	s := l.space()
+	m, err = newMoments(l.F.Rows, l.C.Rows), s.Share(ctx, records)
+	eachRecord(records, func(r tune.Record, first int) {
 		if err != nil {
 			return
 		}
-		rows := r.readings.Rows
+		rows := r.Readings.Rows
 		means, cov, cross := dense.New(rows, l.F.Rows), make([]dense.Matrix, rows), make([]dense.Matrix, rows)
-		_, err = kalman.Smooth(ctx, s.model(r), r.readings, kalman.Want{Cross: true, Visit: func(row kalman.Smoothed) {
+		_, err = kalman.Smooth(ctx, s.Model(r), r.Readings, kalman.Want{Cross: true, Visit: func(row kalman.Smoothed) {
 			copy(means.Row(row.Row), row.Mean)
 			cov[row.Row], cross[row.Row] = row.Cov.Clone(), row.Cross
 		}})
 		if err == nil {
-			m.add(r.times, step, centred.Slice(first, first+rows, 0, centred.Cols), means, cov, cross)
+			m.add(r.Times, step, centred.Slice(first, first+rows, 0, centred.Cols), means, cov, cross)
 		}
 	})
 	return m, err
 }
 
 // eachRecord visits the records with the index of their first row among all.
-func eachRecord(records []record, visit func(r record, first int)) {
+func eachRecord(records []tune.Record, visit func(r tune.Record, first int)) {
 	first := 0
 	for _, r := range records {
 		visit(r, first)
-		first += r.readings.Rows
+		first += r.Readings.Rows
 	}
 }

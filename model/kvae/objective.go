@@ -8,6 +8,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
 )
 
 // Variances in the encoder's units.
@@ -65,13 +66,13 @@ func (t *trainer) objective(ctx context.Context, b *batch, random *rand.Rand, le
 		bound += prior
 	}
 	frames := float64(b.filmed())
-	s := score{loss: -(bound + fit.LogLikelihood) / frames, pixelError: fit.SquaredError / frames / float64(t.Video.Size())}
+	s := score{loss: -(bound + fit.LogLikelihood) / frames, pixelError: fit.SquaredError / frames / float64(t.video.Size())}
 	if math.IsNaN(s.loss - s.loss) {
 		return s, diverged("the loss")
 	}
 	// Weights that were thrown far off can stay finite. No sound network is this sure of wrong pixels.
 	const hopeless = 1000
-	if nats := -fit.LogLikelihood / frames / float64(t.Video.Size()); learn && nats > hopeless {
+	if nats := -fit.LogLikelihood / frames / float64(t.video.Size()); learn && nats > hopeless {
 		return s, fmt.Errorf("training diverged at step %d: the loss leapt to %.3g nats a pixel; give a lower learning_rate", t.Step+1, nats)
 	}
 	if !learn {
@@ -80,7 +81,7 @@ func (t *trainer) objective(ctx context.Context, b *batch, random *rand.Rand, le
 	// The decoder tempts the encoder to stray from the field and carry other detail. Straying loosens the
 	// fitted noise, which would let it stray further, so the decoder's pull is loosened in step.
 	share := min(1, readingFloor*t.precision())
-	if t.dynamics != Physics {
+	if t.spec.Dynamics != Physics {
 		share = 1
 	}
 	for i, slope := range dSample {
@@ -94,10 +95,13 @@ func (t *trainer) objective(ctx context.Context, b *batch, random *rand.Rand, le
 
 // precision is how firmly the prior holds one of the encoder's values.
 func (t *trainer) precision() float64 {
+	if t.spec.Dynamics == None {
+		return 1
+	}
 	if t.space == nil {
 		return 1 / t.guide.variance
 	}
-	return t.space.precision
+	return 1 / t.space.Blind.Sensors.Noise[0]
 }
 
 // drawSample draws what the decoder is given. It returns the part of the bound that depends on the encoder's
@@ -105,7 +109,7 @@ func (t *trainer) precision() float64 {
 // Taking that cost in expectation, and the rest of the prior at the mean, keeps the sample's noise out of the prior's steep gradient.
 func (t *trainer) drawSample(b *batch, random *rand.Rand) (bound float64) {
 	precision := max(t.precision(), 1/readingFloor)
-	if t.dynamics != Physics {
+	if t.spec.Dynamics != Physics {
 		precision = t.precision()
 	}
 	for i := range b.sample.Data {
@@ -135,10 +139,12 @@ func (t *trainer) prior(ctx context.Context, b *batch, i int) (logDensity float6
 	}
 	if b.slots != nil && t.Targets[b.slots[i]].Values != nil {
 		known := t.Targets[b.slots[i]]
-		pullTowards(known.Values, t.space.precision, mean, gradient)
+		pullTowards(known.Values, t.precision(), mean, gradient)
 		return known.LogLikelihood, nil
 	}
-	if logDensity, err = t.space.pull(ctx, t.record(b.windows[i], mean, nil), gradient); err != nil {
+	r := t.record(b.windows[i], mean)
+	filtered, err := kalman.Smooth(ctx, t.space.Model(r), r.Readings, kalman.Want{Gradient: gradient, Brief: true})
+	if err != nil {
 		return 0, err
 	}
 	for _, site := range t.sites.blind {
@@ -146,10 +152,10 @@ func (t *trainer) prior(ctx context.Context, b *batch, i int) (logDensity float6
 	}
 	if b.slots != nil {
 		values := mean.Clone()
-		values.AddScaled(1/t.space.precision, gradient)
-		t.Targets[b.slots[i]] = target{values.Data, logDensity}
+		values.AddScaled(1/t.precision(), gradient)
+		t.Targets[b.slots[i]] = target{values.Data, filtered.LogLikelihood}
 	}
-	return logDensity, nil
+	return filtered.LogLikelihood, nil
 }
 
 // pullTowards adds the gradient of a normal density about the values, and returns its logarithm.

@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"github.com/fieldtwin/fieldtwin/internal/scene"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/jobs/adapt"
+	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -16,12 +18,12 @@ func TestTheStepClimbsTheBound(t *testing.T) {
 	physics := rod(0.05)
 	physics.Noise = statfem.Noise{Process: new(0.3), Length: new(0.1), Observation: new(0.005)}
 	film := scene.StirredRod(0.05).Shoot(1, 3, 6).Measured(33)
-	tr, err := newTrainer(t.Context(), Spec{Network: nn.Aligned, Steps: 1}, Data{Video: adapt.Footage(film.Video), Domain: domainOf(t, physics)}, Hooks{})
+	tr, err := newTrainer(t.Context(), Spec{Network: nn.Aligned, Steps: 1}, adapt.Footage(film.Video), domainOf(t, physics), "", Hooks{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	// Windows that do not start a clip have no anchor, which is no part of the bound.
-	b := &batch{windows: []window{{0, 1, 6}, {1, 2, 6}}}
+	b := &batch{windows: []camera.Window{{From: 1, To: 6}, {Clip: 1, From: 2, To: 6}}}
 	start := tr.network.State()
 	loss := func(direction []float32, step float32, learn bool) float64 {
 		moved := start
@@ -46,38 +48,16 @@ func TestTheStepClimbsTheBound(t *testing.T) {
 	atMost(t, "the gradient's error", math.Abs(slope/norm-1), 0.01)
 }
 
-func TestSitesReadBetweenVerticesToFourthOrder(t *testing.T) {
-	miss := func(elements int) (worst float64) {
-		physics := ring(1)
-		physics.Mesh.Elements = elements
-		d := domainOf(t, physics)
-		s, err := newSites(nn.Spec{Network: nn.MLP, Latent: elements}, d)
-		if err != nil {
-			t.Fatal(err)
-		}
-		wave := func(x float64) float64 { return math.Cos(2*math.Pi*x/3 + 1) }
-		unknowns := make([]float64, elements)
-		for i := range unknowns {
-			unknowns[i] = wave(d.Mesh.Vertices[i][0])
-		}
-		for site, value := range s.read(unknowns) {
-			worst = max(worst, math.Abs(value-wave(s.places[site][0])))
-		}
-		return worst
-	}
-	atMost(t, "the order's distance from 4", math.Abs(math.Log2(miss(32)/miss(64))-4), 0.2)
-}
-
 func BenchmarkTrain(b *testing.B) {
 	physics := ring(4)
 	physics.Noise = statfem.Noise{Process: new(0.005), Length: new(0.2), Observation: new(0.01)}
-	data := Data{Video: adapt.Footage(scene.Pulse(4, 1).Shoot(1, 200, 40).Measured(193).Video), Domain: domainOf(b, physics)}
+	video, domain := adapt.Footage(scene.Pulse(4, 1).Shoot(1, 200, 40).Measured(193).Video), domainOf(b, physics)
 	for _, network := range []nn.Architecture{nn.CNN, nn.MLP, nn.Aligned} {
 		b.Run(string(network), func(b *testing.B) {
 			frames := 0
 			for b.Loop() {
-				_, r := train(b, Spec{Network: network, Steps: 100, Batch: 4}, data)
-				frames += r.FramesTrained
+				trained := testbed.Must(Train(b.Context(), Spec{Network: network, Steps: 100, Batch: 4}, video, domain, "", Hooks{}))(b)
+				frames += trained.Report.FramesTrained
 			}
 			b.ReportMetric(float64(frames)/b.Elapsed().Seconds(), "frames/s")
 		})

@@ -1,7 +1,6 @@
 package kvae
 
 import (
-	"bytes"
 	"math"
 	"slices"
 
@@ -20,17 +19,6 @@ func sampleFrames(video *camera.Footage, count int) (frames [][]uint8) {
 		}
 	}
 	return frames
-}
-
-func isStill(video *camera.Footage) bool {
-	for clip, c := range video.Clips {
-		for frame := range c.Times {
-			if !bytes.Equal(video.Bytes(clip, frame), video.Bytes(0, 0)) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // measurePicture sets the background that the network takes from every frame, and the gain that brings

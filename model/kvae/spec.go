@@ -7,26 +7,9 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/model/camera"
-	"github.com/fieldtwin/fieldtwin/model/kalman"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
-
-// Table is what some sensors read. Readings has a row for each time and a column for each probe, with NaN where one is missing.
-type Table struct {
-	Probes   []statfem.Probe
-	Times    []float64
-	Readings kalman.Matrix
-}
-
-// Data is what a model is trained on or shown.
-type Data struct {
-	Video *camera.Footage
-	// Sensors, if not nil, were read during the first clip, on its clock.
-	Sensors *Table
-	// Domain is the physics. Learned dynamics and none use only its mesh.
-	Domain *statfem.Domain
-}
 
 // Dynamics says what links one frame's field to the next.
 type Dynamics string
@@ -84,7 +67,8 @@ type Shape struct {
 // Openings is the number of clips whose first frames are enough to choose a network.
 const Openings = 64
 
-func shapeOf(video *camera.Footage) Shape {
+// ShapeOf describes footage that is at hand.
+func ShapeOf(video *camera.Footage) Shape {
 	shape := Shape{
 		Clips: len(video.Clips), Width: video.Width, Height: video.Height, Channels: video.Channels, Binary: video.Binary,
 		Openings: func() (*camera.Footage, error) { return video, nil },

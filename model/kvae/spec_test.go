@@ -34,18 +34,18 @@ func TestTheNetworkIsAlignedOnlyIfThePictureIs(t *testing.T) {
 				c.change(clip.Pixels[y*video.Width:][:video.Width], y%video.Height)
 			}
 		}
-		spec, err := Spec{}.Resolve(shapeOf(adapt.Footage(video)), domainOf(t, rod(0.05)))
+		spec, err := Spec{}.Resolve(ShapeOf(adapt.Footage(video)), domainOf(t, rod(0.05)))
 		if err != nil || spec.Network != c.want || spec.Likelihood != nn.Gaussian {
 			t.Errorf("%s: %+v, %v", name, spec, err)
 		}
-		if again, _ := spec.Resolve(shapeOf(adapt.Footage(video)), domainOf(t, rod(0.05))); again != spec {
+		if again, _ := spec.Resolve(ShapeOf(adapt.Footage(video)), domainOf(t, rod(0.05))); again != spec {
 			t.Errorf("%s: resolving again gave %+v after %+v", name, again, spec)
 		}
 	}
 }
 
 func TestResolveRefusesAtTheField(t *testing.T) {
-	shape, d := shapeOf(adapt.Footage(scene.Pulse(4, 1).Shoot(1, 1, 2).Video)), domainOf(t, ring(4))
+	shape, d := ShapeOf(adapt.Footage(scene.Pulse(4, 1).Shoot(1, 1, 2).Video)), domainOf(t, ring(4))
 	for field, spec := range map[string]Spec{
 		"network": {Network: "resnet"}, "dynamics": {Dynamics: "magic"}, "likelihood": {Likelihood: "poisson"},
 		"steps": {Steps: -1}, "max_steps": {Steps: 1, MaxSteps: 1}, "batch": {Batch: MaxBatch + 1},
@@ -69,8 +69,8 @@ func TestWithheldFramesAreNeverDealt(t *testing.T) {
 		for slot := range len(s.pieces) {
 			w := s.deal(slot)
 			dealt[w.Clip] = true
-			overlaps := slices.ContainsFunc(s.withheld, func(h window) bool { return h.Clip == w.Clip && h.From < w.To })
-			if overlaps || w.From < 0 || w.length() < 1 || w.length() > s.length || w.To > len(video.Clips[w.Clip].Times) {
+			overlaps := slices.ContainsFunc(s.withheld, func(h camera.Window) bool { return h.Clip == w.Clip && h.From < w.To })
+			if overlaps || w.From < 0 || w.Length() < 1 || w.Length() > s.length || w.To > len(video.Clips[w.Clip].Times) {
 				t.Fatalf("dealt %+v, and withheld %+v", w, s.withheld)
 			}
 		}

@@ -2,7 +2,6 @@ package kvae
 
 import (
 	"math/rand/v2"
-	"slices"
 
 	"github.com/fieldtwin/fieldtwin/model/camera"
 )
@@ -10,13 +9,13 @@ import (
 // split says which frames the networks learn from, and deals them out in windows.
 type split struct {
 	// learned and withheld are whole clips or, where no clip can be spared, the head and the tail of each.
-	learned, withheld []window
+	learned, withheld []camera.Window
 	byClip            bool
 	length            int
 	seed              uint64
 
 	// pieces cuts the learned frames into lengths, and order is their shuffle in one epoch.
-	pieces []window
+	pieces []camera.Window
 	order  []int
 	epoch  int
 }
@@ -27,7 +26,6 @@ const (
 	streamWindow
 	streamStep
 	streamWithheld
-	streamFutures
 )
 
 func randomFor(seed uint64, stream, index int) *rand.Rand {
@@ -50,25 +48,25 @@ func newSplit(video *camera.Footage, length int, seed uint64) *split {
 	}
 	s := &split{byClip: clips >= 3 && 5*withheldFrames <= 2*frames, length: length, seed: seed, epoch: -1}
 	for i, clip := range video.Clips {
-		whole := window{Clip: i, To: len(clip.Times)}
+		whole := camera.Window{Clip: i, To: len(clip.Times)}
 		switch {
 		case s.byClip && withheld[i]:
 			s.withheld = append(s.withheld, whole)
 			continue
 		case !s.byClip && whole.To >= shortest:
 			whole.To -= min(whole.To/5, longestTail)
-			s.withheld = append(s.withheld, window{i, whole.To, len(clip.Times)})
+			s.withheld = append(s.withheld, camera.Window{Clip: i, From: whole.To, To: len(clip.Times)})
 		}
 		s.learned = append(s.learned, whole)
 		for from := 0; from < whole.To; from += length {
-			s.pieces = append(s.pieces, window{i, from, whole.To})
+			s.pieces = append(s.pieces, camera.Window{Clip: i, From: from, To: whole.To})
 		}
 	}
 	return s
 }
 
 // deal returns the window for a slot. The slots run through every piece in each epoch.
-func (s *split) deal(slot int) window {
+func (s *split) deal(slot int) camera.Window {
 	if epoch := slot / len(s.pieces); epoch != s.epoch {
 		s.epoch, s.order = epoch, randomFor(s.seed, streamEpoch, epoch).Perm(len(s.pieces))
 	}
@@ -80,36 +78,5 @@ func (s *split) deal(slot int) window {
 	return w
 }
 
-// sampleWindows cuts the windows to at most length, and picks about so many frames from all over them.
-// Any leading part of the list is spread over them too.
-func sampleWindows(from []window, length, frames int) []window {
-	var pieces []window
-	total := 0
-	for _, w := range from {
-		parts := ceilDiv(w.length(), length)
-		for part := range parts {
-			pieces = append(pieces, window{w.Clip, w.From + part*w.length()/parts, w.From + (part+1)*w.length()/parts})
-		}
-		total += w.length()
-	}
-	var picked []window
-	for _, i := range camera.Spread(len(pieces), ceilDiv(frames*len(pieces), max(total, 1))) {
-		picked = append(picked, pieces[i])
-	}
-	const strands = 4
-	var woven []window
-	for strand := range strands {
-		for i := strand; i < len(picked); i += strands {
-			woven = append(woven, picked[i])
-		}
-	}
-	return slices.Clip(woven)
-}
-
-func wholeClips(video *camera.Footage) []window {
-	windows := make([]window, len(video.Clips))
-	for i, clip := range video.Clips {
-		windows[i] = window{Clip: i, To: len(clip.Times)}
-	}
-	return windows
-}
+// Withhold returns the frames that a network never learns from: whole clips or, where none can be spared, the tail of each.
+func Withhold(video *camera.Footage) []camera.Window { return newSplit(video, MaxWindow, 0).withheld }

@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
-	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/camera/tune"
 	"github.com/fieldtwin/fieldtwin/model/nn"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
 // Hooks lets a caller follow a training and carry it across a crash. Any of them may be nil.
@@ -52,7 +53,7 @@ type trainer struct {
 	split *split
 	guide *guide
 	// space is nil while the encoder learns from the guide.
-	space *space
+	space *tune.Space
 	// costly is set where the filter is too slow to run on every window of every step.
 	costly bool
 	// pixelFloor is the least variance of a Gaussian pixel.
@@ -63,21 +64,19 @@ type trainer struct {
 	saved           time.Time
 }
 
-// Train fits a model to a video. The same spec, data and machine give the same model, to the bit.
-func Train(ctx context.Context, spec Spec, data Data, hooks Hooks) (*Model, *Report, error) {
-	if data.Domain == nil || data.Video == nil || len(data.Video.Clips) == 0 {
-		return nil, nil, fault.Invalid("", "training needs a domain, and a video with a clip")
-	}
-	t, err := newTrainer(ctx, spec, data, hooks)
+// Train fits the networks to a video. The same spec, data and machine give the same ones, to the bit.
+// reads is the formula of the fields that the picture shows, or empty for the first field.
+func Train(ctx context.Context, spec Spec, video *camera.Footage, domain *statfem.Domain, reads string, hooks Hooks) (*Trained, error) {
+	t, err := newTrainer(ctx, spec, video, domain, reads, hooks)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for t.Step < t.Plan.End {
 		if err := t.advance(ctx); err != nil {
 			if ctx.Err() != nil {
 				t.checkpoint()
 			}
-			return nil, nil, err
+			return nil, err
 		}
 		if time.Since(t.saved) > checkpointEvery {
 			t.checkpoint()
@@ -86,38 +85,38 @@ func Train(ctx context.Context, spec Spec, data Data, hooks Hooks) (*Model, *Rep
 	return t.finish(ctx)
 }
 
-func newTrainer(ctx context.Context, spec Spec, data Data, hooks Hooks) (*trainer, error) {
-	shape := shapeOf(data.Video)
-	spec, err := spec.Resolve(shape, data.Domain)
+func newTrainer(ctx context.Context, spec Spec, video *camera.Footage, domain *statfem.Domain, reads string, hooks Hooks) (*trainer, error) {
+	shape := ShapeOf(video)
+	spec, err := spec.Resolve(shape, domain)
 	if err != nil {
 		return nil, err
 	}
-	t := &trainer{spec: spec, hooks: hooks, split: newSplit(data.Video, spec.Window, spec.Seed), saved: time.Now()}
-	network := spec.networkSpec(shape, data.Domain)
-	if isStill(data.Video) {
-		return nil, fault.Invalid("dataset", "every frame is the same, so there is nothing to learn; check meta.crop and meta.window")
-	}
-	variance := max(measurePicture(&network, data.Video), 1e-6)
+	t := &trainer{spec: spec, hooks: hooks, split: newSplit(video, spec.Window, spec.Seed), saved: time.Now()}
+	network := spec.networkSpec(shape, domain)
+	variance := max(measurePicture(&network, video), 1e-6)
 	built, err := nn.New(network)
 	if err != nil {
 		return nil, err
 	}
-	if t.footage, err = newFootage(data, spec.Dynamics, built, data.Video.Step(), true); err != nil {
+	if t.footage, err = newFootage(video, domain, built, spec.Dynamics, reads); err != nil {
 		return nil, err
 	}
 	// With less variance the decoder would hold the encoder to its first reading more firmly than the dynamics could move it.
-	t.pixelFloor = variance * min(readingFloor*float64(data.Video.Size())/float64(t.sites.count), 1)
+	t.pixelFloor = variance * min(readingFloor*float64(video.Size())/float64(t.sites.count), 1)
 	t.network.SetPixelVariance(variance)
-	t.Tuning, t.costly = t.firstTuning(), t.tooCostly()
-	t.StartLength = t.Tuning.Start.Length
-	guided := spec.Dynamics == Learned || spec.Dynamics == Physics && len(t.knobs(t.Tuning)) > 0
+	t.Tuning, t.costly = t.First(), t.tooCostly()
+	t.Finest = t.Tuning.Start.Length
+	if spec.Dynamics == None {
+		t.Linear = Unrelated(t.sites.count)
+	}
+	guided := spec.Dynamics == Learned || spec.Dynamics == Physics && t.Open()
 	t.Plan = newSchedule(spec, guided)
 	if guided {
 		if t.guide, err = t.makeGuide(); err != nil {
 			return nil, err
 		}
 	}
-	t.withheld.windows = sampleWindows(t.split.withheld, spec.Window, 160)
+	t.withheld.windows = camera.SampleWindows(t.split.withheld, spec.Window, 160)
 	if t.costly {
 		t.withheld.windows = t.withheld.windows[:min(len(t.withheld.windows), 2)]
 	}
@@ -134,20 +133,20 @@ func newTrainer(ctx context.Context, spec Spec, data Data, hooks Hooks) (*traine
 
 func (t *trainer) makeGuide() (*guide, error) {
 	dim := t.Domain.Dim()
-	p := patchesOf(t.Video, t.network.Spec(), t.sites, dim)
-	if t.starts != nil {
+	p := patchesOf(t.video, t.network.Spec(), t.sites, dim)
+	if t.Starts != nil {
 		picked := camera.Spread(len(t.split.learned), 256)
 		frames, known := make([][]uint8, len(picked)), dense.New(len(picked), t.sites.count)
 		for i, pick := range picked {
-			frames[i] = t.Video.Bytes(t.split.learned[pick].Clip, 0)
-			copy(known.Row(i), t.starts.encoding(t.split.learned[pick].Clip))
+			frames[i] = t.video.Bytes(t.split.learned[pick].Clip, 0)
+			copy(known.Row(i), t.encoding(t.split.learned[pick].Clip))
 		}
 		return fittedGuide(p, frames, known)
 	}
 	if dim > 0 {
-		return principalGuide(p, sampleFrames(t.Video, 256), 1, false), nil
+		return principalGuide(p, sampleFrames(t.video, 256), 1, false), nil
 	}
-	frames := t.appendFrames(nil, sampleWindows(t.split.learned, 1024, 1024)...)
+	frames := t.appendFrames(nil, camera.SampleWindows(t.split.learned, 1024, 1024)...)
 	return principalGuide(p, frames, t.sites.count, t.Domain.Order() == 2), nil
 }
 
@@ -183,7 +182,7 @@ func (t *trainer) advance(ctx context.Context) error {
 }
 
 func (t *trainer) due() bool {
-	learnedDue := t.dynamics == Learned && t.Step >= t.Plan.Guided && t.Step%max(t.Plan.Guided/2, 1) == 0
+	learnedDue := t.spec.Dynamics == Learned && t.Step >= t.Plan.Guided && t.Step%max(t.Plan.Guided/2, 1) == 0
 	return t.Calibrated < t.Step && (learnedDue || t.Plan.recalibrates(t.Step))
 }
 
@@ -209,38 +208,45 @@ func (t *trainer) scoreCurve(ctx context.Context) error {
 	}
 	var losses []float64
 	for _, p := range t.Curve {
-		if p.Step >= t.Calibrated || t.dynamics == Learned && p.Step >= t.Plan.Guided {
+		if p.Step >= t.Calibrated || t.spec.Dynamics == Learned && p.Step >= t.Plan.Guided {
 			losses = append(losses, p.Withheld)
 		}
 	}
 	const natsPerPixel = 2e-4
-	t.Plan.settle(t.Step, losses, natsPerPixel*float64(t.Video.Size()))
+	t.Plan.settle(t.Step, losses, natsPerPixel*float64(t.video.Size()))
 	return nil
 }
 
 // adopt builds the space that the steps are trained against.
 func (t *trainer) adopt(ctx context.Context) error {
-	tuning := t.broadened(t.Tuning)
-	if t.starts != nil { // the anchor pulls towards these
-		tuning.Scale, tuning.Offset = t.starts.size, t.starts.level
-	}
-	tuning.Observation = max(tuning.Observation, math.Sqrt(readingFloor))
-	s, err := t.footage.space(ctx, tuning, t.searchRank())
+	s, err := t.priorSpace(ctx)
 	if err != nil {
 		return err
 	}
 	// Gains depend only on the times, so blank windows serve: two that start a clip, and two that do not.
-	var templates []record
+	var templates []tune.Record
 	for _, clip := range t.split.learned[:min(2, len(t.split.learned))] {
 		for from := range 1 + min(max(clip.To-t.spec.Window, 0), 1) {
-			w := window{clip.Clip, from, min(from+t.spec.Window, clip.To)}
-			r := t.record(w, dense.New(w.length(), t.sites.count), nil)
+			w := camera.Window{Clip: clip.Clip, From: from, To: min(from+t.spec.Window, clip.To)}
+			r := t.record(w, dense.New(w.Length(), t.sites.count))
 			templates = append(templates, r, r)
 		}
 	}
-	if err := s.share(ctx, templates); err != nil {
+	if err := s.Share(ctx, templates); err != nil {
 		return err
 	}
 	t.space = s
 	return nil
+}
+
+func (t *trainer) priorSpace(ctx context.Context) (*tune.Space, error) {
+	if t.Linear != nil {
+		return t.Linear.space(), nil
+	}
+	tuning := t.Tuning
+	tuning.Start, tuning.Observation = tune.BroadStart(t.Finest), max(tuning.Observation, math.Sqrt(readingFloor))
+	if t.Starts != nil { // the anchor pulls towards these
+		tuning.Scale, tuning.Offset = t.Starts.Size, t.Starts.Level
+	}
+	return t.Space(ctx, tuning)
 }

@@ -38,3 +38,15 @@ func Parameters(d *statfem.Domain) []infer.Parameter {
 	}
 	return parameters
 }
+
+// Smooth visits the rows that are shown, under their numbers in the bands.
+func (s StateSpace) Smooth(ctx context.Context, want kalman.Want) (kalman.Filtered, error) {
+	if visit := want.Visit; s.Shown != nil {
+		want.Visit = func(smoothed kalman.Smoothed) {
+			if smoothed.Row = s.Shown[smoothed.Row]; smoothed.Row >= 0 {
+				visit(smoothed)
+			}
+		}
+	}
+	return s.Model.Smooth(ctx, s.Observer, want)
+}

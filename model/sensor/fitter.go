@@ -143,6 +143,11 @@ func (f *fitter) search(ctx context.Context, guess hypothesis) (hypothesis, erro
 			return h, err
 		}
 	}
+	if f.Curved {
+		if h, err = f.climb(ctx, f.curveSites(h), f.working, h.lively(every), settleSteps); err != nil {
+			return h, err
+		}
+	}
 	f.report("looking for faults", 0.4)
 	if h, err = f.mend(ctx, h); err != nil {
 		return h, err

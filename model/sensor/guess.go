@@ -21,6 +21,9 @@ func (f *fitter) guess(h hypothesis) hypothesis {
 	h.domain, h.rig = f.domain, Rig{Sensors: f.Sensors, Noise: make([]float64, len(f.Sensors))}
 	h.rig.Setting = statfem.Setting{Gap: f.gap, Params: map[string]float64{}, Drivers: map[string]statfem.Driver{}, Edges: map[string]statfem.Driver{}}
 	for _, p := range observe.Parameters(f.domain) {
+		if guess, given := f.Guess[p.Name]; given {
+			p.Scale, p.Start = math.Abs(p.Start), guess
+		}
 		h.add(knob{p, learnedKnob, "", func(rig *Rig, v float64) { rig.Setting.Params[p.Name] = v }})
 	}
 	f.guessForcing(&h)

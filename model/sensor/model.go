@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -33,6 +34,10 @@ type Model struct {
 	Offsets *bool
 	// Scale says what is unknown of the sites' units.
 	Scale Scale
+	// Curved says that the sites read through a response that is not known.
+	Curved bool
+	// Guess, where it names a learned parameter, takes the place of the physics' own.
+	Guess infer.Values
 	// Local climbs from the guesses, without looking for other peaks.
 	Local bool
 	// Trusting believes every reading, as fits that are to be compared by their evidence must.

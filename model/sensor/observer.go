@@ -163,15 +163,11 @@ func (in *Instrument) Observer(clip Clip) (kalman.Observer, error) {
 // StateSpace applies the rig to any clip, with every reading believed, and a forecast at the times ahead.
 // Its readouts are the field at the vertices, and the Instrument's Readout.
 func (r Rig) StateSpace(ctx context.Context, d *statfem.Domain, clip Clip, ahead []float64) (observe.StateSpace, error) {
-	whole, err := newRecord([]Clip{clip}, len(r.Sensors))
-	if err != nil {
-		return observe.StateSpace{}, err
-	}
 	in, err := r.Instrument(ctx, d)
 	if err != nil {
 		return observe.StateSpace{}, err
 	}
-	return in.stateSpace(ctx, whole, 0, trust{}, ahead)
+	return in.StateSpace(ctx, clip, ahead)
 }
 
 func (in *Instrument) stateSpace(ctx context.Context, r *record, clip int, t trust, ahead []float64) (space observe.StateSpace, err error) {

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/fieldtwin/fieldtwin/model/infer"
 )
 
 const (
@@ -146,32 +144,21 @@ func (f *fitter) withProducts(h hypothesis, k *kind, kind ErrorKind, share float
 }
 
 // curves offers a response that the sensors of a kind share, bent a little each way. The field's scale matters to a nonlinear
-// equation, and sites that are calibrated have had their response taken out.
+// equation, and sites have one only if they are Curved.
 func (f *fitter) curves(h hypothesis, k *kind, surprise float64) (starts []hypothesis) {
 	// A curve changes the field's units, so it must narrow the misses by a good part: 3%.
 	const clearGain, clearOfNoise = 0.03, 20
 	site := f.Sensors[k.sensors[0]].Site
-	if !f.domain.Linear() || k.high-k.low < clearOfNoise*surprise || site && f.Scale != Scaled {
+	if !f.domain.Linear() || k.high-k.low < clearOfNoise*surprise || site {
 		return nil
 	}
 	name := f.termName("curved response", k)
-	if !site && k.own != nil && f.Offsets == nil && !h.has(f.termName("offsets", k)) { // the curve moves the level of rest
+	if k.own != nil && f.Offsets == nil && !h.has(f.termName("offsets", k)) { // the curve moves the level of rest
 		h = f.withOffsets(h, k, k.own, surprise, false)
 	}
 	for _, bend := range [][2]float64{{1, 0}, {-1, 0}, {0, 1}, {0, -1}} {
-		s := h.clone()
-		s.terms = append(s.terms, term{name: name, price: max(f.price(4), clearGain*f.working.readings())})
-		s.rig.Responses = append(s.rig.Responses, Response{Sensors: k.sensors, Low: k.low, High: k.high, term: name})
-		for degree := range len(Response{}.Bend) {
-			p := infer.Parameter{Name: fmt.Sprintf("bend %d of the %s", degree+1, name), Min: -3, Max: 3, Scale: 1, Noise: true, PriorSD: 1}
-			if degree < len(bend) {
-				p.Start = bend[degree] * surprise / k.swing()
-			}
-			s.add(knob{p, errorKnob, name, func(rig *Rig, v float64) {
-				rig.Responses[slices.IndexFunc(rig.Responses, func(r Response) bool { return r.term == name })].Bend[degree] = v
-			}})
-		}
-		starts = append(starts, s)
+		t := term{name: name, price: max(f.price(4), clearGain*f.working.readings())}
+		starts = append(starts, withResponse(h, k, t, bend[0]*surprise/k.swing(), bend[1]*surprise/k.swing()))
 	}
 	return starts
 }

@@ -41,13 +41,6 @@ func New(in *sensor.Instrument) Twin {
 	}}
 }
 
-// Plain returns the twin of a system whose sensors have no errors but their noise.
-func Plain(system *statfem.System, sensors kalman.Sensors) Twin {
-	return Twin{system, system, len(sensors.Noise), func(readings kalman.Matrix, rank int) (kalman.Observer, error) {
-		return kalman.Model{Sensors: sensors, Prior: kalman.State{Cov: kalman.Matrix{Rows: rank}}}.Observer(readings), nil
-	}}
-}
-
 // Surprise is a reading far from what the earlier rows led the twin to expect.
 type Surprise struct {
 	Row, Sensor int

@@ -1,6 +1,7 @@
-package kvae
+package video
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -47,7 +48,7 @@ func onOneClock(video *camera.Footage, fillGaps bool) (*camera.Footage, []float6
 		return nil, nil, fault.Limit("fill_gaps", "would add more than %d rows", maxFilledRows)
 	}
 	for i, filmed := 1, len(times); i < filmed; i++ {
-		for k, parts := 1, framesIn(times[i]-times[i-1], step); k < parts; k++ {
+		for k, parts := 1, int(math.Round((times[i]-times[i-1])/step)); k < parts; k++ {
 			times = append(times, times[i-1]+(times[i]-times[i-1])*float64(k)/float64(parts))
 		}
 	}

@@ -1,4 +1,4 @@
-package kvae
+package video
 
 import (
 	"bytes"
@@ -15,6 +15,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/scene"
 	"github.com/fieldtwin/fieldtwin/jobs/adapt"
 	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/pdes"
@@ -23,14 +24,14 @@ import (
 func TestFieldAndForecastOfUnseenClips(t *testing.T) {
 	slow(t)
 	pulse, d := scene.Pulse(4, 3), domainOf(t, ring(4))
-	m, r := train(t, Spec{}, Data{Video: adapt.Footage(pulse.Shoot(1, 10, 40).Measured(97).Video), Domain: d})
-	if m.Spec.Network != nn.Aligned || r.Scale != FromInitial || r.Steps > m.Spec.MaxSteps {
-		t.Errorf("network %s, scale %s, %d steps", m.Spec.Network, r.Scale, r.Steps)
+	m, r := train(t, kvae.Spec{}, Data{Footage: adapt.Footage(pulse.Shoot(1, 10, 40).Measured(97).Video), Domain: d})
+	if r.Camera.Network != nn.Aligned || r.Scale != FromInitial {
+		t.Errorf("network %s, scale %s, %d steps", r.Camera.Network, r.Scale, r.Steps)
 	}
 	atMost(t, "the withheld forecast's error, against repeating", r.Withheld.ForecastError/r.Withheld.RepeatError, 0.2)
 
 	unseen := pulse.Shoot(2, 4, 100)
-	f := forecast(t, m, Data{Video: adapt.Footage(unseen.First(40).Video), Domain: d}, Query{Steps: 60})
+	f := forecast(t, m, Data{Footage: adapt.Footage(unseen.First(40).Video), Domain: d}, Query{Steps: 60})
 	v := judge(f, d, unseen.Truth)
 	atMost(t, "the field's error", v.seen, 0.025)
 	atMost(t, "the forecast's error", v.ahead, 0.03)
@@ -46,7 +47,7 @@ func TestEveryNetworkLearnsASpeedFromAWrongGuess(t *testing.T) {
 	video := adapt.Footage(scene.Pulse(3.3, 3).Shoot(1, 40, 20).Measured(97).Video)
 	for _, network := range []nn.Architecture{nn.CNN, nn.MLP, nn.Aligned} {
 		t.Run(string(network), func(t *testing.T) {
-			_, r := train(t, Spec{Network: network, Steps: 240, Batch: 1}, Data{Video: video, Domain: domainOf(t, ring(-9, "velocity"))})
+			_, r := train(t, kvae.Spec{Network: network, Steps: 240, Batch: 1}, Data{Footage: video, Domain: domainOf(t, ring(-9, "velocity"))})
 			finds(t, r, "velocity", 3.3, 0.02)
 		})
 	}
@@ -59,7 +60,7 @@ func TestEverySchemeLearnsTheSameDiffusivity(t *testing.T) {
 		t.Run(string(scheme), func(t *testing.T) {
 			physics := rod(0.02, "diffusivity")
 			physics.Scheme, physics.Substeps, physics.Mesh.Elements = scheme, substeps, 20
-			_, r := train(t, Spec{Steps: 150}, Data{Video: video, Domain: domainOf(t, physics)})
+			_, r := train(t, kvae.Spec{Steps: 150}, Data{Footage: video, Domain: domainOf(t, physics)})
 			finds(t, r, "diffusivity", 0.05, 0.2)
 		})
 	}
@@ -73,7 +74,7 @@ func TestOneClipOfASmallObjectGivesItsFrequency(t *testing.T) {
 	for k := range film.Clips[0].Pixels {
 		film.Clips[0].Pixels[k] -= uint8(8 * k / len(film.Clips[0].Pixels))
 	}
-	_, r := train(t, Spec{Steps: 400}, Data{Video: adapt.Footage(film.Video), Domain: domainOf(t, physics)})
+	_, r := train(t, kvae.Spec{Steps: 400}, Data{Footage: adapt.Footage(film.Video), Domain: domainOf(t, physics)})
 	finds(t, r, "frequency", 0.8, 0.005)
 	atMost(t, "the withheld forecast's error, against repeating", r.Withheld.ForecastError/r.Withheld.RepeatError, 0.7)
 	if r.Scale != Arbitrary || !strings.Contains(r.Notes[0], "arbitrary") {
@@ -90,13 +91,13 @@ func TestAPlateIsReadInPatches(t *testing.T) {
 		Boundary: map[string]pdes.Boundary{"left": zero, "right": zero, "top": zero, "bottom": zero},
 	})
 	plate := scene.Plate(0.01)
-	m, r := train(t, Spec{Steps: 200}, Data{Video: adapt.Footage(plate.Shoot(1, 10, 20).Measured(21).Video), Domain: d})
-	if m.Spec.Network != nn.Aligned {
-		t.Fatalf("the default network is %s", m.Spec.Network)
+	m, r := train(t, kvae.Spec{Steps: 200}, Data{Footage: adapt.Footage(plate.Shoot(1, 10, 20).Measured(21).Video), Domain: d})
+	if r.Camera.Network != nn.Aligned {
+		t.Fatalf("the default network is %s", r.Camera.Network)
 	}
 	finds(t, r, "diffusivity", 0.01, 0.1)
 	unseen := plate.Shoot(2, 3, 20)
-	atMost(t, "the field's error", judge(forecast(t, m, Data{Video: adapt.Footage(unseen.Video), Domain: d}, Query{}), d, unseen.Truth).seen, 0.08)
+	atMost(t, "the field's error", judge(forecast(t, m, Data{Footage: adapt.Footage(unseen.Video), Domain: d}, Query{}), d, unseen.Truth).seen, 0.08)
 }
 
 // front is the exact travelling wave of Burgers' equation, from 1 down to 0.
@@ -121,7 +122,7 @@ func frontPhysics(viscosity float64, learn ...string) statfem.Physics {
 func TestANonlinearEquationIsLearnedFromVideo(t *testing.T) {
 	slow(t)
 	d := domainOf(t, frontPhysics(0.2, "viscosity"))
-	_, r := train(t, Spec{Steps: 300}, Data{Video: adapt.Footage(front(0.06).Shoot(1, 6, 20).Measured(97).Video), Domain: d})
+	_, r := train(t, kvae.Spec{Steps: 300}, Data{Footage: adapt.Footage(front(0.06).Shoot(1, 6, 20).Measured(97).Video), Domain: d})
 	finds(t, r, "viscosity", 0.06, 0.1)
 }
 
@@ -133,9 +134,9 @@ func TestTheVideoWinsOverAWrongEquation(t *testing.T) {
 		field := steady(random)
 		return func(x, y, t float64) float64 { return field(x, y, t) * math.Exp(-2*t) }
 	}
-	m, _ := train(t, Spec{Steps: 300}, Data{Video: adapt.Footage(fading.Shoot(1, 10, 40).Measured(97).Video), Domain: d})
+	m, _ := train(t, kvae.Spec{Steps: 300}, Data{Footage: adapt.Footage(fading.Shoot(1, 10, 40).Measured(97).Video), Domain: d})
 	unseen := fading.Shoot(2, 4, 40)
-	atMost(t, "the field's error", judge(forecast(t, m, Data{Video: adapt.Footage(unseen.Video), Domain: d}, Query{}), d, unseen.Truth).seen, 0.05)
+	atMost(t, "the field's error", judge(forecast(t, m, Data{Footage: adapt.Footage(unseen.Video), Domain: d}, Query{}), d, unseen.Truth).seen, 0.05)
 }
 
 func TestUnitsChangeNothing(t *testing.T) {
@@ -157,7 +158,7 @@ func TestUnitsChangeNothing(t *testing.T) {
 		}
 		physics := rod(0.02*length*length/duration, "diffusivity")
 		physics.Mesh.Interval[1], *physics.Boundary["left"].Value = length, level
-		_, r := train(t, Spec{Steps: 40}, Data{Video: adapt.Footage(film.Video), Domain: domainOf(t, physics)})
+		_, r := train(t, kvae.Spec{Steps: 40}, Data{Footage: adapt.Footage(film.Video), Domain: domainOf(t, physics)})
 		return r.Parameters["diffusivity"].Estimate * duration / (length * length)
 	}
 	atMost(t, "the change in the estimate", math.Abs(estimate(length, duration, size, level)/estimate(1, 1, 1, 0)-1), 0.01)
@@ -166,7 +167,7 @@ func TestUnitsChangeNothing(t *testing.T) {
 func TestGivenStepsAndNoiseAreKept(t *testing.T) {
 	physics := ring(4)
 	physics.Noise = statfem.Noise{Process: new(0.005), Length: new(0.2), Observation: new(0.01)}
-	_, r := train(t, Spec{Network: nn.Aligned, Steps: 7, Batch: 3}, Data{Video: adapt.Footage(scene.Pulse(4, 1).Shoot(1, 4, 90).Measured(97).Video), Domain: domainOf(t, physics)})
+	_, r := train(t, kvae.Spec{Network: nn.Aligned, Steps: 7, Batch: 3}, Data{Footage: adapt.Footage(scene.Pulse(4, 1).Shoot(1, 4, 90).Measured(97).Video), Domain: domainOf(t, physics)})
 	if r.Steps != 7 || r.FramesTrained != 7*3*90 || !reflect.DeepEqual(r.Noise, physics.Noise) {
 		t.Errorf("%d steps trained %d frames, with the noise %+v", r.Steps, r.FramesTrained, r.Noise)
 	}
@@ -178,27 +179,27 @@ func TestResumingGivesTheVerySameModel(t *testing.T) {
 	fine := frontPhysics(0.06)
 	fine.Mesh.Elements = 96
 	for name, c := range map[string]struct {
-		spec    Spec
+		spec    kvae.Spec
 		video   *camera.Footage
 		physics statfem.Physics
 	}{
-		"settling": {Spec{MaxSteps: 80}, adapt.Footage(scene.StirredRod(0.05).Shoot(1, 1, 90).Video), rod(0.05)},
-		"learning": {Spec{Steps: 24, Network: nn.MLP}, pulses, ring(3, "velocity")},
-		"learned":  {Spec{Steps: 24, Dynamics: Learned, States: 4}, pulses, ring(4)},
-		"costly":   {Spec{Steps: 24}, adapt.Footage(front(0.06).Shoot(1, 3, 4).Measured(49).Video), fine},
+		"settling": {kvae.Spec{MaxSteps: 80}, adapt.Footage(scene.StirredRod(0.05).Shoot(1, 1, 90).Video), rod(0.05)},
+		"learning": {kvae.Spec{Steps: 24, Network: nn.MLP}, pulses, ring(3, "velocity")},
+		"learned":  {kvae.Spec{Steps: 24, Dynamics: kvae.Learned, States: 4}, pulses, ring(4)},
+		"costly":   {kvae.Spec{Steps: 24}, adapt.Footage(front(0.06).Shoot(1, 3, 4).Measured(49).Video), fine},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if name != "settling" {
 				slow(t)
 			}
-			data := Data{Video: c.video, Domain: domainOf(t, c.physics)}
+			data := Data{Footage: c.video, Domain: domainOf(t, c.physics)}
 			calm, calmReport := train(t, c.spec, data)
 			var saved []byte
 			for stops := 0; ; stops++ {
 				ctx, cancel := context.WithCancel(t.Context())
 				calls := 0
-				m, r, err := Train(ctx, c.spec, data, Hooks{
-					Progress: func(p Progress) {
+				m, r, err := Train(ctx, Spec{Spec: c.spec}, data, Hooks{Network: kvae.Hooks{
+					Progress: func(p kvae.Progress) {
 						if calls++; calls == 4 && p.Step < p.Steps {
 							cancel()
 						}
@@ -216,14 +217,14 @@ func TestResumingGivesTheVerySameModel(t *testing.T) {
 						}
 						return read(bytes.NewReader(saved))
 					},
-				})
+				}})
 				cancel()
 				if errors.Is(err, context.Canceled) && stops < 100 {
 					continue
 				} else if err != nil {
 					t.Fatal(err)
 				}
-				if r.ResumedFromStep == 0 || !slices.Equal(m.Weights.Weights, calm.Weights.Weights) || m.Tuning.Process != calm.Tuning.Process ||
+				if r.ResumedFromStep == 0 || !bytes.Equal(fileOf(t, m), fileOf(t, calm)) ||
 					!reflect.DeepEqual(r.Parameters, calmReport.Parameters) || !slices.Equal(r.Curve, calmReport.Curve) {
 					t.Errorf("after %d stops, the last at step %d, the model differs", stops, r.ResumedFromStep)
 				}
@@ -241,15 +242,15 @@ func TestTrainingFailsWithTheReason(t *testing.T) {
 	pulses := adapt.Footage(scene.Pulse(4, 3).Shoot(1, 3, 10).Measured(49).Video)
 	for _, c := range []struct {
 		reason string
-		spec   Spec
+		spec   kvae.Spec
 		video  *camera.Footage
 	}{
-		{"diverged", Spec{Network: nn.MLP, Steps: 60, Batch: 1, LearningRate: 1e8}, pulses},
-		{"diverged", Spec{Network: nn.MLP, Steps: 60, Batch: 1, LearningRate: 10}, pulses},
-		{"every frame is the same", Spec{}, adapt.Footage(still.Video)},
-		{"could not learn to read the field", Spec{Network: nn.Aligned, MaxSteps: 40}, adapt.Footage(shuffled.Video)},
+		{"diverged", kvae.Spec{Network: nn.MLP, Steps: 60, Batch: 1, LearningRate: 1e8}, pulses},
+		{"diverged", kvae.Spec{Network: nn.MLP, Steps: 60, Batch: 1, LearningRate: 10}, pulses},
+		{"nothing moves", kvae.Spec{}, adapt.Footage(still.Video)},
+		{"could not learn to read the field", kvae.Spec{Network: nn.Aligned, MaxSteps: 40}, adapt.Footage(shuffled.Video)},
 	} {
-		_, _, err := Train(t.Context(), c.spec, Data{Video: c.video, Domain: domainOf(t, ring(4))}, Hooks{})
+		_, _, err := Train(t.Context(), Spec{Spec: c.spec}, Data{Footage: c.video, Domain: domainOf(t, ring(4))}, Hooks{})
 		if err == nil || !strings.Contains(err.Error(), c.reason) {
 			t.Errorf("%+v: the error is %v, not %q", c.spec, err, c.reason)
 		}

@@ -1,12 +1,13 @@
-package jobs
+package sensor
 
 import (
+	"encoding/json"
+
 	"github.com/fieldtwin/fieldtwin/fem"
-	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
-// storedRig is the stored form of a sensor.Rig, in state.json and in a twin's record.
+// storedRig is the stored form of a Rig.
 type storedRig struct {
 	Setting   storedSetting    `json:"setting"`
 	Unknown   []string         `json:"unknown,omitempty"`
@@ -17,12 +18,14 @@ type storedRig struct {
 }
 
 type storedSetting struct {
-	Params  map[string]float64      `json:"params,omitempty"`
-	Process float64                 `json:"process"`
-	Length  float64                 `json:"length"`
-	Start   storedStart             `json:"start"`
-	Drivers map[string]storedDriver `json:"drivers,omitempty"`
-	Edges   map[string]storedDriver `json:"edges,omitempty"`
+	Params   map[string]float64      `json:"params,omitempty"`
+	Process  float64                 `json:"process"`
+	Length   float64                 `json:"length"`
+	Start    storedStart             `json:"start"`
+	Drivers  map[string]storedDriver `json:"drivers,omitempty"`
+	Edges    map[string]storedDriver `json:"edges,omitempty"`
+	Sampling float64                 `json:"sampling,omitempty"`
+	MaxRank  int                     `json:"max_rank,omitempty"`
 	// Offsets, with a sensor's Offset, is how format 1 holds its errors.
 	Offsets []float64 `json:"offsets,omitempty"`
 }
@@ -77,6 +80,17 @@ type storedResponse struct {
 	Bend    [4]float64 `json:"bend"`
 }
 
+// MarshalJSON writes the rig's stored form, which every later version reads.
+func (r Rig) MarshalJSON() ([]byte, error) { return json.Marshal(storeRig(r)) }
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (r *Rig) UnmarshalJSON(text []byte) error {
+	var stored storedRig
+	err := json.Unmarshal(text, &stored)
+	*r = stored.rig()
+	return err
+}
+
 func convertEach[From, To any](from []From, convert func(From) To) (to []To) {
 	for _, v := range from {
 		to = append(to, convert(v))
@@ -92,54 +106,54 @@ func convertValues[From, To any](from map[string]From, convert func(From) To) ma
 	return to
 }
 
-func storeRig(r sensor.Rig) storedRig {
+func storeRig(r Rig) storedRig {
 	driver := func(d statfem.Driver) storedDriver {
 		return storedDriver{d.Jolt, d.Memory, d.RateSD, d.Length, convertEach(d.Cycles, func(c statfem.Cycle) storedCycle { return storedCycle(c) })}
 	}
 	s := r.Setting
 	return storedRig{
 		Setting: storedSetting{
-			Params: s.Params, Process: s.Process, Length: s.Length, Start: storedStart(s.Start),
+			Params: s.Params, Process: s.Process, Length: s.Length, Sampling: s.Sampling, MaxRank: s.MaxRank, Start: storedStart(s.Start),
 			Drivers: convertValues(s.Drivers, driver), Edges: convertValues(s.Edges, driver),
 		},
 		Unknown: r.Unknown, Noise: r.Noise,
-		Sensors: convertEach(r.Sensors, func(s sensor.Sensor) storedSensor {
+		Sensors: convertEach(r.Sensors, func(s Sensor) storedSensor {
 			return storedSensor{Name: s.Name, At: s.At, Quantity: string(s.Quantity), Variable: s.Variable, Formula: s.Formula, Gain: s.Gain, Cubic: s.Cubic, Site: s.Site}
 		}),
-		Errors: convertEach(r.Errors, func(e sensor.Error) storedError {
+		Errors: convertEach(r.Errors, func(e Error) storedError {
 			return storedError{string(e.Kind), e.Sensors, e.SD, e.Decay, e.Frequency, e.Wander, e.Pivot, e.Axis}
 		}),
-		Responses: convertEach(r.Responses, func(r sensor.Response) storedResponse { return storedResponse{r.Sensors, r.Low, r.High, r.Bend} }),
+		Responses: convertEach(r.Responses, func(r Response) storedResponse { return storedResponse{r.Sensors, r.Low, r.High, r.Bend} }),
 	}
 }
 
-func (r storedRig) rig() sensor.Rig {
+func (r storedRig) rig() Rig {
 	driver := func(d storedDriver) statfem.Driver {
 		cycles := convertEach(d.Cycles, func(c storedCycle) statfem.Cycle { return statfem.Cycle(c) })
 		return statfem.Driver{Jolt: d.Jolt, Memory: d.Memory, RateSD: d.RateSD, Length: d.Length, Cycles: cycles}
 	}
 	s := r.Setting
-	rig := sensor.Rig{
+	rig := Rig{
 		Setting: statfem.Setting{
-			Params: s.Params, Process: s.Process, Length: s.Length, Start: statfem.Start(s.Start),
+			Params: s.Params, Process: s.Process, Length: s.Length, Sampling: s.Sampling, MaxRank: s.MaxRank, Start: statfem.Start(s.Start),
 			Drivers: convertValues(s.Drivers, driver), Edges: convertValues(s.Edges, driver),
 		},
 		Unknown: r.Unknown, Noise: r.Noise,
-		Sensors: convertEach(r.Sensors, func(s storedSensor) sensor.Sensor {
+		Sensors: convertEach(r.Sensors, func(s storedSensor) Sensor {
 			probe := statfem.Probe{At: fem.Point(s.At), Quantity: statfem.Quantity(s.Quantity), Variable: s.Variable, Formula: s.Formula, Gain: s.Gain, Cubic: s.Cubic}
-			return sensor.Sensor{Name: s.Name, Probe: probe, Site: s.Site}
+			return Sensor{Name: s.Name, Probe: probe, Site: s.Site}
 		}),
-		Errors: convertEach(r.Errors, func(e storedError) sensor.Error {
-			return sensor.Error{
-				Kind: sensor.ErrorKind(e.Kind), Sensors: e.Sensors, SD: e.SD, Decay: e.Decay, Frequency: e.Frequency, Wander: e.Wander, Pivot: e.Pivot, Axis: e.Axis,
+		Errors: convertEach(r.Errors, func(e storedError) Error {
+			return Error{
+				Kind: ErrorKind(e.Kind), Sensors: e.Sensors, SD: e.SD, Decay: e.Decay, Frequency: e.Frequency, Wander: e.Wander, Pivot: e.Pivot, Axis: e.Axis,
 			}
 		}),
-		Responses: convertEach(r.Responses, func(r storedResponse) sensor.Response {
-			return sensor.Response{Sensors: r.Sensors, Low: r.Low, High: r.High, Bend: r.Bend}
+		Responses: convertEach(r.Responses, func(r storedResponse) Response {
+			return Response{Sensors: r.Sensors, Low: r.Low, High: r.High, Bend: r.Bend}
 		}),
 	}
 	for i, sd := range s.Offsets {
-		offset := sensor.Error{Kind: sensor.Offset, SD: sd}
+		offset := Error{Kind: Offset, SD: sd}
 		for j, s := range r.Sensors {
 			if s.Offset == i+1 {
 				offset.Sensors = append(offset.Sensors, j)

@@ -1,4 +1,4 @@
-package kvae
+package video
 
 import (
 	"math"
@@ -7,6 +7,8 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/scene"
 	"github.com/fieldtwin/fieldtwin/jobs/adapt"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
+	"github.com/fieldtwin/fieldtwin/model/nn"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )
@@ -27,6 +29,6 @@ func TestAnAliasedModeMakesNoFalsePeak(t *testing.T) {
 		PDE: "beam", Params: numbers(map[string]float64{"stiffness": stiffness / 2}), Learn: []string{"stiffness"},
 		Mesh: &statfem.MeshSpec{Interval: []float64{0, 1}, Elements: 10}, Boundary: map[string]pdes.Boundary{"left": pinned, "right": pinned},
 	})
-	_, r := train(t, Spec{}, Data{Video: adapt.Footage(beam.Shoot(1, 12, 30).Measured(81).Video), Domain: d})
+	_, r := train(t, kvae.Spec{Network: nn.Aligned}, Data{Footage: adapt.Footage(beam.Shoot(1, 12, 30).Measured(81).Video), Domain: d})
 	finds(t, r, "stiffness", stiffness, 0.05)
 }

@@ -1,4 +1,4 @@
-package kvae
+package video
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/scene"
 	"github.com/fieldtwin/fieldtwin/jobs/adapt"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
 )
 
 // BenchmarkCoverage fits a new noisy video of a randomly heated rod in each iteration, from a guess four
@@ -26,7 +27,7 @@ func BenchmarkCoverage(b *testing.B) {
 				if study.measured {
 					film = film.Measured(65)
 				}
-				m, r := train(b, Spec{Seed: uint64(runs)}, Data{Video: adapt.Footage(film.Video), Domain: d})
+				m, r := train(b, kvae.Spec{Seed: uint64(runs)}, Data{Footage: adapt.Footage(film.Video), Domain: d})
 				e := r.Parameters["diffusivity"]
 				if e.Lower < truth && truth < e.Upper {
 					held++
@@ -34,7 +35,7 @@ func BenchmarkCoverage(b *testing.B) {
 				width, bias = width+(e.Upper-e.Lower)/2/truth, bias+e.Estimate/truth-1
 				if study.measured {
 					unseen := stirred.Shoot(1000+uint64(runs), 8, 40)
-					v := judge(forecast(b, m, Data{Video: adapt.Footage(unseen.Video), Domain: d}, Query{Steps: 20}), d, unseen.Truth)
+					v := judge(forecast(b, m, Data{Footage: adapt.Footage(unseen.Video), Domain: d}, Query{Steps: 20}), d, unseen.Truth)
 					seen, ahead = seen+v.coveredSeen, ahead+v.coveredAhead
 				}
 			}

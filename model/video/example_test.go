@@ -1,4 +1,4 @@
-package kvae_test
+package video_test
 
 import (
 	"context"
@@ -7,8 +7,8 @@ import (
 	"math"
 
 	"github.com/fieldtwin/fieldtwin/model/camera"
-	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/model/video"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )
 
@@ -33,12 +33,12 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	data := kvae.Data{Video: camera.FromBytes(camera.Picture{Width: width, Height: 1, Channels: 1}, []camera.Clip{clip}, [][][]uint8{frames}), Domain: domain}
-	trained, report, err := kvae.Train(context.Background(), kvae.Spec{Steps: 200}, data, kvae.Hooks{})
+	data := video.Data{Footage: camera.FromBytes(camera.Picture{Width: width, Height: 1, Channels: 1}, []camera.Clip{clip}, [][][]uint8{frames}), Domain: domain}
+	trained, report, err := video.Train(context.Background(), video.Spec{}, data, video.Hooks{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	forecast, err := trained.Forecast(context.Background(), data, kvae.Query{Steps: 50})
+	forecast, err := trained.Forecast(context.Background(), data, video.Query{Steps: 50})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,0 +1,98 @@
+package tune
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/cores"
+	"github.com/fieldtwin/fieldtwin/model/infer"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
+)
+
+// Search looks far and wide for the likeliest tuning, from each guess at the scale. Its last climb takes at most so many steps.
+func (p *Problem) Search(ctx context.Context, from Tuning, records []Record, steps int) (best Tuning, err error) {
+	seeks, highest := len(from.Params) > 0 || p.Starts == nil && p.EquationFixesScale(), math.Inf(-1)
+	for _, guess := range p.guessScales(from) {
+		found, height, failure := p.maximise(ctx, guess, records, infer.Search{Local: !seeks, Steps: steps})
+		if failure != nil {
+			err = failure
+		} else if height > highest {
+			best, highest = found, height
+		}
+	}
+	if math.IsInf(highest, -1) {
+		return from, err
+	}
+	return best, ctx.Err()
+}
+
+// Climb goes uphill from a tuning, by at most so many steps.
+func (p *Problem) Climb(ctx context.Context, from Tuning, records []Record, steps int) (Tuning, error) {
+	found, _, err := p.maximise(ctx, from, records, infer.Search{Local: true, Steps: steps})
+	return found, err
+}
+
+func (p *Problem) maximise(ctx context.Context, from Tuning, records []Record, search infer.Search) (_ Tuning, logLikelihood float64, _ error) {
+	knobs, resolved := p.knobs(from), !p.aliased(nil)
+	evaluator := func(records []Record, rank int) infer.Evaluator {
+		return func(ctx context.Context, values []float64) ([]float64, []float64, error) {
+			tried := turned(from, knobs, values)
+			if resolved && p.aliased(tried.Params) {
+				return nil, nil, errAliased
+			}
+			return p.innovations(ctx, tried, records, rank)
+		}
+	}
+	for _, k := range knobs {
+		search.Parameters = append(search.Parameters, k.Parameter)
+	}
+	if search.Evaluate = evaluator(records, p.rank()); !search.Local {
+		search.Coarse = []infer.Evaluator{evaluator(records[:(len(records)+3)/4], coarseRank)}
+	}
+	posterior, err := infer.Maximise(ctx, search)
+	if err != nil {
+		return from, 0, err
+	}
+	return turned(from, knobs, posterior.Peak()), posterior.LogLikelihood(), nil
+}
+
+var errAliased = errors.New("it swings faster than the frames can show")
+
+// aliased reports whether an equation with no mesh takes under two frames for its slowest swing, with these parameters
+// in place of the given ones. Such a swing fits the frames as well as a slow one, so it is sought only from a guess that is as fast.
+func (p *Problem) aliased(params map[string]float64) bool {
+	if p.Domain.Mesh != nil || p.Domain.Order() == 1 {
+		return false
+	}
+	operators, err := p.Domain.Problem.Assemble(params)
+	if err != nil {
+		return false
+	}
+	for i := range p.Domain.Problem.Size {
+		own := operators.M.Find(i, i)
+		if operators.A.Values[own]*p.Step*p.Step <= math.Pi*math.Pi*operators.M.Values[own] {
+			return false
+		}
+	}
+	return true
+}
+
+// innovations filters the records, and returns their innovations and variances end to end.
+func (p *Problem) innovations(ctx context.Context, t Tuning, records []Record, rank int) (innovation, variance []float64, err error) {
+	s, err := p.space(ctx, t, rank)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := s.Share(ctx, records); err != nil {
+		return nil, nil, err
+	}
+	innovations, variances := make([][]float64, len(records)), make([][]float64, len(records))
+	err = cores.Each(len(records), func(i int) error {
+		filtered, err := kalman.Filter(ctx, s.Model(records[i]), records[i].Readings)
+		innovations[i], variances[i] = filtered.Innovation, filtered.Variance
+		return err
+	})
+	return slices.Concat(innovations...), slices.Concat(variances...), err
+}
