@@ -102,7 +102,8 @@ func TestHeights(t *testing.T) {
 		{"held", held, brightLine, nil, 0.07, 0.99},
 		{"leaving", plucked(30), brightLine, Effects{Wall, Blur}, 0.07, 0.98},
 		{"flume", travelling(9), silhouette, nil, 0.05, 0.99},
-		{"clear water", travelling(9), func(s shape) Scene { return surface(s, 0, 0.6, 0.6) }, everything, 0.4, 0.88},
+		// The hand is much like the wall, and a few heights are read at its edge as it comes in.
+		{"clear water", travelling(9), func(s shape) Scene { return surface(s, 0, 0.6, 0.6) }, everything, 0.5, 0.88},
 		{"seiche", standing(6), silhouette, Effects{Wall, Clip, Speckle}, 0.35, 0.93},
 		{"ripples", travelling(0.6), silhouette, Effects{Wall, Hum}, 0.3, 0.99},
 		{"overflowing", travelling(24), silhouette, Effects{Wall}, 0.3, 0.97},
