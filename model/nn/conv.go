@@ -49,7 +49,7 @@ func (c *conv) forward(t *tile, weights, in, out []float32) {
 	(&pass{direction: c.ahead, filters: c.ahead.filters(t, weights), src: in, dst: out, bias: weights[c.matrix:], finish: c.finish}).run(t)
 }
 
-// backward gathers the gradient of the filters, after that of the weights, and passes it on at a lane's last tile.
+// backward gathers the gradient of the filters, after that of the weights, and passes it on at a shard's last tile.
 func (c *conv) backward(t *tile, weights, gradient, in, dOut []float32) {
 	ofFilters := c.begin(t, gradient)
 	(&pass{direction: c.back, filters: c.back.filters(t, weights), src: dOut, dst: in, finish: c.finishBack, gradient: ofFilters}).run(t)

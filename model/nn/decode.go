@@ -19,7 +19,7 @@ type Fit struct {
 // decoder's weights to the next Update.
 func (n *Network) Reconstruct(ctx context.Context, x []float64, frames [][]uint8, dx []float64) (Fit, error) {
 	n.check(frames, x, dx)
-	err := n.deal(ctx, len(frames), func(l *lane, s span) {
+	err := n.deal(ctx, len(frames), func(l *shard, s span) {
 		in := n.decodeTile(l, s, x)
 		for f, frame := range frames[s.from:s.to] {
 			n.output.arrange(l.bytes, frame)
@@ -31,7 +31,7 @@ func (n *Network) Reconstruct(ctx context.Context, x []float64, frames [][]uint8
 		}
 	})
 	var total Fit
-	for _, l := range n.lanes {
+	for _, l := range n.shards {
 		if l != nil {
 			total.LogLikelihood += l.fit.LogLikelihood
 			total.SquaredError += l.fit.SquaredError
@@ -48,7 +48,7 @@ func (n *Network) Reconstruct(ctx context.Context, x []float64, frames [][]uint8
 // Decode writes into frames their expected pixels, given their latents x.
 func (n *Network) Decode(ctx context.Context, x []float64, frames [][]uint8) error {
 	n.check(frames, x)
-	return n.deal(ctx, len(frames), func(l *lane, s span) {
+	return n.deal(ctx, len(frames), func(l *shard, s span) {
 		n.decodeTile(l, s, x)
 		clear(l.bytes)
 		for f, frame := range frames[s.from:s.to] {
@@ -64,20 +64,20 @@ func (n *Network) Decode(ctx context.Context, x []float64, frames [][]uint8) err
 }
 
 // decodeTile runs the decoder, and returns its input.
-func (n *Network) decodeTile(l *lane, s span, x []float64) []float32 {
+func (n *Network) decodeTile(l *shard, s span, x []float64) []float32 {
 	in := l.decoder.begin(passingSlot, s.to-s.from)
 	n.fill(x, s, in, len(in)/n.plan.tile, 1)
 	l.decoder.goForward()
 	return in
 }
 
-func (n *Network) picture(l *lane, frame int) []float32 {
+func (n *Network) picture(l *shard, frame int) []float32 {
 	return l.decoder.result()[frame*n.output.size():][:n.output.size()]
 }
 
-// score adds one frame to the lane's fit, and replaces the decoder's output with
+// score adds one frame to the shard's fit, and replaces the decoder's output with
 // the log-likelihood's gradient.
-func (n *Network) score(l *lane, values []float32) {
+func (n *Network) score(l *shard, values []float32) {
 	if n.spec.Likelihood == Gaussian {
 		unit := 1 / n.spec.gain()
 		squares := kernel.Gaussian(values, l.bytes, n.output.weights, n.output.background, float32(unit), float32(unit/n.pixelVariance))

@@ -13,7 +13,7 @@
 // is Height·Width·Channels bytes, row by row with the channels last. Arrays of
 // latents hold one row of Spec.Latents values for each frame.
 //
-// The frames of a call are dealt evenly to lanes, one or a few a core. A lane takes
+// The frames of a call are dealt evenly to shards, one or a few a core. A shard takes
 // them a tile at a time, forward and back while the tile is in the cache, through
 // its own gorgonia graphs, and keeps its own gradient. Update adds these in a
 // fixed order, so results depend on the number of cores and on the kernels in

@@ -25,7 +25,7 @@ func (n *Network) BackEncode(ctx context.Context, dMean, dLogVariance []float64)
 	frames := n.encoded
 	n.encoded = nil
 	n.check(frames, dMean, dLogVariance)
-	return n.deal(ctx, len(frames), func(l *lane, s span) {
+	return n.deal(ctx, len(frames), func(l *shard, s span) {
 		if slot := n.slotOf(s); slot == passingSlot {
 			n.encodeTile(l, slot, frames[s.from:s.to])
 		} else {
@@ -48,13 +48,13 @@ func (n *Network) slotOf(s span) int {
 
 func (n *Network) encode(ctx context.Context, frames [][]uint8, mean, logVariance []float64, slot func(span) int) error {
 	n.check(frames, mean, logVariance)
-	return n.deal(ctx, len(frames), func(l *lane, s span) {
+	return n.deal(ctx, len(frames), func(l *shard, s span) {
 		n.encodeTile(l, slot(s), frames[s.from:s.to])
 		n.statistics(l, s, mean, logVariance, n.export)
 	})
 }
 
-func (n *Network) encodeTile(l *lane, slot int, frames [][]uint8) {
+func (n *Network) encodeTile(l *shard, slot int, frames [][]uint8) {
 	in, size := l.encoder.begin(slot, len(frames)), n.input.size()
 	for f, frame := range frames {
 		n.input.arrange(l.bytes, frame)
@@ -64,7 +64,7 @@ func (n *Network) encodeTile(l *lane, slot int, frames [][]uint8) {
 }
 
 // statistics moves means and log-variances to or from the encoder's result.
-func (n *Network) statistics(l *lane, s span, mean, logVariance []float64, move func([]float64, span, []float32, int, int)) {
+func (n *Network) statistics(l *shard, s span, mean, logVariance []float64, move func([]float64, span, []float32, int, int)) {
 	result := l.encoder.result()
 	move(mean, s, result, len(result)/n.plan.tile, n.design.step)
 	if logVariance != nil {

@@ -76,7 +76,7 @@ func (e *example) step(t testing.TB) {
 	e.Update(1e-3, 1/float64(len(e.frames)), 100)
 }
 
-// gradient takes the gradient out of the lanes.
+// gradient takes the gradient out of the shards.
 func (e *example) gradient() (all []float64) {
 	for _, p := range e.pieces {
 		e.gather(&p)
@@ -186,7 +186,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	}
 }
 
-// Frames are independent, so how they fall into lanes and tiles, and whether a
+// Frames are independent, so how they fall into shards and tiles, and whether a
 // tile is kept or recomputed, must change nothing but rounding.
 func TestManyFramesEqualTheSumOfSingleOnes(t *testing.T) {
 	for _, spec := range []Spec{awkward[3], awkward[6], awkward[2]}[:pick(2, 3)] {

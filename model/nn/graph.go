@@ -9,7 +9,7 @@ import (
 	"gorgonia.org/tensor"
 )
 
-// A graph is one lane's copy of a chain of layers. gorgonia holds it,
+// A graph is one shard's copy of a chain of layers. gorgonia holds it,
 // differentiates it and puts it in order. It is run here and not by gorgonia's
 // machine, which starts a goroutine and locks a thread for every run, cannot stop
 // between the way forward and the way back, and would turn a panic into a crash.

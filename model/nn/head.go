@@ -85,7 +85,7 @@ func (h *head) forward(t *tile, weights, in, out []float32) {
 	h.narrow.forward(t, weights[h.grow.size():], t.hidden, out)
 }
 
-// backward tallies the inputs by the signs that they meet, and turns that into the taps' gradient at a lane's last tile.
+// backward tallies the inputs by the signs that they meet, and turns that into the taps' gradient at a shard's last tile.
 func (h *head) backward(t *tile, weights, gradient, in, dOut []float32) {
 	tallies, ofNarrow := h.begin(t, gradient), gradient[h.grow.size():]
 	picks, tables := h.tables(t, weights)

@@ -7,7 +7,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 )
 
-// A layer is a linear map and a bias, perhaps rectified. All lanes share it.
+// A layer is a linear map and a bias, perhaps rectified. All shards share it.
 //
 // A rectifier belongs to two layers. The one before it stores its output already
 // rectified. The one after it overwrites that output with the gradient, and
@@ -19,7 +19,7 @@ type layer interface {
 	parts() []weighted
 	// build makes the tables for tiles of up to so many frames.
 	build(frames int)
-	// prepare updates what the lanes share of the weights in a range, after those change.
+	// prepare updates what the shards share of the weights in a range, after those change.
 	prepare(from, to int)
 	forward(t *tile, weights, in, out []float32)
 	// backward adds to the gradient of the weights and, unless the layer is the
@@ -48,7 +48,7 @@ type layerInfo struct {
 	offset          int // of the weights among the network's
 	weights         []float32
 
-	// What else a lane needs: floats derived from the weights for the way back, and for the way forward; floats after
+	// What else a shard needs: floats derived from the weights for the way back, and for the way forward; floats after
 	// the gradient that gather what is not yet part of it; and a tile's hidden floats a frame and words of marks.
 	derivedBack, derivedAhead, unsettled, hidden, marks int
 }
@@ -59,7 +59,7 @@ func (l *layerInfo) size() int        { return l.matrix + l.biases }
 
 func (l *layerInfo) gradientSize() int { return l.size() + l.unsettled }
 
-// aheadFloats is what a lane always holds for the layer besides its tile, and backFloats what training adds.
+// aheadFloats is what a shard always holds for the layer besides its tile, and backFloats what training adds.
 func (l *layerInfo) aheadFloats() int { return l.derivedAhead + l.marks }
 func (l *layerInfo) backFloats() int  { return l.gradientSize() + l.derivedBack }
 

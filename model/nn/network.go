@@ -22,14 +22,14 @@ type Network struct {
 	latents       int
 	plan          plan
 	input, output *canvas
-	lanes         []*lane
+	shards        []*shard
 	pixelVariance float64
 	encoded       [][]uint8 // the frames of the last Encode, until BackEncode
 	optimiser
 }
 
-// A lane is a share of a call, and the buffers that it works in.
-type lane struct {
+// A shard is a share of a call, and the buffers that it works in.
+type shard struct {
 	encoder, decoder *graph
 	bytes            []uint8 // a frame, arranged on a canvas
 	fit              Fit
@@ -46,7 +46,7 @@ func New(spec Spec) (*Network, error) {
 	n := &Network{
 		spec: spec, design: d, latents: spec.Latents(), plan: p,
 		input: newCanvas(spec, d.input, spec.gain()), output: newCanvas(spec, d.output, 1),
-		lanes: make([]*lane, p.lanes), pixelVariance: startingPixelVariance, optimiser: newOptimiser(d),
+		shards: make([]*shard, p.shards), pixelVariance: startingPixelVariance, optimiser: newOptimiser(d),
 	}
 	r := rand.New(rand.NewPCG(spec.Seed, 0))
 	for _, l := range d.layers() {
@@ -73,36 +73,36 @@ func (n *Network) PixelVariance() float64 { return n.pixelVariance }
 // SetPixelVariance sets the variance of a Gaussian pixel, which must be positive.
 func (n *Network) SetPixelVariance(variance float64) { n.pixelVariance = variance }
 
-func (n *Network) newLane() *lane {
+func (n *Network) newShard() *shard {
 	scratch := make([]float32, scratchFloats)
-	return &lane{
+	return &shard{
 		encoder: newGraph(n.design.encoder, n.plan.tile, scratch),
 		decoder: newGraph(n.design.decoder, n.plan.tile, scratch),
 		bytes:   make([]uint8, max(n.input.size(), n.output.size())),
 	}
 }
 
-// A span is the frames of one tile, and the tile's place among its lane's.
+// A span is the frames of one tile, and the tile's place among its shard's.
 type span struct {
 	from, to, index int
 	last            bool
 }
 
-// deal splits frames evenly over the lanes, and each lane's evenly into tiles.
-func (n *Network) deal(ctx context.Context, frames int, work func(*lane, span)) error {
-	lanes := n.plan.lanesFor(frames)
-	cores.Do(lanes, func(i int) {
-		if n.lanes[i] == nil {
-			n.lanes[i] = n.newLane()
+// deal splits frames evenly over the shards, and each shard's evenly into tiles.
+func (n *Network) deal(ctx context.Context, frames int, work func(*shard, span)) error {
+	shards := n.plan.shardsFor(frames)
+	cores.Do(shards, func(i int) {
+		if n.shards[i] == nil {
+			n.shards[i] = n.newShard()
 		}
-		n.lanes[i].encoder.edition, n.lanes[i].decoder.edition = n.edition, n.edition
-		first, count := i*frames/lanes, (i+1)*frames/lanes-i*frames/lanes
+		n.shards[i].encoder.edition, n.shards[i].decoder.edition = n.edition, n.edition
+		first, count := i*frames/shards, (i+1)*frames/shards-i*frames/shards
 		tiles := ceilDiv(count, n.plan.tile)
 		for t := 0; t < tiles && ctx.Err() == nil; t++ {
 			if t > 0 {
 				cores.Yield()
 			}
-			work(n.lanes[i], span{first + t*count/tiles, first + (t+1)*count/tiles, t, t == tiles-1})
+			work(n.shards[i], span{first + t*count/tiles, first + (t+1)*count/tiles, t, t == tiles-1})
 		}
 	})
 	return ctx.Err()

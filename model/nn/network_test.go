@@ -33,7 +33,7 @@ func TestGorgoniasMachineFindsTheSameGradient(t *testing.T) {
 	testbed.UseCores(t, 1)
 	e := newExample(t, awkward[1], 2)
 	e.differentiate(t)
-	g := e.lanes[0].decoder
+	g := e.shards[0].decoder
 	want := slices.Clone(g.gradient(0))
 
 	// The machine cannot stop between the two ways, so it is given the output's gradient up front.

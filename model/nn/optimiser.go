@@ -22,7 +22,7 @@ type piece struct {
 	decoder  bool
 	index    int // of the layer in its chain
 	from, to int
-	// During an update: the lanes' summed gradient, if any, and its squared norm.
+	// During an update: the shards' summed gradient, if any, and its squared norm.
 	gradient []float32
 	squares  float64
 }
@@ -96,10 +96,10 @@ func (n *Network) eachPiece(visit func(*piece)) {
 	})
 }
 
-// gather adds up the lanes' gradients of a piece, in the first lane that has one.
+// gather adds up the shards' gradients of a piece, in the first shard that has one.
 func (n *Network) gather(p *piece) {
 	p.gradient = nil
-	for _, l := range n.lanes {
+	for _, l := range n.shards {
 		if l == nil {
 			continue
 		}
@@ -123,7 +123,7 @@ func (n *Network) gather(p *piece) {
 }
 
 func (n *Network) dropGradient() {
-	for _, l := range n.lanes {
+	for _, l := range n.shards {
 		if l != nil {
 			l.encoder.fresh, l.decoder.fresh = true, true
 		}

@@ -4,12 +4,12 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 )
 
-// A tile is the frames that a lane is working on.
+// A tile is the frames that a shard is working on.
 type tile struct {
 	frames int
 	// fresh says that the gradient holds nothing yet, and is to be overwritten.
 	fresh bool
-	// first and last say where the tile is among its lane's in this call.
+	// first and last say where the tile is among its shard's in this call.
 	first, last bool
 	// hidden lasts from the way forward to the way back, and the other two for one layer.
 	hidden, scratch []float32
@@ -19,7 +19,7 @@ type tile struct {
 	derived *derived
 }
 
-// derived is what one op has worked out from an edition of its weights. Each lane works it out for itself:
+// derived is what one op has worked out from an edition of its weights. Each shard works it out for itself:
 // it is many times the weights' size, and far slower to fetch from a core that does not share its cache.
 type derived struct {
 	values  []float32
