@@ -36,12 +36,18 @@ func readBody(c *gin.Context, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	ctx := c.Request.Context()
+	if err := memory.Check(ctx, "the request", copies*float64(c.Request.ContentLength)); err != nil {
+		return nil, err
+	}
 	text, err := io.ReadAll(reserving{ctx, fromClient{c.Request.Body}})
 	if err == nil {
 		_, err = memory.Reserve(ctx, "the request", strict.Bytes(text))
 	}
 	return text, err
 }
+
+// copies is how often a body is in memory, as its pieces are joined at the end.
+const copies = 2
 
 // reserving sets memory aside as a body arrives, so that a slow client holds only what it has sent.
 type reserving struct {
@@ -51,8 +57,7 @@ type reserving struct {
 
 func (r reserving) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	// Twice, as the pieces are copied into one at the end.
-	if _, refused := memory.Reserve(r.ctx, "the request", float64(2*n)); refused != nil {
+	if _, refused := memory.Reserve(r.ctx, "the request", copies*float64(n)); refused != nil {
 		return 0, refused
 	}
 	return n, err

@@ -47,8 +47,15 @@ func (f serviceFlags) options(redis string, logs io.Writer) jobs.Options {
 	}
 	return jobs.Options{
 		Data: f.Data, Redis: redis, Workers: f.Workers, Lease: f.Lease, Log: slog.New(handler),
-		MaxMemory: cmp.Or(int64(f.MaxMemory), machineMemory()),
+		MaxMemory: forWork(cmp.Or(int64(f.MaxMemory), machineMemory())),
 	}
+}
+
+// forWork leaves room in a small limit for the program itself, which is about this large when idle.
+// A sixteenth of any limit is left to it anyway.
+func forWork(limit int64) int64 {
+	const program = 56 << 20
+	return max(min(limit, limit+limit/16-program), limit/2)
 }
 
 // availableMemory is the container's limit, or else the machine's memory.

@@ -73,6 +73,9 @@ func TestDividedJobJoinsItsParts(t *testing.T) {
 		t.Errorf("the job is %+v", job)
 	}
 	runService(t, s)
+	if job := awaitJob(t, s, id, func(job Job) bool { return job.State != Queued }); job.Started.IsZero() {
+		t.Errorf("the job is %s, and has no start", job.State)
+	}
 	if word := signature(t, s, awaitJob(t, s, id, nil)); word != "aaa/badscripted.parts: it cannot be done/ccc/" {
 		t.Errorf("the join saw %q", word)
 	}

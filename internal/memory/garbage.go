@@ -11,8 +11,9 @@ import (
 // Unless GOGC is set, it also keeps garbage from doubling a large heap. It is for a program to call, not a library.
 func LimitGarbage(limit int64) {
 	if limit > 0 {
-		// The runtime does not count the program's own code.
-		debug.SetMemoryLimit(min(limit-limit/16, debug.SetMemoryLimit(-1)))
+		// The runtime does not count the program's own code. Under the floor it would do nothing but collect.
+		const floor = 48 << 20
+		debug.SetMemoryLimit(min(max(limit-limit/16, floor), debug.SetMemoryLimit(-1)))
 	}
 	startPacing()
 }
