@@ -48,6 +48,7 @@ func (t *trainer) retune(ctx context.Context, windows []camera.Window, steps int
 	if err != nil {
 		return err
 	}
+	tune.Thin(records)
 	finest := t.Finest
 	if t.Calibrated > 0 {
 		tuning, err = t.Climb(ctx, tuning, records, steps)

@@ -47,6 +47,8 @@ type siteReadings struct {
 	knownSD float64
 	// tuning, if not nil, has guesses at the parameters and the noise.
 	tuning *tune.Tuning
+	// searched says that those guesses come from a wide search of readings as good as these.
+	searched bool
 }
 
 // readSites reads the windows, and the stretches of the first clip in which the table was read. Only physical dynamics have gauges.
@@ -135,7 +137,7 @@ func (s *siteReadings) guessAfresh(ctx context.Context) (err error) {
 	const steps = 8
 	found, err := s.problem.Search(ctx, plain, records, steps)
 	s.guess(raw(found))
-	s.tuning = &found
+	s.tuning, s.searched = &found, true
 	return err
 }
 
@@ -158,9 +160,14 @@ func (s *siteReadings) fit(ctx context.Context, progress func(stage string, frac
 	// A position is read as it is. A brightness or a network's output may be any rising function of the field, unless first states have straightened it.
 	m.Curved = m.Scale != sensor.Calibrated && s.camera.Spec().View != camera.Outline
 	if s.tuning != nil {
-		m.Guess = s.tuning.Params
+		m.Guess, m.Local = s.tuning.Params, s.searched
 	}
-	for _, t := range s.takes {
+	records := recordsOf(s.takes, 1, 0)
+	if s.camera.Spec().View == camera.Network {
+		tune.Thin(records)
+	}
+	for i, t := range s.takes {
+		t.Reading = &camera.Reading{Values: records[i].Readings, Variances: t.Variances, Events: t.Events}
 		clip, _ := t.rows(s.first, s.gauges, nil, s.knownSD)
 		m.Clips = append(m.Clips, clip)
 	}
