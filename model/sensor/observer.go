@@ -84,6 +84,11 @@ func (o observer) Observe(row int, mean []float64, into *kalman.Observation) {
 		}
 		sensor := int(o.record.sensor[k])
 		value, stretch := o.straighten(sensor, o.record.value[k])
+		if o.curves != nil && o.curves[sensor] != nil && o.Rig.Sensors[sensor].Site {
+			// Taken at the reading itself, the noise would grow with its own miss, and a steep curve could gain likelihood by that alone.
+			_, slope := o.Expect(sensor, mean)
+			stretch = 1 / slope
+		}
 		noise := o.Rig.Noise[sensor] * stretch
 		into.Seen, into.Miss = append(into.Seen, sensor), append(into.Miss, value-readout.Value(sensor, mean))
 		into.Noise = append(into.Noise, noise*noise*float64(o.record.variance[k]))

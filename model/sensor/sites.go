@@ -47,3 +47,9 @@ func (in *Instrument) StateSpace(ctx context.Context, clip Clip, ahead []float64
 	}
 	return in.stateSpace(ctx, whole, 0, trust{}, ahead)
 }
+
+// Straighten returns a reading without its sensor's response.
+func (in *Instrument) Straighten(sensor int, reading float64) float64 {
+	value, _ := in.straighten(sensor, reading)
+	return value
+}

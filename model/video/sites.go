@@ -210,7 +210,14 @@ func (f siteFit) calibration(ctx context.Context, values infer.Values) (Calibrat
 		c.Rig.Responses[i].Low -= offset
 		c.Rig.Responses[i].High -= offset
 	}
-	records := recordsOf(f.takes, c.Scale/c.gain(), c.Offset/c.gain())
+	records := recordsOf(f.takes, f.first.Scale, f.first.Offset)
+	for _, r := range records {
+		for k, v := range r.Readings.Data {
+			if !math.IsNaN(v) {
+				r.Readings.Data[k] = (in.Straighten(0, v) - offset) / c.gain()
+			}
+		}
+	}
 	mean, sd := tune.Moments(records)
 	start := &c.Rig.Setting.Start
 	start.Level, start.SD, start.Length = mean, max(start.SD, 2*sd), f.problem.StartLength(records)

@@ -1,0 +1,56 @@
+package video
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/fieldtwin/fieldtwin/internal/scene"
+	"github.com/fieldtwin/fieldtwin/jobs/adapt"
+	"github.com/fieldtwin/fieldtwin/model/kvae"
+	"github.com/fieldtwin/fieldtwin/model/nn"
+)
+
+// glaringRod cools from up to twice the level at which its camera saturates.
+func glaringRod(diffusivity float64) scene.Scene {
+	s := scene.StirredRod(diffusivity)
+	s.Width, s.Camera = 16, scene.Thermal(0.02)
+	s.Draw = func(random *rand.Rand) scene.Field {
+		first, second := 1+random.Float64(), random.Float64()-0.5
+		return func(x, _, t float64) float64 {
+			fade := math.Exp(-diffusivity * math.Pi * math.Pi * t)
+			return first*fade*math.Sin(math.Pi*x) + second*math.Pow(fade, 4)*math.Sin(2*math.Pi*x)
+		}
+	}
+	return s
+}
+
+func TestANetworksIntervalHoldsTheTruthOrIsNotDetermined(t *testing.T) {
+	slow(t)
+	const truth = 0.05
+	stirred := scene.StirredRod(truth)
+	stirred.Width = 16
+	for name, c := range map[string]struct {
+		spec kvae.Spec
+		film scene.Film
+		// width is the most, over the truth, of an interval that must be determined. It is zero where that is not asked.
+		width float64
+	}{
+		"a saturating camera":        {kvae.Spec{Steps: 200}, glaringRod(truth).Shoot(1, 4, 30), 0.3},
+		"three steps":                {kvae.Spec{Steps: 3}, glaringRod(truth).Shoot(2, 4, 30), 0},
+		"a few steps":                {kvae.Spec{Steps: 24}, stirred.Shoot(3, 6, 20).Measured(33), 0},
+		"an mlp alone":               {kvae.Spec{Network: nn.MLP, Latent: 16, Steps: 100}, stirred.Shoot(4, 4, 30), 0},
+		"an mlp that smooths a stir": {kvae.Spec{Network: nn.MLP, Latent: 16, Steps: 200}, stirred.Shoot(5, 12, 15).Measured(33), 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			physics := rod(truth/3, "diffusivity")
+			physics.Mesh.Elements = 16
+			_, r := train(t, c.spec, Data{Footage: adapt.Footage(c.film.Video), Domain: domainOf(t, physics)})
+			e := r.Parameters["diffusivity"]
+			t.Logf("%+v", e)
+			if e.Determined && !(e.Lower < truth && truth < e.Upper) || c.width > 0 && !(e.Determined && e.Upper-e.Lower < c.width*truth) {
+				t.Errorf("the diffusivity is %g, and was given as %+v", truth, e)
+			}
+		})
+	}
+}
