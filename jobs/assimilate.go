@@ -19,8 +19,9 @@ import (
 // AssimilateSpec fits an equation to sensor readings.
 type AssimilateSpec struct {
 	// Dataset is the id of an uploaded table.
-	Dataset string          `json:"dataset"`
+	Dataset string          `json:"dataset,omitempty"`
 	Physics statfem.Physics `json:"physics"`
+	Experiment
 	// Holdout names sensors that are kept out of the fit, to be predicted by it.
 	Holdout []string `json:"holdout,omitempty"`
 	// Steps is the number of rows to forecast after the last reading.
@@ -47,19 +48,11 @@ type AssimilateResult struct {
 var offsetChoices = map[string]*bool{"auto": nil, "always": new(true), "never": new(false)}
 
 func (s *AssimilateSpec) resolve(ctx context.Context, p *plan) error {
-	info, err := p.datasetInfo(ctx, "dataset", s.Dataset, dataset.KindTable)
+	r, err := s.open(ctx, p.inputs, s.Dataset, &s.Physics, false)
 	if err != nil {
 		return err
 	}
-	d, err := p.domain(ctx, &s.Physics)
-	if err != nil {
-		return err
-	}
-	if d.MeshIsFree() && len(s.Physics.Learn) > 0 { // the fit chooses, and state.json says what
-		s.Physics.Mesh = new(*s.Physics.Mesh)
-		s.Physics.Mesh.Elements = 0
-	}
-	table := info.Table
+	d, table := r.domain, r.source.Table
 	if s.Offsets = cmp.Or(s.Offsets, "auto"); s.Steps > 0 {
 		s.DT = cmp.Or(s.DT, table.Time.Step)
 	}
@@ -79,8 +72,11 @@ func (s *AssimilateSpec) resolve(ctx context.Context, p *plan) error {
 	if err := sensor.Check(d, sensors, s.Holdout); err != nil {
 		return err
 	}
+	if err := r.checkTimes(s.Steps, s.DT); err != nil {
+		return err
+	}
 	s.estimate(p, d, table)
-	if gap := max(table.Time.LongestStep, s.DT); gap > 0 {
+	if gap := max(table.Time.LongestStep, s.DT, table.Time.Start-d.Experiment.Start); gap > 0 {
 		return fault.Within("physics", d.CheckStep(gap))
 	}
 	return nil
@@ -119,23 +115,15 @@ func (s *AssimilateSpec) place(d *statfem.Domain, columns []dataset.Sensor) ([]s
 		}
 		sensors[i].Gain = s.Gains[name]
 	}
-	return sensors, nil
+	return sensors, s.giveReads(sensors)
 }
 
 func (s *AssimilateSpec) run(ctx context.Context, a *attempt) (result, error) {
-	source, err := a.datasetInfo(ctx, "dataset", s.Dataset, dataset.KindTable)
+	r, err := s.open(ctx, a.inputs, s.Dataset, &s.Physics, true)
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := a.loadDataset(ctx, "dataset", s.Dataset, dataset.KindTable)
-	if err != nil {
-		return nil, err
-	}
-	d, err := a.domain(ctx, &s.Physics)
-	if err != nil {
-		return nil, err
-	}
-	table := loaded.Table
+	d, table, source := r.domain, r.table, r.source
 	readings := sensor.Model{Clips: []sensor.Clip{adapt.Clip(table)}, Holdout: s.Holdout, Offsets: offsetChoices[s.Offsets]}
 	if readings.Sensors, err = s.place(d, table.Sensors); err != nil {
 		return nil, err

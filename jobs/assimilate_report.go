@@ -31,7 +31,8 @@ type sensorReport struct {
 func (r sensorReport) long() bool { return r.Sensors.Mean.Rows == 0 }
 
 func (r sensorReport) save(ctx context.Context, a *attempt) error {
-	f := field{domain: r.Domain, times: r.Times, observed: len(r.table.Times), clips: []statfem.Band{r.Field}}
+	f := field{domain: r.Domain, times: r.Times, observed: len(r.table.Times)}
+	f.add(append([]statfem.Band{r.Field}, r.Others...)...)
 	return cores.All(
 		func() error {
 			return a.artifact(ctx, "sensors.csv", func(w io.Writer) error { return r.writeTable(ctx, w) })

@@ -117,7 +117,11 @@ func (f field) thinned(clip int) (thin field, rows []int) {
 			thin.observed++
 		}
 	}
-	thin.clips = []statfem.Band{{Mean: pickRows(f.clips[clip].Mean, rows, 0), SD: pickRows(f.clips[clip].SD, rows, 0)}}
+	var bands []statfem.Band
+	for _, clips := range f.named {
+		bands = append(bands, statfem.Band{Mean: pickRows(clips[clip].Mean, rows, 0), SD: pickRows(clips[clip].SD, rows, 0)})
+	}
+	thin.add(bands...)
 	return thin, rows
 }
 

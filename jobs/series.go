@@ -17,14 +17,10 @@ const maxSeries = 64
 // pairs, and holds its first and last values beyond them. Two pairs at one time are a jump.
 type Series map[string][][2]float64
 
-// logged returns a table's inputs, with shift added to their times.
-func logged(table *dataset.Table, shift float64) (inputs []statfem.Input) {
+// logged returns a table's inputs.
+func logged(table *dataset.Table) (inputs []statfem.Input) {
 	for _, in := range table.Inputs {
-		times := slices.Clone(in.Times)
-		for i := range times {
-			times[i] += shift
-		}
-		inputs = append(inputs, statfem.Input{Name: in.Name, Times: times, Values: in.Values})
+		inputs = append(inputs, statfem.Input{Name: in.Name, Times: in.Times, Values: in.Values})
 	}
 	return inputs
 }

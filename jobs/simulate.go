@@ -55,7 +55,7 @@ func (s *SimulateSpec) domain(ctx context.Context, in *inputs) (*statfem.Domain,
 		if err != nil {
 			return nil, err
 		}
-		if experiment.Inputs = logged(loaded.Table, 0); experiment.Inputs == nil {
+		if experiment.Inputs = logged(loaded.Table); experiment.Inputs == nil {
 			return nil, fault.Invalid("dataset", "a simulation uses only a table's inputs, and this has none: upload it with meta.inputs")
 		}
 	}

@@ -74,6 +74,8 @@ type twinRecord struct {
 	TwinSource
 	Rig  *sensor.Rig `json:"rig,omitempty"`
 	Time *float64    `json:"time"`
+	// Experiment has the inputs, and what the sensors read.
+	Experiment *storedExperiment `json:"experiment,omitempty"`
 }
 
 // Twins is one process's view of the twins in a Service's store. Any number of processes may share them.

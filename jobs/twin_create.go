@@ -119,7 +119,7 @@ func (t *Twins) describeJob(ctx context.Context, id string, record *twinRecord) 
 		record.Physics = *state.Physics
 	}
 	record.Rig, record.Time = &state.Rig, &state.Belief.Time
-	record.Meta, record.Origin = state.Meta, state.Origin
+	record.Meta, record.Origin, record.Experiment = state.Meta, state.Origin, state.Experiment
 	record.Meta.Window = nil
 	return twinSnapshot{TwinStatus{Time: record.Time}, &state.Belief, state.Latest}, err
 }

@@ -22,7 +22,11 @@ type twinEngine struct {
 }
 
 func openTwin(ctx context.Context, in *inputs, record twinRecord) (twinEngine, error) {
-	d, err := in.domain(ctx, &record.Physics)
+	experiment, err := record.Experiment.experiment()
+	if err != nil {
+		return twinEngine{}, err
+	}
+	d, err := in.experimentDomain(ctx, &record.Physics, experiment)
 	if err == nil {
 		_, err = memory.Reserve(ctx, "the twin", float64(d.Bytes(true)))
 	}

@@ -66,6 +66,8 @@ type fitState struct {
 	Rig    sensor.Rig `json:"rig"`
 	// Physics is the spec's, on the mesh that the fit chose. Format 1 has none.
 	Physics *statfem.Physics `json:"physics,omitempty"`
+	// Experiment has the inputs and what the sensors read. Format 1 has none.
+	Experiment *storedExperiment `json:"experiment,omitempty"`
 	// Deviations are the learned parameters, one standard deviation away in each independent direction. Format 1 has none.
 	Deviations []map[string]float64 `json:"deviations,omitempty"`
 	Belief     storedBelief         `json:"belief"`
@@ -82,6 +84,7 @@ func (r sensorReport) writeState(w io.Writer) error {
 	state := fitState{
 		Format: fitStateFormat, Rig: rig, Physics: &r.Domain.Physics, Belief: storeBelief(twin.Belief{Time: r.Times[last], State: r.Last}),
 		Latest: slices.Repeat([]float64{math.NaN()}, len(rig.Sensors)), Meta: r.source.Meta, Origin: r.source.Table.Time.Origin,
+		Experiment: storeExperiment(r.Domain, r.Times[last]),
 	}
 	for sensor, v := range r.table.Row(last) {
 		state.Latest[sensor] = v

@@ -32,12 +32,9 @@ type TableSummary struct {
 func (s *TableSummary) Readings() int { return s.Rows*len(s.Sensors) - s.Missing }
 
 func (r *rowReader) summarise(table *Table) (*TableSummary, error) {
-	summary := &TableSummary{
-		Rows: len(table.Times), Sensors: table.Sensors, Time: describeTimes(table.Times), Layout: "wide",
-		Missing:   len(table.Times)*len(table.Sensors) - table.Readings(),
-		Separator: r.separator.String(), DecimalComma: r.notation.comma, HeaderLine: r.header.number, Columns: r.names,
-	}
-	summary.setClock(table.Clock)
+	summary := table.Summary()
+	summary.Layout, summary.Separator, summary.DecimalComma = "wide", r.separator.String(), r.notation.comma
+	summary.HeaderLine, summary.Columns = r.header.number, r.names
 	if summary.LooksLong = r.looksLong; r.looksLong != nil {
 		r.note("this looks like a long table, with a row for each reading: if so, give meta.columns as in looks_long")
 	}
@@ -56,9 +53,6 @@ func (r *rowReader) summarise(table *Table) (*TableSummary, error) {
 		if len(summary.Head) < headRows && len(at.cells) > 0 {
 			summary.Head = append(summary.Head, shortened(at, len(r.names)))
 		}
-	}
-	for _, input := range table.Inputs {
-		summary.Inputs = append(summary.Inputs, input.InputSummary)
 	}
 	if table.Readings() == 0 && len(table.Sensors) > 0 {
 		return nil, refuse("every reading is missing")

@@ -18,6 +18,11 @@ func Sensors(d *statfem.Domain, columns []dataset.Sensor) ([]sensor.Sensor, erro
 		if d.Mesh == nil && probe.Variable == "" && slices.Contains(variables, c.Name) {
 			probe.Variable = c.Name
 		}
+		for _, driven := range d.Problem.Driven {
+			if driven.Sensor == c.Name && driven.Field > 0 && probe.Variable == "" { // it reads the field that it drives
+				probe.Variable = d.Fields()[driven.Field]
+			}
+		}
 		switch {
 		case d.Mesh == nil && probe.Variable == "" && len(variables) > 1:
 			return nil, fault.Invalid("", "column %q is not one of %s; upload the file again with meta.sensors giving each column its variable",

@@ -24,6 +24,8 @@ type Assimilated struct {
 	// Field is at the mesh's vertices. Sensors is what each sensor would read without its noise, and is
 	// empty for a long table (see IsLong). Both allow for the uncertainty of the learned parameters.
 	Field, Sensors statfem.Band
+	// Others is as Field, for each further field.
+	Others []statfem.Band
 	// Instrument holds every fitted number, and Last the belief after the last reading. A twin continues from them.
 	Instrument *sensor.Instrument
 	Last       kalman.State
@@ -68,7 +70,7 @@ func Assimilate(ctx context.Context, domain *statfem.Domain, model sensor.Model,
 	}
 	a.weigh(model, filtered)
 	if kept := a.Instrument.System.VarianceKept(); kept < 0.9 {
-		a.note("the covariance keeps %.0f%% of the forcing's variance, so the bands miss the finest scales", 100*kept)
+		a.note("the covariance keeps %.0f%% of the forcing's variance, and the bands allow for the rest by extrapolation", 100*kept)
 	}
 	a.Evidence.Notes = a.Report.Notes
 	return a, ctx.Err()
@@ -114,7 +116,7 @@ func (a *Assimilated) track(ctx context.Context, model sensor.Model, ahead []flo
 			return space, err
 		}
 		if long {
-			space.Readouts = space.Readouts[:1]
+			space.Readouts[1] = kalman.Readout{}
 		}
 		if a.Instrument == nil { // the first is at the peak
 			a.Instrument, space.Observer = in, forecaster{space.Observer, a, space.Shown}
@@ -138,7 +140,7 @@ func (a *Assimilated) track(ctx context.Context, model sensor.Model, ahead []flo
 		return kalman.Filtered{}, err
 	}
 	a.Times, a.Field, a.Report.Notes = tracked.Times, tracked.Bands[0], append(a.Report.Notes, tracked.Notes...)
-	if !long {
+	if a.Others = tracked.Bands[2:]; !long {
 		a.Sensors = tracked.Bands[1]
 	}
 	for i, slope := range bent.SD.Data {

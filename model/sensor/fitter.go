@@ -158,7 +158,7 @@ func (f *fitter) search(ctx context.Context, guess hypothesis) (hypothesis, erro
 		return h, err
 	}
 	f.report("calibrating", 0.9)
-	return f.settle(ctx, h, append(others, f.aliases(ctx, h)...), tied)
+	return f.settle(ctx, f.withCycles(ctx, h), append(others, f.aliases(ctx, h)...), tied)
 }
 
 // learnedAt names the learned parameters' values at some of the peaks of a hypothesis's last climb.

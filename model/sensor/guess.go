@@ -46,6 +46,7 @@ func (f *fitter) guess(h hypothesis) hypothesis {
 	fitting := len(h.knobs) > 0
 	// An event starts from the same prior, and may be far larger than the first state.
 	f.guessStart(&h, len(f.record.events) == 0 && (h.seeksSpeed() || fitting && len(f.record.times) <= startRows))
+	f.guessFields(&h)
 	for i := range f.kinds {
 		// Offsets are there from the first, as an oscillator about a level of 50 cannot be found without them.
 		if k := &f.kinds[i]; f.Offsets == nil && fitting && k.own != nil {
@@ -126,7 +127,7 @@ func (f *fitter) guessNoise(h *hypothesis, k *kind) {
 		}
 	}
 	switch given := f.domain.Physics.Noise.Observation; {
-	case given != nil && (len(f.kinds) == 1 || cmp.Or(f.Sensors[k.sensors[0]].Quantity, statfem.Value) == statfem.Value):
+	case given != nil && (len(f.kinds) == 1 || k.Direct && f.Sensors[k.sensors[0]].Formula == ""):
 		set(&h.rig, *given)
 	case k.count == 0: // all held out, so their noise is judged from their own roughness
 		own := make([]survey, len(f.Sensors))
@@ -159,7 +160,7 @@ func (f *fitter) guessScale(h *hypothesis, k *kind) {
 
 func (f *fitter) guessStart(h *hypothesis, fit bool) {
 	d, k := f.domain, f.kinds[0]
-	level, size := k.level/math.Copysign(k.unit, f.Sensors[k.sensors[0]].Gain), k.size(k.level)/k.unit
+	level, size := k.Level, k.size(k.level)/k.unit
 	if d.Mesh == nil { // each variable is its own kind, and all share one prior
 		for _, other := range f.kinds[1:] {
 			if other.count > 0 {

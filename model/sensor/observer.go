@@ -166,7 +166,7 @@ func (in *Instrument) Observer(clip Clip) (kalman.Observer, error) {
 }
 
 // StateSpace applies the rig to any clip, with every reading believed, and a forecast at the times ahead.
-// Its readouts are the field at the vertices, and the Instrument's Readout.
+// Its readouts are the first field at the vertices, the Instrument's Readout, and then each further field.
 func (r Rig) StateSpace(ctx context.Context, d *statfem.Domain, clip Clip, ahead []float64) (observe.StateSpace, error) {
 	in, err := r.Instrument(ctx, d)
 	if err != nil {
@@ -192,7 +192,9 @@ func (in *Instrument) stateSpace(ctx context.Context, r *record, clip int, t tru
 			space.Shown = append(space.Shown, -1)
 		}
 	}
-	vertices, err := in.System.Vertices()
-	space.Readouts = []kalman.Readout{vertices, in.Readout}
+	vertices, err := in.System.AllVertices()
+	if err == nil {
+		space.Readouts = slices.Insert(vertices, 1, in.Readout)
+	}
 	return space, err
 }

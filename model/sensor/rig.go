@@ -67,6 +67,7 @@ func (e Error) states() int {
 // clone shares only what no fit changes in place.
 func (r Rig) clone() Rig {
 	r.Setting.Params, r.Setting.Drivers, r.Setting.Edges = maps.Clone(r.Setting.Params), maps.Clone(r.Setting.Drivers), maps.Clone(r.Setting.Edges)
+	r.Setting.Fields = maps.Clone(r.Setting.Fields)
 	r.Noise, r.Errors, r.Responses = slices.Clone(r.Noise), slices.Clone(r.Errors), slices.Clone(r.Responses)
 	return r
 }

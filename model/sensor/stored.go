@@ -26,8 +26,15 @@ type storedSetting struct {
 	Edges    map[string]storedDriver `json:"edges,omitempty"`
 	Sampling float64                 `json:"sampling,omitempty"`
 	MaxRank  int                     `json:"max_rank,omitempty"`
+	Fields   map[string]storedField  `json:"fields,omitempty"`
 	// Offsets, with a sensor's Offset, is how format 1 holds its errors.
 	Offsets []float64 `json:"offsets,omitempty"`
+}
+
+type storedField struct {
+	Level   float64 `json:"level"`
+	Size    float64 `json:"size"`
+	Forcing float64 `json:"forcing"`
 }
 
 type storedStart struct {
@@ -114,6 +121,7 @@ func storeRig(r Rig) storedRig {
 	return storedRig{
 		Setting: storedSetting{
 			Params: s.Params, Process: s.Process, Length: s.Length, Sampling: s.Sampling, MaxRank: s.MaxRank, Start: storedStart(s.Start),
+			Fields:  convertValues(s.Fields, func(f statfem.FieldSetting) storedField { return storedField(f) }),
 			Drivers: convertValues(s.Drivers, driver), Edges: convertValues(s.Edges, driver),
 		},
 		Unknown: r.Unknown, Noise: r.Noise,
@@ -136,6 +144,7 @@ func (r storedRig) rig() Rig {
 	rig := Rig{
 		Setting: statfem.Setting{
 			Params: s.Params, Process: s.Process, Length: s.Length, Sampling: s.Sampling, MaxRank: s.MaxRank, Start: statfem.Start(s.Start),
+			Fields:  convertValues(s.Fields, func(f storedField) statfem.FieldSetting { return statfem.FieldSetting(f) }),
 			Drivers: convertValues(s.Drivers, driver), Edges: convertValues(s.Edges, driver),
 		},
 		Unknown: r.Unknown, Noise: r.Noise,

@@ -98,6 +98,7 @@ type kind struct {
 	own []int
 	// level is what they read of the first state's mean, and unit roughly what they read of a field of size one.
 	level, unit float64
+	statfem.Sense
 }
 
 const (
@@ -126,7 +127,13 @@ func (f *fitter) sortKinds() {
 		if k.count == 0 {
 			return 3
 		}
-		return map[statfem.Quantity]int{statfem.Strain: 1, statfem.Rate: 2}[f.Sensors[k.sensors[0]].Quantity]
+		switch first := f.Sensors[k.sensors[0]]; {
+		case k.Direct && first.Formula == "":
+			return 0
+		case k.Direct || first.Quantity == statfem.Strain:
+			return 1
+		}
+		return 2
 	}
 	slices.SortStableFunc(f.kinds, func(p, q kind) int { return rank(p) - rank(q) })
 	f.kindOf = make([]*kind, len(f.Sensors))
@@ -138,21 +145,20 @@ func (f *fitter) sortKinds() {
 }
 
 func (f *fitter) describe(k *kind) {
-	d, first, read := f.domain, f.Sensors[k.sensors[0]], 0
+	d, first, read, gain := f.domain, f.Sensors[k.sensors[0]], 0, 0.0
 	k.survey = pooled(f.surveys, k.sensors)
 	for _, sensor := range k.sensors {
-		k.unit += math.Abs(cmp.Or(f.Sensors[sensor].Gain, 1)) / float64(len(k.sensors))
+		gain += math.Abs(cmp.Or(f.Sensors[sensor].Gain, 1)) / float64(len(k.sensors))
 		read += min(f.surveys[sensor].count, 1)
 	}
 	if !first.Site && len(k.sensors) <= mostOwn && k.count >= fewestReadings*max(read, 1) {
 		k.own = k.sensors
 	}
-	switch {
-	case first.Quantity == statfem.Rate:
-		k.unit *= k.step() / k.size(k.mean) / f.gap
-	case first.Quantity == statfem.Strain:
-		k.unit *= math.Pow(math.Pi/d.Extent(), float64(d.Problem.Equation.Derivatives))
-	case d.Order() == 1 || d.Mesh != nil:
+	first.Gain = math.Copysign(gain, first.Gain)
+	k.Sense = d.Sense(first.Probe, k.first, f.record.times[0], k.step()/k.size(k.mean)/f.gap)
+	if k.unit = k.Unit; k.Direct && (d.Order() == 1 || d.Mesh != nil) {
 		k.level = k.first
+	} else {
+		k.Level = 0
 	}
 }

@@ -83,8 +83,8 @@ func (i *Initial) placed(d *Domain) *Initial {
 	return copied
 }
 
-// covers reports whether it gives a field.
-func (i *Initial) covers(field string) bool {
+// Covers reports whether it gives a field.
+func (i *Initial) Covers(field string) bool {
 	return i != nil && (i.Fields == nil || i.Fields[field] != nil)
 }
 

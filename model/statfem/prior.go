@@ -41,12 +41,12 @@ func (s *System) First(ctx context.Context, time float64) (kalman.State, error) 
 	}
 	names, size := d.Problem.Equation.FieldNames(), d.fieldSize()
 	for f, name := range names {
-		if initial != nil && !e.Initial.covers(name) {
+		if initial != nil && !e.Initial.Covers(name) {
 			copy(initial[f*size:][:size], s.level()[f*size:])
 		}
 	}
 	first := kalman.State{Mean: s.meanAt(e.Start, initial, rate), Cov: s.cov(func(field int) (sd, rateSD float64) {
-		return s.doubt(e.Initial.covers(names[field])), s.doubt(e.InitialRate.covers(names[field]))
+		return s.doubt(e.Initial.Covers(names[field])), s.doubt(e.InitialRate.Covers(names[field]))
 	})}
 	if initial != nil {
 		s.freeDrivers(first.Cov)
