@@ -74,7 +74,13 @@ func (b Blocks) AddTo(m Matrix) {
 		return
 	}
 	for first, block := range b.All {
-		m.Slice(first, first+block.Rows, first, first+block.Rows).AddScaled(1, block)
+		if block.Rows > 2 {
+			m.Slice(first, first+block.Rows, first, first+block.Rows).AddScaled(1, block)
+			continue
+		}
+		for k, v := range block.Data[:block.Rows*block.Rows] {
+			m.Data[(first+k>>1)*m.Stride+first+k&1] += v
+		}
 	}
 }
 
@@ -118,6 +124,13 @@ func (b Blocks) Sandwich(dst, p, scratch Matrix, transposed bool) {
 
 func (b Blocks) mul(dst, src Matrix, transposed bool) {
 	for first, block := range b.All {
+		if block.Rows == 1 { // a call of the kernel would cost more than the row
+			to := dst.Row(first)
+			for j, v := range src.Row(first)[:len(to)] {
+				to[j] = block.Data[0] * v
+			}
+			continue
+		}
 		to, from := dst.Slice(first, first+block.Rows, 0, dst.Cols), src.Slice(first, first+block.Rows, 0, src.Cols)
 		if transposed {
 			MulT(kernel.Set, to, block, from)

@@ -79,7 +79,19 @@ func (x examiner) checkOpenLoop(ctx context.Context, skill observe.Skill) outcom
 		}
 	}
 	o.errors, o.refits = []infer.Shift{shift}, []Refit{refit}
+	x.spreadFailure(&o)
 	return o
+}
+
+// spreadFailure extends a contradiction, which shows a wrong model, to the other parameters. It spares those that stay sharp
+// with the errors added, as a frequency does when the law of its damping is wrong.
+func (x examiner) spreadFailure(o *outcome) {
+	const sharp = 0.01
+	for _, name := range x.learned {
+		if !o.Passed && x.posterior.Widened(o.errors...).Spread(name) > sharp {
+			o.fail(name, "")
+		}
+	}
 }
 
 // checkParts makes one check for each kind of part.
@@ -130,7 +142,7 @@ func (x examiner) checkAgreement(ctx context.Context, name string, parts []obser
 		}
 		o.errors, o.refits = append(o.errors, shift), append(o.refits, refits[i])
 	}
-	if o.Passed {
+	if x.spreadFailure(&o); o.Passed {
 		o.Detail = fmt.Sprintf("%d parts of the data agree to within chance", len(parts))
 		if largest > 0 {
 			o.Detail = fmt.Sprintf("leaving out one of %d parts of the data moves the fit by up to %.2g%% beyond chance, which the intervals include", len(parts), 100*largest)

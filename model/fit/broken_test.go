@@ -87,9 +87,9 @@ var scenes = map[string]func(s *scene){
 	// A bed through which water seeps, between two sensors.
 	"bed": func(s *scene) {
 		diffusivity, velocity := s.between(0.03, 0.05), s.between(0.08, 0.15)
-		s.Times, s.truth, s.size, s.noise = evenTimes(240, 0.25), infer.Values{"diffusivity": diffusivity, "velocity": velocity}, 1, 0.02
+		s.Times, s.truth, s.size, s.noise = evenTimes(160, 0.3), infer.Values{"diffusivity": diffusivity, "velocity": velocity}, 1, 0.02
 		s.physics = `"pde": "advection-diffusion", "params": {"diffusivity": 0.1, "velocity": 0.05}, "learn": ["diffusivity", "velocity"],
-			"mesh": {"interval": [0, 1], "elements": 15}, "boundary": {"left": {"sensor": "S0"}, "right": {"sensor": "S5"}}`
+			"mesh": {"interval": [0, 1], "elements": 10}, "boundary": {"left": {"sensor": "S0"}, "right": {"sensor": "S5"}}`
 		waves := s.waves([]float64{11, 29}, func(rate complex128, x float64) complex128 {
 			v, d := complex(velocity, 0), complex(diffusivity, 0)
 			return cmplx.Exp((v - cmplx.Sqrt(v*v+4*d*rate)) / (2 * d) * complex(x, 0))
@@ -111,12 +111,13 @@ var scenes = map[string]func(s *scene){
 	// A plucked string.
 	"string": func(s *scene) {
 		speed := s.between(0.9, 1.4)
-		s.Times, s.truth, s.size, s.noise = evenTimes(240, 0.06), infer.Values{"speed": speed}, 0.5, 0.02
-		s.physics = `"pde": "wave", "params": {"speed": 2}, "learn": ["speed"], "mesh": {"interval": [0, 1], "elements": 20}, "boundary": {"left": {"value": 0}, "right": {"value": 0}}`
+		s.Times, s.truth, s.size, s.noise = evenTimes(150, 0.08), infer.Values{"speed": speed}, 0.5, 0.02
+		s.physics = `"pde": "wave", "params": {"speed": 2}, "learn": ["speed"], "bounds": {"speed": [0.7, 2.5]},
+			"mesh": {"interval": [0, 1], "elements": 12}, "boundary": {"left": {"value": 0}, "right": {"value": 0}}`
 		s.exact = func(t, x float64) float64 {
 			return math.Sin(math.Pi*x)*math.Cos(math.Pi*speed*t) + 0.2*math.Sin(2*math.Pi*x)*math.Cos(2*math.Pi*speed*t)
 		}
-		s.read(0.15, 0.3, 0.5, 0.65, 0.85)
+		s.read(1.0/6, 1.0/3, 0.5, 2.0/3, 5.0/6)
 	},
 }
 

@@ -52,6 +52,8 @@ func (f *fitter) setAside(h hypothesis) (all []observe.SetAside) {
 			entry.Reason = "stuck at one value, which the other readings do not bear out"
 		case piled:
 			entry.Reason = fmt.Sprintf("clipped, or an error code: it reads exactly %g", r.value[k])
+		case brink:
+			entry.Reason = "within the noise of the level at which it clips"
 		default:
 			entry.Reason = "it does not follow the field that the other sensors agree on, as if it had come loose"
 		}

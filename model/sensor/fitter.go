@@ -27,7 +27,8 @@ type fitter struct {
 	kinds    []kind
 	kindOf   []*kind
 
-	steady         []float64 // the times as the search takes them
+	first          hypothesis // the guess
+	steady         []float64  // the times as the search takes them
 	work           workload
 	whole, working stage // terms are chosen on the second
 	// overview is the whole record, with the working stage's modes.
@@ -127,6 +128,7 @@ func (f *fitter) plan(ctx context.Context, h hypothesis) (cheap []stage, err err
 }
 
 func (f *fitter) search(ctx context.Context, guess hypothesis) (hypothesis, error) {
+	f.first = guess
 	cheap, err := f.plan(ctx, guess)
 	if err != nil {
 		return guess, err
@@ -153,7 +155,7 @@ func (f *fitter) search(ctx context.Context, guess hypothesis) (hypothesis, erro
 		return h, err
 	}
 	f.report("looking for other peaks", 0.8)
-	h, tied, err := f.tryOtherFrequencies(ctx, h, guess)
+	h, tied, err := f.tryOtherFrequencies(ctx, h)
 	if err != nil || len(f.domain.Physics.Learn) == 0 && f.onNodes() { // the modes have settled the noise, and the mesh would cost far more
 		return h, err
 	}
@@ -212,7 +214,29 @@ func (f *fitter) settle(ctx context.Context, h hypothesis, others, tied []infer.
 			best.posterior = best.posterior.WithRival(picked(peak), 0)
 		}
 	}
+	best.posterior = best.posterior.Widened(f.doubtOfSizes(ctx, best, pick)...)
 	return best, nil
+}
+
+// doubtOfSizes allows for the sizes of the sensors' own errors being known only roughly, from a few sensors. Their errors then follow
+// Student's law, whose 90% point is about that of a normal law with each size one standard deviation larger.
+func (f *fitter) doubtOfSizes(ctx context.Context, h hypothesis, pick picker) (errors []infer.Shift) {
+	larger := infer.Values{}
+	for _, k := range h.knobs {
+		if k.Name == sizeKnob+k.term && h.posterior.Has(k.Name) {
+			larger[k.Name] = min(k.Start*math.Exp(min(h.posterior.Spread(k.Name), 0.5)), k.Max)
+		}
+	}
+	if len(larger) == 0 || len(f.domain.Physics.Learn) == 0 {
+		return nil
+	}
+	wide, err := f.climb(ctx, h.at(larger), f.whole, func(k knob) bool { return pick(k) && k.role == learnedKnob }, 1)
+	for _, name := range f.domain.Physics.Learn {
+		if err == nil {
+			errors = append(errors, infer.Shift{name: math.Sqrt(max(0, math.Pow(wide.posterior.Spread(name), 2)-math.Pow(h.posterior.Spread(name), 2)))})
+		}
+	}
+	return errors
 }
 
 // stepWork is the cost of one step of a climb on the whole record.

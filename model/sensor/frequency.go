@@ -51,18 +51,12 @@ func (f *fitter) tuned(ctx context.Context, h hypothesis, k knob, frequency floa
 
 // tryOtherFrequencies fits afresh from the readings' strongest line, and from any tone that is lower than the fit's own mode.
 // Of two fits that are about as good it keeps the lower. That is a tie, unless the lower is the strongest line.
-func (f *fitter) tryOtherFrequencies(ctx context.Context, h, guess hypothesis) (_ hypothesis, tied []infer.Values, err error) {
+func (f *fitter) tryOtherFrequencies(ctx context.Context, h hypothesis) (_ hypothesis, tied []infer.Values, err error) {
 	k, found := f.pitch(h)
-	sensors := f.kinds[0].sensors
 	if !found || f.Local {
 		return h, nil, nil
 	}
-	lines, span := f.lines(sensors[:min(len(sensors), mostStates)], func(reading int) float64 {
-		if !h.takes(f.record, reading) {
-			return math.NaN()
-		}
-		return f.record.value[reading]
-	})
+	lines, span := f.readingLines(h, &f.kinds[0])
 	modes := f.modes(ctx, h)
 	if len(lines) == 0 || len(modes) == 0 {
 		return h, nil, nil
@@ -81,7 +75,7 @@ func (f *fitter) tryOtherFrequencies(ctx context.Context, h, guess hypothesis) (
 		if !allowed || slices.ContainsFunc(modes, near(seed)) {
 			continue
 		}
-		other, err := f.fitAt(ctx, guess, k.Name, value)
+		other, err := f.fitAt(ctx, k.Name, value)
 		others := f.modes(ctx, other)
 		if err != nil || len(others) == 0 {
 			continue
@@ -98,8 +92,8 @@ func (f *fitter) tryOtherFrequencies(ctx context.Context, h, guess hypothesis) (
 }
 
 // fitAt chooses the terms with a parameter held at a value, and then lets it go.
-func (f *fitter) fitAt(ctx context.Context, guess hypothesis, name string, value float64) (hypothesis, error) {
-	h := guess.at(infer.Values{name: value})
+func (f *fitter) fitAt(ctx context.Context, name string, value float64) (hypothesis, error) {
+	h := f.first.at(infer.Values{name: value})
 	h.pinned = name
 	h, err := f.climb(ctx, h, f.working, every, settleSteps)
 	if err == nil {

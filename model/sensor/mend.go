@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/fieldtwin/fieldtwin/model/infer"
 )
 
 const (
@@ -15,7 +17,7 @@ const (
 	// pastMending is a loss that refitting the other numbers will not make up.
 	pastMending = 100
 	// mostChanges ends a search that would go on adding terms to a wrong equation.
-	mostChanges = 16
+	mostChanges = 12
 )
 
 // move is a change that may raise the evidence, as some places from which to climb.
@@ -48,7 +50,7 @@ func (f *fitter) mend(ctx context.Context, h hypothesis) (hypothesis, error) {
 		best, found := f.bestMove(ctx, h, d, gains)
 		switch {
 		case found:
-			h, err = f.climb(ctx, best, f.working, best.lively(every), settleSteps)
+			h, err = f.climb(ctx, best, f.working, best.lively(every), 3*trialSteps)
 			fresh, mended = false, true
 		case !fresh || change == 0 && len(h.groups) > 0:
 			clear(gains)
@@ -71,20 +73,47 @@ func (f *fitter) bestMove(ctx context.Context, h hypothesis, d diagnosis, gains 
 		}
 		return math.Inf(1)
 	}
-	moves := append(f.eventMoves(h, d), f.termMoves(h, d)...)
+	moves := append(f.eventMoves(h, d), f.termMoves(ctx, h, d)...)
+	if f.strained(ctx, h) {
+		for i, m := range moves {
+			moves[i] = m.inPlaceOfForcing(h)
+		}
+	}
 	slices.SortStableFunc(moves, func(p, q move) int { return cmp.Compare(hope(q), hope(p)) })
-	most, chosen := 0.0, ""
+	greatest, chosen := 0.0, ""
 	for _, m := range moves {
-		if hope(m) <= most {
+		if hope(m) <= greatest {
 			break
 		}
 		next, gain := f.trial(ctx, h, d, m)
-		if gains[m.name] = gain; gain > most {
-			best, most, chosen = next, gain, m.name
+		if gains[m.name] = gain; gain > greatest {
+			best, greatest, chosen = next, gain, m.name
 		}
 	}
 	delete(gains, chosen)
-	return best, most > 0
+	return best, greatest > 0
+}
+
+// strained reports whether the fit needs its forcing, although the equation explains most of the record without it.
+// The forcing is then likely to stand in for a fault, and hides what the fault's own term would gain.
+func (f *fitter) strained(ctx context.Context, h hypothesis) bool {
+	open := f.openLoop(h)
+	if !f.allowsEvents() || f.try(ctx, open, f.working) > h.posterior.LogLikelihood()-f.price(1) {
+		return false
+	}
+	share, _ := f.explained(ctx, open, f.working)
+	return share > most
+}
+
+// inPlaceOfForcing returns the move from its starts with a quarter of the forcing, which finds a fault that the forcing has hidden.
+func (m move) inPlaceOfForcing(h hypothesis) move {
+	if !m.sure {
+		m.sure, m.starts = true, slices.Clone(m.starts)
+		for i, s := range m.starts {
+			m.starts[i] = s.at(infer.Values{processKnob: h.rig.Setting.Process / 4})
+		}
+	}
+	return m
 }
 
 // trial climbs a little from a move's best start, and returns how much higher that leads, once the move is paid for.

@@ -18,6 +18,7 @@ const (
 	absurd
 	stuck
 	piled // at the least or greatest value
+	brink // so near a pile that noise alone decided whether it was clipped
 	stray
 )
 

@@ -74,11 +74,13 @@ func (f *fitter) screen(heldOut []bool) (doubts []doubt, groups []suspects) {
 }
 
 // pile returns the readings at the greatest value, or for a negative sign the least, if there are far more of them than at the next two.
-// A coarse converter gives those about as often, and a fine one gives each once.
+// A coarse converter gives those about as often, and a fine one gives each once. A value that recurs, and lies further from the rest than they span, is a pile too.
 func (r *record) pile(column []int32, sign float64) (pile suspects) {
 	values, counts := [3]float64{math.Inf(-1), math.Inf(-1), math.Inf(-1)}, [3]int{}
+	far := math.Inf(1)
 	for _, k := range column {
 		v := sign * r.value[k]
+		far = min(far, v)
 		for place := 0; v >= values[2] && place < len(values); place++ {
 			if v > values[place] {
 				copy(values[place+1:], values[place:])
@@ -91,7 +93,8 @@ func (r *record) pile(column []int32, sign float64) (pile suspects) {
 			}
 		}
 	}
-	if counts[1] == 0 || counts[0] <= 3*max(counts[1], counts[2]) {
+	apart := counts[0] > 1 && counts[2] > 0 && values[0]-values[1] > values[1]-far
+	if counts[1] == 0 || !apart && counts[0] <= 3*max(counts[1], counts[2]) {
 		return nil
 	}
 	for _, k := range column {

@@ -8,6 +8,9 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/observe"
 )
 
+// most is the share of a record past which the equation explains most of it.
+const most = 0.5
+
 // Skill implements observe.Fitted.
 func (fit *Fit) Skill(ctx context.Context) (skill observe.Skill, err error) {
 	f, h := fit.f, fit.h
@@ -19,7 +22,7 @@ func (fit *Fit) Skill(ctx context.Context) (skill observe.Skill, err error) {
 		return skill, err
 	}
 	// An open-loop run that fails explains nothing.
-	if skill.Explained, _ = f.explained(ctx, f.openLoop(h)); skill.Explained > 0.5 {
+	if skill.Explained, _ = f.explained(ctx, f.openLoop(h), f.whole); skill.Explained > most {
 		return skill, ctx.Err()
 	}
 	skill.RandomlyForced, err = f.randomlyForced(ctx, h)
@@ -146,12 +149,12 @@ func scoreForecasts(errors [][3]float64) (ratio, doubt float64) {
 }
 
 // smoothed visits each believed reading with its smoothed state, from one goroutine.
-func (f *fitter) smoothed(ctx context.Context, h hypothesis, takes func(k int) bool, visit func(in *Instrument, k int, mean []float64)) error {
-	in, err := h.rig.assemble(ctx, h.domain)
+func (f *fitter) smoothed(ctx context.Context, h hypothesis, on stage, takes func(k int) bool, visit func(in *Instrument, k int, mean []float64)) error {
+	in, err := on.assemble(ctx, h.domain, h.rig)
 	if err != nil {
 		return err
 	}
-	for _, v := range f.whole.views {
+	for _, v := range on.views {
 		m, o, err := in.pass(ctx, f.record, v, h.trust)
 		if err == nil {
 			_, err = m.Smooth(ctx, o, kalman.Want{Brief: true, Visit: func(s kalman.Smoothed) {
@@ -183,10 +186,10 @@ func (in *Instrument) lasting(kind ErrorKind, sensor int, mean []float64) (sum f
 
 // explained returns the share of the free sensors' variation that the smoothed field accounts for.
 // Tones and white noise are no part of the variation, and drift is a part that the field does not explain.
-func (f *fitter) explained(ctx context.Context, h hypothesis) (float64, error) {
+func (f *fitter) explained(ctx context.Context, h hypothesis, on stage) (float64, error) {
 	r, events := f.record, f.eventRows(h)
 	values, misses, rank := unknowns(len(r.value)), unknowns(len(r.value)), 0
-	err := f.smoothed(ctx, h, func(k int) bool { return h.takes(r, k) && !events[r.row[k]] }, func(in *Instrument, k int, mean []float64) {
+	err := f.smoothed(ctx, h, on, func(k int) bool { return h.takes(r, k) && !events[r.row[k]] }, func(in *Instrument, k int, mean []float64) {
 		sensor := int(r.sensor[k])
 		value, _ := in.straighten(sensor, r.value[k])
 		values[k], misses[k], rank = value-in.lasting(Tone, sensor, mean), value-in.straight(sensor, mean)+in.lasting(Drift, sensor, mean), in.System.Rank()
@@ -240,14 +243,14 @@ func (f *fitter) randomlyForced(ctx context.Context, h hypothesis) (bool, error)
 			return false, nil
 		}
 	}
-	share, err := f.explained(ctx, h)
-	return share > 0.5 && f.surprise(&f.kinds[0], d) < 0.9*f.kinds[0].swing(), err
+	share, err := f.explained(ctx, h, f.whole)
+	return share > most && f.surprise(&f.kinds[0], d) < 0.9*f.kinds[0].swing(), err
 }
 
 // OpenLoop returns what the sensors would read with no random forcing and no drift, for each reading of each clip in turn.
 func (fit *Fit) OpenLoop(ctx context.Context) ([]float64, error) {
 	f, run := fit.f, unknowns(len(fit.f.record.value))
-	return run, f.smoothed(ctx, f.openLoop(fit.h), func(int) bool { return true }, func(in *Instrument, k int, mean []float64) {
+	return run, f.smoothed(ctx, f.openLoop(fit.h), f.whole, func(int) bool { return true }, func(in *Instrument, k int, mean []float64) {
 		sensor := int(f.record.sensor[k])
 		value, slope := in.Expect(sensor, mean)
 		run[k] = value - slope*in.lasting(Drift, sensor, mean)

@@ -54,3 +54,13 @@ func (f *fitter) lines(sensors []int, value func(reading int) float64) (found []
 	slices.SortStableFunc(found, func(p, q line) int { return cmp.Compare(q.power, p.power) })
 	return found, float64(cells) * f.gap
 }
+
+// readingLines are the lines of the believed readings themselves.
+func (f *fitter) readingLines(h hypothesis, k *kind) (found []line, span float64) {
+	return f.lines(k.sensors[:min(len(k.sensors), mostStates)], func(reading int) float64 {
+		if !h.takes(f.record, reading) {
+			return math.NaN()
+		}
+		return f.record.value[reading]
+	})
+}

@@ -17,41 +17,53 @@ const (
 	fewestWitnesses = 3
 )
 
-// findStray looks for a sensor that has stopped reading the field, as one does that falls off. With it, the fit is too
-// distorted to say which, so each likely one is left out in turn: the culprit is the one without which the others agree.
-func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (_ hypothesis, found bool, err error) {
-	best, most := h, math.Inf(-1)
+// findStray looks for a sensor that has stopped reading the field, as one does that falls off. With it, the fit is too distorted to
+// say which, or to climb from. So each likely one is left out of a fresh fit in turn: the culprit is the one without which the others agree best.
+func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (best hypothesis, found bool, err error) {
+	start, most := f.revive(h, d), math.Inf(-1)
+	if len(h.terms) <= len(f.first.terms) && h.loud == nil {
+		speeds := infer.Values{}
+		for _, k := range h.knobs {
+			if k.ManyPeaks {
+				speeds[k.Name] = k.Start
+			}
+		}
+		start = f.first.at(speeds)
+		start.groups, start.pinned = h.groups, h.pinned
+	}
 	for _, sensor := range f.likelyStrays(ctx, h, d) {
-		others := f.revive(h, d)
-		others.trust = h.without(sensor)
-		before := f.try(ctx, hypothesis{domain: h.domain, rig: h.rig, trust: others.trust}, f.working)
-		if others, err = f.climb(ctx, others, f.working, every, 3*trialSteps); err != nil {
+		start.trust = h.without(sensor)
+		others, err := f.climb(ctx, start, f.working, every, 3*trialSteps)
+		if err != nil {
 			continue
 		}
-		relief := others.posterior.LogLikelihood() - before
+		// A fit that the others like less than the old one has only lost its way.
+		relief := others.posterior.LogLikelihood() - f.try(ctx, hypothesis{domain: h.domain, rig: h.rig, trust: start.trust}, f.working)
 		others.trust = h.trust
 		miss, sd, err := f.predictSensor(ctx, others, sensor, true)
-		if err != nil || relief <= most {
+		if err != nil || relief < -f.price(1)-h.price() {
 			continue
 		}
-		lost := f.lostReadings(sensor, miss, sd)
-		best, most, found = others, relief, len(lost) > 0
-		best.doubts = make([]doubt, len(miss))
-		copy(best.doubts, h.doubts)
-		for _, k := range lost {
-			best.doubts[k] = stray
+		tightness := others.posterior.LogLikelihood() / float64(others.posterior.Readings())
+		if lost := f.lostReadings(sensor, miss, sd); len(lost) > 0 && tightness > most {
+			best, most, found = others, tightness, true
+			best.doubts = make([]doubt, len(miss))
+			copy(best.doubts, h.doubts)
+			for _, k := range lost {
+				best.doubts[k] = stray
+			}
 		}
 	}
 	if !found {
 		return h, false, ctx.Err()
 	}
-	best, err = f.maximise(ctx, best, []stage{f.working}, every, infer.Search{Local: f.Local || len(f.domain.Physics.Learn) == 0})
+	best, err = f.maximise(ctx, best, []stage{f.working}, every, infer.Search{Local: f.Local || !h.seeksSpeed()})
 	return best, true, err
 }
 
 // likelyStrays returns the few sensors that the others miss most, where they miss them grossly in some part of the record.
 func (f *fitter) likelyStrays(ctx context.Context, h hypothesis, d diagnosis) []int {
-	const mostScreened, mostTried, parts = 12, 3, 8
+	const mostScreened, mostTried, parts = 12, 4, 8
 	var sensors []int
 	misfit, grossness := map[int]float64{}, map[int]float64{}
 	for _, k := range f.kinds {
@@ -78,7 +90,7 @@ func (f *fitter) likelyStrays(ctx context.Context, h hypothesis, d diagnosis) []
 			grossness[sensor] = max(grossness[sensor], off/f.kindOf[sensor].swing())
 		}
 	}
-	sensors = slices.DeleteFunc(sensors, func(sensor int) bool { return !(grossness[sensor] > gross) })
+	sensors = slices.DeleteFunc(sensors, func(sensor int) bool { return !(grossness[sensor] > 2*gross) })
 	slices.SortStableFunc(sensors, func(p, q int) int { return cmp.Compare(grossness[q]*misfit[q], grossness[p]*misfit[p]) })
 	return sensors[:min(len(sensors), mostTried)]
 }

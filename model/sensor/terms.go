@@ -2,6 +2,7 @@ package sensor
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -23,7 +24,7 @@ func (f *fitter) price(numbers int) float64 {
 }
 
 // termMoves offers each term that the hypothesis lacks, at sizes around those that the record could just show.
-func (f *fitter) termMoves(h hypothesis, d diagnosis) (moves []move) {
+func (f *fitter) termMoves(ctx context.Context, h hypothesis, d diagnosis) (moves []move) {
 	offer := func(sure bool, starts ...hypothesis) {
 		if len(starts) > 0 {
 			if name := starts[0].terms[len(starts[0].terms)-1].name; !h.has(name) {
@@ -65,7 +66,7 @@ func (f *fitter) termMoves(h hypothesis, d diagnosis) (moves []move) {
 				offer(false, sized(func(sd float64) hypothesis { return f.withProducts(h, k, kind, sd/k.swing()) }, 0.2, 2)...)
 			}
 		}
-		for _, starts := range f.tones(h, k, d, surprise) {
+		for _, starts := range f.tones(ctx, h, k, d, surprise) {
 			offer(true, starts)
 		}
 	}
@@ -91,7 +92,7 @@ func withErrors(h hypothesis, t term, errors []Error, sd, least, most float64) h
 		h.rig.Errors = append(h.rig.Errors, e)
 	}
 	h.terms = append(h.terms, t)
-	h.addLevel(errorKnob, t.name, "size of the "+t.name, sd, least, most, setErrors(t.name, func(e *Error, v float64) { e.SD = v }))
+	h.addLevel(errorKnob, t.name, sizeKnob+t.name, sd, least, most, setErrors(t.name, func(e *Error, v float64) { e.SD = v }))
 	return h
 }
 
@@ -197,7 +198,7 @@ func (f *fitter) ownNoise(h hypothesis, d diagnosis) []hypothesis {
 	return []hypothesis{h}
 }
 
-const ownNoiseKnob = "own noise of "
+const ownNoiseKnob, sizeKnob = "own noise of ", "size of the "
 
 // edgeSets lists what may be made unknown together: each end of an interval, or all that are left of a plane's edges.
 func (f *fitter) edgeSets(h hypothesis) [][]string {

@@ -1,6 +1,7 @@
 package sensor
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -15,7 +16,7 @@ const mostTones = 4
 //
 // All sensors may share it. Each may have its own only where no boundary is inferred, since
 // sines of their own would pass for any wave that enters there, and leave the physics nothing.
-func (f *fitter) tones(h hypothesis, k *kind, d diagnosis, surprise float64) (offers []hypothesis) {
+func (f *fitter) tones(ctx context.Context, h hypothesis, k *kind, d diagnosis, surprise float64) (offers []hypothesis) {
 	var taken []float64
 	for _, e := range h.rig.Errors {
 		if e.Kind == Tone && !slices.Contains(taken, e.Frequency) {
@@ -23,10 +24,21 @@ func (f *fitter) tones(h hypothesis, k *kind, d diagnosis, surprise float64) (of
 		}
 	}
 	lines, span := f.lines(k.own, func(reading int) float64 { return d.innovation[reading] })
-	lines = slices.DeleteFunc(lines, func(l line) bool {
-		return slices.ContainsFunc(taken, func(frequency float64) bool { return math.Abs(frequency-l.frequency)*span < 2 })
-	})
 	if len(taken) >= mostTones || len(lines) == 0 {
+		return nil
+	}
+	// A tone must not take the equation's place. It keeps clear of the modes, and of the readings' strongest line unless the fit is held elsewhere.
+	reserved := f.modes(ctx, h)
+	if strongest, _ := f.readingLines(h, k); len(strongest) > 0 && len(reserved) > 0 && h.pinned == "" {
+		reserved = append(reserved, strongest[0].frequency)
+	}
+	lines = slices.DeleteFunc(lines, func(l line) bool {
+		return slices.ContainsFunc(taken, func(frequency float64) bool { return math.Abs(frequency-l.frequency)*span < 2 }) ||
+			slices.ContainsFunc(reserved, func(frequency float64) bool {
+				return math.Abs(frequency-l.frequency) < max(2/span, 2*sameLine*frequency)
+			})
+	})
+	if len(lines) == 0 {
 		return nil
 	}
 	if len(k.own) > 1 {
@@ -39,8 +51,8 @@ func (f *fitter) tones(h hypothesis, k *kind, d diagnosis, surprise float64) (of
 }
 
 func (f *fitter) withTone(h hypothesis, k *kind, name string, sharing [][]int, frequency, span, surprise float64) hypothesis {
-	// Its name is that of its place in the periodogram, so that one which is refused is not offered again.
-	name = f.termName(fmt.Sprintf("%s near %.3g", name, frequency), k)
+	// Its name is that of its place in the periodogram, so that one which is refused is not soon offered again.
+	name = f.termName(fmt.Sprintf("%s near %.2g", name, frequency), k)
 	h = h.clone()
 	h.terms = append(h.terms, term{name: name, price: f.price(3) + eventPrice(len(f.record.times))})
 	for _, sensors := range sharing {
