@@ -13,8 +13,8 @@ import (
 
 // learnMorph puts the frames in order by their first principal component. That folds over if the thing moves further than
 // its own width, and then the middle of the change serves. It returns nil if nothing changes by more than a few grey levels,
-// which compression alone can do.
-func learnMorph(survey *still.Survey, judge judge, quantum float64) *morph {
+// which compression alone can do. It also returns what the judge says is left over.
+func learnMorph(survey *still.Survey, judge judge, quantum float64) (m *morph, left float64) {
 	var box image.Rectangle
 	for p, weight := range judge.haunt.Pix {
 		if weight > 0 {
@@ -24,12 +24,12 @@ func learnMorph(survey *still.Survey, judge judge, quantum float64) *morph {
 	l := learner{judge: judge, sample: survey.Sample, direction: survey.Sample.Direction(judge.rest), breadth: min(box.Dx(), box.Dy())}
 	readings := l.principal()
 	all := l.involved(readings)
-	m := l.newMorph(all)
+	m = l.newMorph(all)
 	if !l.chain(m, readings, 2) || !m.narrow(readings, 4*quantum, survey.Stage.Shakes) || !l.improve(m, readings, 2) || m.isLeftOver(survey, readings) {
-		return nil
+		return nil, 1
 	}
 	// The first component has half of the change when the thing moves by twice its width.
-	left := judge.leftOver(m)
+	left, _ = judge.leftOver(m)
 	if left > 0.5 {
 		if centres := l.centres(); centres != nil {
 			readings = centres
@@ -37,17 +37,28 @@ func learnMorph(survey *still.Survey, judge judge, quantum float64) *morph {
 	}
 	// A longer chain must earn its keys, each of which needs several frames.
 	for links := 4; 4*links <= len(l.sample) && left > 0.01; links *= 2 {
-		if bent := l.newMorph(all); l.improve(bent, slices.Clone(readings), links+1) {
-			if own := judge.leftOver(bent); own < left/2 {
+		if bent, moved := l.newMorph(all), slices.Clone(readings); l.improve(bent, moved, links+1) && sameOrder(readings, moved) {
+			if own, _ := judge.leftOver(bent); own < left/2 {
 				m, left = bent, own
 			}
 		}
 	}
-	// A chain that misses most of the change has fitted specks.
-	if left > 0.75 {
-		return nil
+	// A chain that is still folded lays the two halves of a swing on each other, and would double the frequency.
+	if left > 0.3 {
+		return nil, 1
 	}
-	return m
+	return m, left
+}
+
+// sameOrder reports whether two readings of the frames go closely together.
+func sameOrder(a, b []float64) bool {
+	var first, second []float64
+	for k := range a {
+		if !math.IsNaN(a[k] + b[k]) {
+			first, second = append(first, a[k]), append(second, b[k])
+		}
+	}
+	return stat.Correlation(first, second, nil) > 0.9
 }
 
 // learner fits chains to a whole sample.

@@ -45,23 +45,23 @@ func offer(ctx context.Context, footage *camera.Footage, _ *statfem.Domain, _ ca
 func choose(ctx context.Context, survey *still.Survey, quantum float64) (d still.Decoder, note string, err error) {
 	var t *tracker
 	haunt, found := findHaunt(survey.Travel, survey.Stage.Noise)
-	judge, left := newJudge(survey, haunt), 1.0
+	judge, left, read := newJudge(survey, haunt), 1.0, 0.0
 	if found {
 		if t, err = learnTracker(ctx, survey, judge); err != nil {
 			return nil, "", err
 		}
 	}
-	if t != nil {
+	if t != nil && t.travels() {
 		// A tenth is what a thread and a shadow leave.
-		if left = judge.leftOver(t); left < 0.1 && t.travels() {
+		if left, read = judge.leftOver(t); left < 0.1 && (read > 0.8 || t.leaves()) {
 			return t, t.describe(), nil
 		}
 	}
-	m := learnMorph(survey, judge, quantum)
+	m, missed := learnMorph(survey, judge, quantum)
 	switch {
 	case ctx.Err() != nil:
 		return nil, "", ctx.Err()
-	case t != nil && t.travels() && left < 0.9 && (m == nil || left < 2*judge.leftOver(m)):
+	case left < 0.75 && (m == nil || left < 2*missed):
 		return t, t.describe(), nil
 	case m == nil:
 		return nil, "", camera.Declined("nothing moves in the picture, apart from the light and the camera")

@@ -69,6 +69,14 @@ func ruler(m motion) Scene {
 	})
 }
 
+// patched has its ball leave the picture, and pass a patch that is half as dark as it is.
+func patched(m motion) Scene {
+	return scene(func(t float64) cover {
+		ball, patch := disc(m(t)-4, 30, 3), disc(9, 30, 6)
+		return func(x, y float64) float64 { return 1 - (1-ball(x, y))*(1-0.5*patch(x, y)) }
+	})
+}
+
 func lamp(m motion) Scene {
 	return scene(func(t float64) cover {
 		glass, glow := disc(40, 20, 9), 0.5+m(t)/2
@@ -103,6 +111,7 @@ func TestReadings(t *testing.T) {
 		{"tiny bob", fading(28, 0), pendulum(36, 1, 0), Effects{Wall, Hand}, 0.1, 0.9, true},
 		{"held", fading(28, 66), bob, Effects{Wall, Drift}, 0.08, 0.99, true},
 		{"half out", fading(28, 0), pendulum(-4, 3, 0.25), Effects{Wall, Switch}, 0.08, 0.4, true},
+		{"before a dark patch", fading(24, 0), patched, nil, 0.08, 0.35, true},
 		{"one of two", fading(14, 0), pair, Effects{Wall}, 0.05, 0.99, true},
 		{"spring", fading(14, 0), spring(4), Effects{Wall, Blur, Shake}, 0.1, 0.99, true},
 		{"large mass", fading(5, 0), spring(10), Effects{Wall, Flicker}, 0.2, 0.99, false},

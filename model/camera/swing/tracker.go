@@ -168,7 +168,7 @@ func (t *tracker) fit(frame still.Image, start complex128) sighting {
 					weight := still.Weight(r * r / variance)
 					normal.Add(slopes[:], r, weight/variance)
 					squares, weights = squares+steep*weight*r*r, weights+steep*weight
-					shown, missed = shown+own*own, missed+min(r*r, t.contrast)-t.noise*t.noise
+					shown, missed = shown+own*own, missed+min(r*r, max(t.contrast, own*own))-t.noise*t.noise
 				}
 			}
 		}

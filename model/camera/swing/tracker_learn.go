@@ -2,6 +2,7 @@ package swing
 
 import (
 	"context"
+	"image"
 	"math"
 	"slices"
 
@@ -18,7 +19,7 @@ const fewestSightings = 5
 func learnTracker(ctx context.Context, survey *still.Survey, judge judge) (*tracker, error) {
 	few, extremes := survey.Sample.Few(48), survey.Sample.Extremes(judge.rest)
 	var best *tracker
-	least := math.Inf(1)
+	most := math.Inf(-1)
 	for _, wall := range []still.Image{judge.rest, extremes.Low, extremes.High} {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -27,8 +28,8 @@ func learnTracker(ctx context.Context, survey *still.Survey, judge judge) (*trac
 		if !t.learn(few, t.guess(few, judge.haunt)) || !t.learn(few, t.findAll(few)) {
 			continue
 		}
-		if misfit := judge.leftOver(t); misfit < least {
-			best, least = t, misfit
+		if left, read := judge.leftOver(t); (1-left)*read > most {
+			best, most = t, (1-left)*read
 		}
 	}
 	for range 2 {
@@ -185,6 +186,15 @@ func (t *tracker) learnPixel(pixel []float32, effects, walls still.Sample, index
 			pixel[c] = float32(fitted[c])
 		}
 	}
+}
+
+// leaves reports whether the object is seen up to the picture's edge, and so may go beyond it.
+func (t *tracker) leaves() bool {
+	within := image.Rect(t.reachX+2, t.reachY+2, t.wall.Width-t.reachX-2, t.wall.Height-t.reachY-2)
+	return slices.ContainsFunc([]float64{t.path.first, t.path.last}, func(along float64) bool {
+		place, _ := t.path.place(along, 0)
+		return !image.Pt(int(real(place)), int(imag(place))).In(within)
+	})
 }
 
 // travels reports whether the object moves further than its own size, so that the wall behind it has been seen.
