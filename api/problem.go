@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/gin-gonic/gin"
@@ -64,8 +65,18 @@ func refuse(c *gin.Context, status int, detail string) {
 
 func send(c *gin.Context, p Problem) {
 	p.Type, p.Title = "about:blank", http.StatusText(p.Status)
-	c.Header("Content-Type", "application/problem+json")
+	c.Header("Content-Type", problemType(c.Request))
 	c.AbortWithStatusJSON(p.Status, p)
+}
+
+// problemType is plain JSON for a client that names that first and a problem's own type after it.
+// Generated clients do, and many can read only the first.
+func problemType(r *http.Request) string {
+	const problem = "application/problem+json"
+	if before, _, named := strings.Cut(strings.Join(r.Header.Values("Accept"), ","), problem); named && strings.Contains(before, gin.MIMEJSON) {
+		return gin.MIMEJSON
+	}
+	return problem
 }
 
 func problemOf(err error) Problem {

@@ -76,6 +76,11 @@ func TestRefusalsAreProblemsThatNameTheCause(t *testing.T) {
 			t.Errorf("%.60s %.60q gave %d: %.300s", c.route, c.body, got.Status, got.Body)
 		}
 	}
+	for accept, want := range map[string]string{"application/json": "application/problem+json", "application/json, application/problem+json": "application/json"} {
+		if got := ask(t, server, post, "", "Accept: "+accept).Header.Get("Content-Type"); got != want {
+			t.Errorf("accepting %s gave %s", accept, got)
+		}
+	}
 	if got := ask(t, server, upload, table); got.Status != http.StatusUnsupportedMediaType {
 		t.Errorf("a bare file gave %d", got.Status)
 	}

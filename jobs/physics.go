@@ -2,10 +2,12 @@ package jobs
 
 import (
 	"context"
+	"math"
 
 	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -16,6 +18,9 @@ func (in *inputs) domain(ctx context.Context, physics *statfem.Physics) (*statfe
 
 // experimentDomain is domain for physics that has inputs, a known start or sensors that read formulas.
 func (in *inputs) experimentDomain(ctx context.Context, physics *statfem.Physics, experiment statfem.Experiment) (*statfem.Domain, error) {
+	if err := in.reserveMesh(ctx, physics.Mesh); err != nil {
+		return nil, err
+	}
 	var mesh *fem.Mesh
 	if physics.Mesh != nil && physics.Mesh.Dataset != "" {
 		const field = "physics.mesh.dataset"
@@ -36,6 +41,27 @@ func (in *inputs) experimentDomain(ctx context.Context, physics *statfem.Physics
 	}
 	*physics = domain.Physics
 	return domain, nil
+}
+
+// reserveMesh sets aside what building and checking a plane mesh takes. An interval's is small.
+func (in *inputs) reserveMesh(ctx context.Context, spec *statfem.MeshSpec) error {
+	const bytesPerVertex = 200 // measured on a square of 700 by 700
+	var vertices float64
+	switch {
+	case spec == nil:
+	case spec.Dataset != "":
+		record, err := in.datasetInfo(ctx, "physics.mesh.dataset", spec.Dataset, dataset.KindMesh)
+		if err != nil {
+			return err
+		}
+		vertices = float64(record.Mesh.Points)
+	case spec.Rectangle != nil:
+		if vertices = math.Pow(float64(spec.Elements)+1, 2); vertices > fem.MaxVertices {
+			return nil // It has a refusal of its own.
+		}
+	}
+	_, err := memory.Reserve(ctx, "checking the mesh", bytesPerVertex*vertices)
+	return fault.Within("physics.mesh", err)
 }
 
 // leaveMeshFree takes the default number of elements back out of a spec's physics, so that the job chooses it.

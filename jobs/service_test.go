@@ -84,3 +84,13 @@ func TestAMeshThatNoJobCouldUseIsRefusedAtUpload(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestCheckingAMeshReservesItsMemory(t *testing.T) {
+	s := openService(t, Options{Data: t.TempDir(), MaxMemory: 64 << 20})
+	ctx, account := s.Memory().Open(t.Context())
+	defer account.Close()
+	plate := strings.Replace(smallSimulation, `"interval": [0, 1], "elements": 8`, `"rectangle": [0, 0, 1, 1], "elements": 700`, 1)
+	if _, err := s.Submit(ctx, []byte(plate), ""); err == nil || !strings.Contains(err.Error(), "simulate.physics.mesh: checking the mesh") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -39,10 +40,13 @@ func main() {
 	check(os.WriteFile(path, append(must(json.MarshalIndent(file, "", "  ")), '\n'), 0o666))
 }
 
-// listProblems adds the media type of errors, as a client reads only the types that are listed.
+// listProblems adds the media types of errors, as a client reads only the types that are listed.
 func listProblems(operation object) {
 	if _, fails := operation["responses"].(object)["default"]; fails {
 		types, _ := operation["produces"].([]any)
+		if !slices.Contains(types, "application/json") {
+			types = append(types, "application/json")
+		}
 		operation["produces"] = append(types, "application/problem+json")
 	}
 }
