@@ -15,6 +15,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/render"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/model/video"
 )
 
@@ -113,7 +114,10 @@ func (f forecastFiles) saveSamples(ctx context.Context) (shown []dense.Matrix, e
 
 // draw writes field.npz, field.png and the video.
 func (f forecastFiles) draw(ctx context.Context, samples []dense.Matrix) error {
-	whole := field{domain: f.data.Domain, times: f.Times, observed: f.Observed, clips: f.Field}
+	whole := field{domain: f.data.Domain, times: f.Times, observed: f.Observed}
+	for clip, band := range f.Field {
+		whole.add(append([]statfem.Band{band}, f.Others[clip]...)...)
+	}
 	if err := whole.save(ctx, f.attempt); err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ const viewKey = "view"
 // track fills in every clip. The query's comes first, and those that are like it share its covariances.
 func (f *Forecast) track(ctx context.Context) error {
 	f.Field, f.expected = make([]statfem.Band, len(f.takes)), make([]dense.Matrix, len(f.takes))
+	f.Others = make([][]statfem.Band, len(f.takes))
 	shown := f.takes[f.query.Clip]
 	best := f.views[0]
 	shares := func(i int) bool {
@@ -106,7 +107,7 @@ func (f *Forecast) trackClip(ctx context.Context, clip int, like *fit.Tracked, t
 	if err != nil {
 		return tracked, err
 	}
-	f.Field[clip] = tracked.Bands[0]
+	f.Field[clip], f.Others[clip] = tracked.Bands[0], tracked.Bands[1:]
 	return tracked, nil
 }
 
@@ -137,7 +138,7 @@ func (f *Forecast) Futures(ctx context.Context, seed uint64) (func(i int) (kalma
 		move := dense.New(len(f.Times)-first, outputs)
 		if _, err = space.Smooth(ctx, kalman.Want{Brief: true, Visit: func(s kalman.Smoothed) {
 			if s.Row >= first {
-				v.field.Mean(move.Row(s.Row-first), s.Mean)
+				v.fields[0].Mean(move.Row(s.Row-first), s.Mean)
 			}
 		}}); err == nil { // if it fails, the forecast's notes say so
 			move.AddScaled(-1, f.Field[f.query.Clip].Mean.Slice(first, len(f.Times), 0, outputs))
@@ -153,7 +154,7 @@ func (f *Forecast) Futures(ctx context.Context, seed uint64) (func(i int) (kalma
 		// PCG's first outputs are alike for nearby seeds, so they are scattered first.
 		mixer := rand.NewPCG(seed, uint64(i))
 		random, path := rand.New(rand.NewPCG(mixer.Uint64(), mixer.Uint64())), dense.New(len(m.Times), outputs)
-		err := kalman.Sample(ctx, m, random, func(row int, state []float64) { best.field.Mean(path.Row(row), state) })
+		err := kalman.Sample(ctx, m, random, func(row int, state []float64) { best.fields[0].Mean(path.Row(row), state) })
 		for _, move := range moves {
 			path.AddScaled(random.NormFloat64(), move)
 		}

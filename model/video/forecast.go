@@ -51,7 +51,9 @@ type Forecast struct {
 	FrameRows []int
 	// Field has a band at the domain's vertices for each clip.
 	Field []statfem.Band
-	Scale ScaleSource
+	// Others has, for each clip, the same of each coupled field after the first.
+	Others [][]statfem.Band
+	Scale  ScaleSource
 	// System is nil unless the dynamics are the physics.
 	System *statfem.System
 	// Notes says what the bands leave out, if anything.

@@ -203,8 +203,8 @@ func (t *training) readSites(ctx context.Context, domain *statfem.Domain) (*site
 	}
 	if t.starts = s.problem.Starts; t.trained != nil {
 		s.guess(t.trained.Tuning)
-// A training that was given its steps may have searched before its encoder could read.
-s.searched = t.spec.Steps == 0
+		// A training that was given its steps may have searched before its encoder could read.
+		s.searched = t.spec.Steps == 0
 		return s, nil
 	}
 	return s, s.guessAfresh(ctx)

@@ -18,8 +18,8 @@ import (
 type view struct {
 	Calibration
 	gauges *gauges
-	// field maps the state to the field at the vertices.
-	field kalman.Readout
+	// fields map the state to each of the physics' fields at the vertices.
+	fields []kalman.Readout
 	// instrument is nil where the dynamics are not the physics. linear then takes its place.
 	instrument *sensor.Instrument
 	linear     kalman.Model
@@ -31,16 +31,17 @@ func (m *Model) view(ctx context.Context, c Calibration, g *gauges) (v *view, er
 		v.linear = m.Linear.Model()
 		weights := m.Camera.(*kvae.Camera).ToVertices(g.Domain)
 		weights.Scale(c.Scale)
-		v.field = kalman.Readout{C: dense.Product(weights, m.Linear.C), Shift: slices.Repeat([]float64{c.Offset}, weights.Rows)}
-		for vertex := range v.field.Shift {
-			v.field.Shift[vertex] += kernel.Dot(m.Linear.Shift, weights.Row(vertex))
+		field := kalman.Readout{C: dense.Product(weights, m.Linear.C), Shift: slices.Repeat([]float64{c.Offset}, weights.Rows)}
+		for vertex := range field.Shift {
+			field.Shift[vertex] += kernel.Dot(m.Linear.Shift, weights.Row(vertex))
 		}
+		v.fields = []kalman.Readout{field}
 		return v, nil
 	}
 	if v.instrument, err = c.Rig.Instrument(ctx, g.Domain); err != nil {
 		return nil, err
 	}
-	v.field, err = v.instrument.System.Vertices()
+	v.fields, err = v.instrument.System.AllVertices()
 	return v, err
 }
 
@@ -64,7 +65,7 @@ func (v *view) space(ctx context.Context, t take, wanted []float64) (observe.Sta
 			copy(readings.Row(row), t.Values.Row(frame))
 		}
 		m.Times = wanted
-		return observe.StateSpace{Model: m, Observer: m.Observer(readings), Readouts: []kalman.Readout{v.field}}, nil
+		return observe.StateSpace{Model: m, Observer: m.Observer(readings), Readouts: v.fields}, nil
 	}
 	clip, wantedRows := t.rows(v.Calibration, v.gauges, wanted, knownShare*v.Rig.Setting.Start.SD)
 	space, err := v.instrument.StateSpace(ctx, clip, nil)
@@ -80,7 +81,7 @@ func (v *view) space(ctx context.Context, t take, wanted []float64) (observe.Sta
 	if space.Shown == nil {
 		space.Shown = places
 	}
-	space.Readouts = []kalman.Readout{v.field}
+	space.Readouts = v.fields
 	return space, err
 }
 
