@@ -7,6 +7,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/scene"
 	"github.com/fieldtwin/fieldtwin/jobs/adapt"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
+	"github.com/fieldtwin/fieldtwin/model/nn"
 )
 
 // BenchmarkCoverage fits a new noisy video of a randomly heated rod in each iteration, from a guess four
@@ -18,7 +19,7 @@ func BenchmarkCoverage(b *testing.B) {
 		measured      bool
 	}{{"20 clips with first states", 20, 40, true}, {"one clip alone", 1, 300, false}} {
 		b.Run(study.name, func(b *testing.B) {
-			var runs, held, width, bias, seen, ahead float64
+			var runs, determined, held, width, bias, seen, ahead float64
 			for b.Loop() {
 				runs++
 				truth := 0.05 * math.Pow(2, math.Mod(0.618*runs, 1))
@@ -27,8 +28,11 @@ func BenchmarkCoverage(b *testing.B) {
 				if study.measured {
 					film = film.Measured(65)
 				}
-				m, r := train(b, kvae.Spec{Seed: uint64(runs)}, Data{Footage: adapt.Footage(film.Video), Domain: d})
+				m, r := train(b, kvae.Spec{Network: nn.Aligned, Seed: uint64(runs)}, Data{Footage: adapt.Footage(film.Video), Domain: d})
 				e := r.Parameters["diffusivity"]
+				if e.Determined {
+					determined++
+				}
 				if e.Lower < truth && truth < e.Upper {
 					held++
 				}
@@ -39,6 +43,7 @@ func BenchmarkCoverage(b *testing.B) {
 					seen, ahead = seen+v.coveredSeen, ahead+v.coveredAhead
 				}
 			}
+			b.ReportMetric(determined, "determined")
 			b.ReportMetric(held, "intervals-holding")
 			b.ReportMetric(100*width/runs, "%half-width")
 			b.ReportMetric(100*bias/runs, "%bias")
