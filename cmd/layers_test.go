@@ -23,6 +23,7 @@ var layers = [][]string{
 	{"jobs/catalogue"},
 	{"model/twin"},
 	{"model/video"},
+	{"model/mapping", "model/compare", "model/placement"},
 	{"model/fit"},
 	{"model/kvae"},
 	{"model/camera"},

@@ -107,7 +107,7 @@ func (s *TrainSpec) run(ctx context.Context, a *attempt) (result, error) {
 	out.Notes = slices.Concat(out.Notes, notes)
 
 	a.report(Progress{Stage: "drawing", Fraction: 0.99, Loss: lossPoints(report.Curve)})
-	if err := errors.Join(drawLoss(ctx, a, report.Curve), drawReconstruction(ctx, a, trained.Picture, report.Example)); err != nil {
+	if err := errors.Join(drawLoss(ctx, a, report.Curve), saveMaps(ctx, a, data.Domain, report.Maps), drawReconstruction(ctx, a, trained.Picture, report.Example)); err != nil {
 		return nil, err
 	}
 	info := ModelInfo{Picture: trained.Picture, DT: trained.Step, Parameters: report.Parameters, Scale: report.Scale, Camera: &report.Camera, Inputs: data.Domain.UsedInputs()}

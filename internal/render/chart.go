@@ -24,8 +24,8 @@ type Series struct {
 	Label string
 	// X is sorted, unless the series is Points.
 	X, Y []float64
-	// SD, when given, draws the 90% band about Y.
-	SD []float64
+	// SD, when given, draws the 90% band about Y or, if that is given, about Middle.
+	SD, Middle []float64
 	// Points draws dots in place of a line, and Dashed a dashed line.
 	Points, Dashed bool
 	// Flagged points are red, and do not stretch the axis of y: those beyond it are drawn at its edge.
@@ -84,7 +84,7 @@ func (c Chart) axes() *plot.Plot {
 		if s.Flagged {
 			continue
 		}
-		banded := values.withBand(s.Y, s.SD)
+		banded := values.withBand(s.middle(), s.SD)
 		y.include(banded.low)
 		y.include(banded.high)
 	}
@@ -144,6 +144,13 @@ func (c Chart) legend(t tile, titleEnd vg.Length) {
 	}
 }
 
+func (s Series) middle() []float64 {
+	if s.Middle != nil {
+		return s.Middle
+	}
+	return s.Y
+}
+
 func (s Series) colour(place int) color.RGBA {
 	if s.Flagged {
 		return color.RGBA{200, 20, 60, 255}
@@ -197,6 +204,7 @@ func (v view) fill(x []float64, bounds func(i int) (low, high float64), colour c
 }
 
 func (v view) band(s Series, colour color.RGBA) {
+	s.Y = s.middle()
 	v.fill(s.X, func(i int) (float64, float64) { return s.Y[i] - stats.Band90*s.SD[i], s.Y[i] + stats.Band90*s.SD[i] },
 		color.NRGBA{colour.R, colour.G, colour.B, 56})
 }

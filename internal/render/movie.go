@@ -14,6 +14,8 @@ type Movie struct {
 	// Observed is how many leading frames are marked "observed"; the rest are marked "forecast". Negative marks none.
 	Observed int
 	Panels   []Panel
+	// Timeless leaves the time out, for a still of something that does not change.
+	Timeless bool
 }
 
 // Panel is a Frames, Curve, Surface or Trace value.
@@ -58,14 +60,18 @@ func (m Movie) stage() (*stage, error) {
 		s.background.write(titleFace, inkPen(), boxes[i].Min.X, boxes[i].Min.Y-8, titleFace.fit(panel.title(), boxes[i].Dx()))
 		s.painters = append(s.painters, panel.prepare(s, boxes[i]))
 	}
-	s.painters = append(s.painters, s.header())
+	if !m.Timeless {
+		s.painters = append(s.painters, s.header())
+	}
 	return s, nil
 }
 
 // arrange lays the panels out in lines of up to three, on a canvas whose sides are even, as H.264 needs.
 func (m Movie) arrange() (boxes []image.Rectangle, size image.Point) {
 	lines := (len(m.Panels) + 2) / 3
-	size = image.Pt(320, headerHeight)
+	if size = image.Pt(320, headerHeight); m.Timeless {
+		size.Y = 0
+	}
 	for line := range slices.Chunk(m.Panels, (len(m.Panels)+lines-1)/lines) {
 		corner, height := image.Pt(margin, size.Y+titleHeight), 0
 		for _, panel := range line {

@@ -13,6 +13,13 @@ type Surface struct {
 	Points    [][2]float64
 	Triangles [][3]int
 	Values    []float64
+	Pins      []Pin
+}
+
+// Pin marks a place with a letter.
+type Pin struct {
+	At   [2]float64
+	Text string
 }
 
 // The picture has the ends of y on its left, of x below it, and the colour bar on its right.
@@ -90,6 +97,13 @@ func (s Surface) prepare(st *stage, box image.Rectangle) painter {
 			if level := (v - values.low) * scale; level > -1 { // not NaN
 				c.pixels[b.pixel] = firstHeat + uint8(min(int(level), heats-1))
 			}
+		}
+		x, y := s.extent()
+		for _, pin := range s.Pins {
+			const half = 5
+			at := picture.Min.Add(image.Pt(int(x.position(pin.At[0])*float64(picture.Dx())), int((1-y.position(pin.At[1]))*float64(picture.Dy()))))
+			c.fill(image.Rect(at.X-half, at.Y-half, at.X+half, at.Y+half), paper)
+			c.write(smallFace, inkPen(), at.X-smallFace.width(pin.Text)/2, at.Y+3, pin.Text)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package statfem
 
 import (
+	"context"
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
@@ -19,6 +20,12 @@ func (d *Domain) Shaped(shapes map[string]pdes.Shape) (*Domain, error) {
 	shaped := *d
 	shaped.Problem, shaped.Physics.Shapes = problem, shapes
 	return &shaped, nil
+}
+
+// FindModes finds them now, which the first System would otherwise do, so that other work can go on meanwhile.
+func (d *Domain) FindModes(ctx context.Context) error {
+	_, err := d.loadBasis(ctx)
+	return err
 }
 
 // shapeLike gives another mesh's domain the shapes of this one.

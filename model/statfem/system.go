@@ -70,6 +70,7 @@ type System struct {
 	frequencies []float64    // of each mode, for a second-order equation
 	propagator  *propagator  // for a linear equation
 	noise       dense.Matrix // the generator's, for a nonlinear one
+	rates       dense.Matrix // the generator's move, which a Sensitivity needs
 	steppers    sync.Pool
 }
 
@@ -112,6 +113,9 @@ func (d *Domain) System(ctx context.Context, setting Setting) (*System, error) {
 	sizes := s.chooseSize(s.uncoupledBlocks(generator))
 	if certain {
 		s.rank = 0
+	}
+	if d.Physics.Shapes != nil {
+		s.rates = generator.block(0, s.rank).move
 	}
 	if d.Linear() {
 		s.propagator = newPropagator(generator, sizes, s.rank, d)

@@ -8,6 +8,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
+	"github.com/fieldtwin/fieldtwin/model/mapping"
 	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -63,6 +64,12 @@ func (s Spec) Resolve(shape kvae.Shape, domain *statfem.Domain) (Spec, error) {
 			return s, fault.At("reads", err)
 		}
 	}
+	if len(domain.Physics.Maps) > 0 && cmp.Or(s.Dynamics, kvae.Physics) != kvae.Physics {
+		return s, fault.Invalid("physics.maps", "dynamics %q does not use the equation, so it can learn no map", s.Dynamics)
+	}
+	if err := mapping.Check(domain, shape.Frames); err != nil {
+		return s, fault.Within("physics", err)
+	}
 	network, err := s.Spec.Resolve(shape, domain)
 	if s.Dynamics = network.Dynamics; s.asksForNetwork() || s.Camera == nil && shape.Initial {
 		s.Spec = network
@@ -103,5 +110,6 @@ func (s Spec) Cost(shape kvae.Shape, domain *statfem.Domain) (bytes, seconds flo
 			seconds += network.Seconds(shape, domain)
 		}
 	}
-	return bytes, seconds
+	mapBytes, mapSeconds := mapping.Cost(domain, shape.Frames)
+	return bytes + mapBytes, seconds + mapSeconds
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/fit"
 	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
+	"github.com/fieldtwin/fieldtwin/model/mapping"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 	"github.com/fieldtwin/fieldtwin/model/observe"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
@@ -42,6 +43,8 @@ type Report struct {
 	// FieldError is the relative error of the first states as read from the video alone, where they are known.
 	// A cnn or mlp is measured on withheld clips, if there are any.
 	FieldError *float64 `json:"field_error,omitempty"`
+	// Maps has each parameter that was learned at every place.
+	Maps map[string]*mapping.Map `json:"maps,omitempty"`
 	kvae.Report
 
 	// Domain is the model's. Where the physics left its mesh free, it may be finer than that given.
@@ -134,6 +137,9 @@ func (t *training) chooseCamera(ctx context.Context) (err error) {
 
 // fit fills in the model and the verdict.
 func (t *training) fit(ctx context.Context) error {
+	if len(t.Domain.Physics.Maps) > 0 {
+		return t.fitMaps(ctx)
+	}
 	if t.offer.Model != nil {
 		if err := t.fitPixels(ctx); !errors.Is(err, camera.ErrUseReadings) {
 			return err
