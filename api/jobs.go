@@ -89,6 +89,8 @@ type Results struct {
 	Forecast   jobs.ForecastResult   `json:"forecast"`
 	Simulate   jobs.SimulateResult   `json:"simulate"`
 	Assimilate jobs.AssimilateResult `json:"assimilate"`
+	Compare    jobs.CompareResult    `json:"compare"`
+	Plan       jobs.PlanResult       `json:"plan"`
 	// Model is the type of a model's info.
 	Model jobs.ModelInfo `json:"model"`
 }

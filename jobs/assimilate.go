@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/jobs/adapt"
 	"github.com/fieldtwin/fieldtwin/model/fit"
+	"github.com/fieldtwin/fieldtwin/model/mapping"
 	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -43,6 +45,8 @@ type AssimilateResult struct {
 	// Noise has the levels that were used, whether given or fitted. Observation is left out where the sensors' levels differ.
 	Noise    statfem.Noise `json:"noise"`
 	Evidence fit.Evidence  `json:"evidence"`
+	// Maps has each parameter that was learned at every place. It comes with maps.npz and maps.png.
+	Maps map[string]*mapping.Map `json:"maps,omitempty"`
 }
 
 var offsetChoices = map[string]*bool{"auto": nil, "always": new(true), "never": new(false)}
@@ -72,6 +76,9 @@ func (s *AssimilateSpec) resolve(ctx context.Context, p *plan) error {
 	if err := sensor.Check(d, sensors, s.Holdout); err != nil {
 		return err
 	}
+	if err := mapping.CheckSensors(d, sensors, table.Rows); err != nil {
+		return fault.Within("physics", err)
+	}
 	if err := r.checkTimes(s.Steps, s.DT); err != nil {
 		return err
 	}
@@ -96,7 +103,8 @@ func (s *AssimilateSpec) estimate(p *plan, d *statfem.Domain, table *dataset.Tab
 	}
 	p.memory = systems*float64(d.Bytes(true)) + fieldBytes(d, rows) + bytesPerCell*cells
 	p.output = fieldBytes(d, rows) + 40*cells + mostMovieRows*movieFrameBytes
-	p.seconds = passes * float64(rows) * d.RowSeconds(true)
+	mapBytes, mapSeconds := mapping.Cost(d, table.Rows)
+	p.memory, p.seconds = p.memory+mapBytes, passes*float64(rows)*d.RowSeconds(true)+2*mapSeconds
 }
 
 // place turns a table's columns into the sensors of a domain, with their gains.
@@ -118,30 +126,36 @@ func (s *AssimilateSpec) place(d *statfem.Domain, columns []dataset.Sensor) ([]s
 	return sensors, s.giveReads(sensors)
 }
 
+// load reads the tables, as the fit takes them.
+func (s *AssimilateSpec) load(ctx context.Context, in *inputs) (r tableRun, readings sensor.Model, err error) {
+	if r, err = s.open(ctx, in, s.Dataset, &s.Physics, true); err != nil {
+		return r, readings, err
+	}
+	readings = sensor.Model{Clips: []sensor.Clip{adapt.Clip(r.table)}, Holdout: s.Holdout, Offsets: offsetChoices[s.Offsets]}
+	readings.Sensors, err = s.place(r.domain, r.table.Sensors)
+	return r, readings, err
+}
+
 func (s *AssimilateSpec) run(ctx context.Context, a *attempt) (result, error) {
-	r, err := s.open(ctx, a.inputs, s.Dataset, &s.Physics, true)
+	r, readings, err := s.load(ctx, a.inputs)
 	if err != nil {
 		return nil, err
 	}
 	d, table, source := r.domain, r.table, r.source
-	readings := sensor.Model{Clips: []sensor.Clip{adapt.Clip(table)}, Holdout: s.Holdout, Offsets: offsetChoices[s.Offsets]}
-	if readings.Sensors, err = s.place(d, table.Sensors); err != nil {
-		return nil, err
-	}
 	readings.Progress = func(stage string, fraction float64) { a.report(Progress{Stage: stage, Fraction: fraction}) }
 	start := time.Now()
-	found, err := fit.Assimilate(ctx, d, readings, fit.Ahead(table.Times, s.Steps, s.DT))
+	found, mapped, err := mapping.Assimilate(ctx, d, readings, fit.Ahead(table.Times, s.Steps, s.DT))
 	if err != nil {
 		return nil, err
 	}
 	rig := found.Instrument.Rig
 	out := AssimilateResult{
-		Timing: Timing{time.Since(start).Seconds()}, FieldSummary: summarizeField(found.Instrument.System), Report: found.Report, Evidence: found.Evidence,
+		Timing: Timing{time.Since(start).Seconds()}, FieldSummary: summarizeField(found.Instrument.System), Report: found.Report, Evidence: found.Evidence, Maps: mapped,
 		Noise: statfem.Noise{Process: &rig.Setting.Process, Length: &rig.Setting.Length},
 	}
 	if out.Notes = slices.Concat(source.Notes, out.Notes); slices.Min(rig.Noise) == slices.Max(rig.Noise) {
 		out.Noise.Observation = &rig.Noise[0]
 	}
 	a.report(Progress{Stage: "drawing", Fraction: 0.95})
-	return out, sensorReport{found, table, source}.save(ctx, a)
+	return out, errors.Join(saveMaps(ctx, a, d, mapped), sensorReport{found, table, source}.save(ctx, a))
 }

@@ -89,7 +89,7 @@ func drawPlaneMap(w io.Writer, mesh *fem.Mesh, name string, m *mapping.Map) erro
 	for i := range half {
 		half[i] = (m.Upper[i] - m.Lower[i]) / 2
 	}
-	return drawSurfaces(w, surface(mesh, name, m.Value), surface(mesh, "half the 90% band", half), surface(mesh, "beyond doubt: 1 above, -1 below", m.Differs))
+	return render.Picture(w, surface(mesh, name, m.Value), surface(mesh, "half the 90% band", half), surface(mesh, "beyond doubt: 1 above, -1 below", m.Differs))
 }
 
 func surface(mesh *fem.Mesh, title string, values []float64) render.Surface {
@@ -98,8 +98,4 @@ func surface(mesh *fem.Mesh, title string, values []float64) render.Surface {
 		points[i] = p
 	}
 	return render.Surface{Title: title, Points: points, Triangles: mesh.Triangles, Values: values}
-}
-
-func drawSurfaces(w io.Writer, panels ...render.Panel) error {
-	return render.Movie{Times: []float64{0}, Observed: -1, Panels: panels, Timeless: true}.Still(w, 0)
 }

@@ -22,6 +22,12 @@ type Spec struct {
 
 	// Assimilate fits an equation to sensor readings.
 	Assimilate *AssimilateSpec `json:"assimilate,omitempty"`
+
+	// Compare ranks candidate equations by their evidence on the same data.
+	Compare *CompareSpec `json:"compare,omitempty"`
+
+	// Plan chooses where further sensors should go.
+	Plan *PlanSpec `json:"plan,omitempty"`
 }
 
 // kind is what each field of Spec points to.

@@ -73,6 +73,8 @@ type fitState struct {
 	Belief     storedBelief         `json:"belief"`
 	// Latest is the last row of readings.
 	Latest packedFloats `json:"latest"`
+	// SetAside marks the readings that the fit did not believe, in order of time.
+	SetAside bitset `json:"set_aside,omitempty"`
 	// Meta is how the table was read.
 	Meta dataset.Meta `json:"meta"`
 	// Origin is the date and time of time zero, if the table had stamps.
@@ -88,6 +90,11 @@ func (r sensorReport) writeState(w io.Writer) error {
 	}
 	for sensor, v := range r.table.Row(last) {
 		state.Latest[sensor] = v
+	}
+	for reading := range r.Readings() {
+		if reading.SetAside {
+			state.SetAside.set(reading.Index)
+		}
 	}
 	for _, values := range r.Posterior.Deviations(r.Domain.Physics.Learn) {
 		maps.DeleteFunc(values, func(name string, _ float64) bool { return !slices.Contains(r.Domain.Physics.Learn, name) })

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"io"
+	"math"
 	"slices"
 )
 
@@ -14,8 +15,6 @@ type Movie struct {
 	// Observed is how many leading frames are marked "observed"; the rest are marked "forecast". Negative marks none.
 	Observed int
 	Panels   []Panel
-	// Timeless leaves the time out, for a still of something that does not change.
-	Timeless bool
 }
 
 // Panel is a Frames, Curve, Surface or Trace value.
@@ -60,7 +59,7 @@ func (m Movie) stage() (*stage, error) {
 		s.background.write(titleFace, inkPen(), boxes[i].Min.X, boxes[i].Min.Y-8, titleFace.fit(panel.title(), boxes[i].Dx()))
 		s.painters = append(s.painters, panel.prepare(s, boxes[i]))
 	}
-	if !m.Timeless {
+	if !m.timeless() {
 		s.painters = append(s.painters, s.header())
 	}
 	return s, nil
@@ -69,7 +68,7 @@ func (m Movie) stage() (*stage, error) {
 // arrange lays the panels out in lines of up to three, on a canvas whose sides are even, as H.264 needs.
 func (m Movie) arrange() (boxes []image.Rectangle, size image.Point) {
 	lines := (len(m.Panels) + 2) / 3
-	if size = image.Pt(320, headerHeight); m.Timeless {
+	if size = image.Pt(320, headerHeight); m.timeless() {
 		size.Y = 0
 	}
 	for line := range slices.Chunk(m.Panels, (len(m.Panels)+lines-1)/lines) {
@@ -129,3 +128,10 @@ func (m Movie) Still(out io.Writer, row int) error {
 	s.draw(c, row)
 	return writePNG(out, c.image(s.palette))
 }
+
+// Picture writes a PNG of panels that have no time.
+func Picture(out io.Writer, panels ...Panel) error {
+	return Movie{Times: []float64{math.NaN()}, Observed: -1, Panels: panels}.Still(out, 0)
+}
+
+func (m Movie) timeless() bool { return len(m.Times) == 1 && math.IsNaN(m.Times[0]) }

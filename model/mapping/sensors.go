@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/model/fit"
 	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
@@ -59,6 +60,34 @@ func CheckSensors(d *statfem.Domain, sensors []sensor.Sensor, rows int) error {
 	return Check(d, rows)
 }
 
+// Assimilate is fit.Assimilate for a physics that may ask for maps. It learns those first, and then fits the field with their shapes.
+func Assimilate(ctx context.Context, d *statfem.Domain, model sensor.Model, ahead []float64) (*fit.Assimilated, map[string]*Map, error) {
+	if len(d.Physics.Maps) == 0 {
+		found, err := fit.Assimilate(ctx, d, model, ahead)
+		return found, nil, err
+	}
+	const mapShare = 0.7
+	within := func(from, to float64) sensor.Model {
+		part := model
+		if model.Progress != nil {
+			part.Progress = func(stage string, done float64) { model.Progress(stage, from+(to-from)*done) }
+		}
+		return part
+	}
+	result, err := FromSensors(ctx, d, within(0, mapShare))
+	if err != nil {
+		return nil, nil, err
+	}
+	last := within(mapShare, 0.95)
+	last.Local, last.Guess = true, result.Params
+	found, err := fit.Assimilate(ctx, result.Domain, last, ahead)
+	if err != nil {
+		return nil, nil, err
+	}
+	result.Amend(&found.Report)
+	return found, result.Maps, nil
+}
+
 // FromSensors learns the domain's maps from a table.
 //
 // A uniform fit comes first, and finds the sensors' faults. It blames them for any flaw too, as a layer that conducts poorly looks much like a
@@ -74,8 +103,8 @@ func FromSensors(ctx context.Context, d *statfem.Domain, model sensor.Model) (*R
 	fitSensors := func(d *statfem.Domain, progress func(float64)) (*sensor.Fit, error) {
 		model.Progress = func(_ string, done float64) { progress(done) }
 		fitted, err := model.Fit(ctx, d)
-		fit, _ := fitted.(*sensor.Fit)
-		return fit, err
+		found, _ := fitted.(*sensor.Fit)
+		return found, err
 	}
 	fitMaps := func(from *sensor.Fit, start *Result, progress func(float64)) (result *Result, err error) {
 		rig, open := from.Rig(nil), d
@@ -84,7 +113,9 @@ func FromSensors(ctx context.Context, d *statfem.Domain, model sensor.Model) (*R
 				return nil, err
 			}
 		}
-		data := readings{from, len(model.Clips), readsEquation(d, model.Sensors)}
+		// The maps also carry a known start to the first row, before the smoother begins.
+		early := d.Dim() == 1 && d.Experiment.Initial != nil && d.Experiment.Start < model.Clips[0].Times[0]
+		data := readings{from, len(model.Clips), early || readsEquation(d, model.Sensors)}
 		if result, err = learn(ctx, open, data, infer.Values(rig.Setting.Params), start, progress); err != nil {
 			return nil, err
 		}
