@@ -20,6 +20,8 @@ type decoder struct {
 	usual, spread crossing
 	// noise is that of the values near the outline, and misfit their mean cost in the usual column.
 	noise, misfit float64
+	// tilt is how many rows a level outline drops from one column to the next.
+	tilt float64
 }
 
 // column is what was found in one.

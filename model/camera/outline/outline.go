@@ -47,12 +47,18 @@ func offer(ctx context.Context, footage *camera.Footage, domain *statfem.Domain,
 	if d == nil || seen < 1.0/3 || 2*newProfile(d.usual, d.surface).reach() > float64(footage.Height) {
 		return nil, camera.Declined("no moving line or surface stands out from the background")
 	}
+	if heldLevel(domain) {
+		d.tilt = tiltOf(traces)
+	}
 	c := newCamera(still.NewRig(survey, sites{d}), d, domain)
 	what := "a line"
 	if d.surface {
 		what = "a surface"
 	}
 	note := fmt.Sprintf("The field was read as the height of %s, which was plain in %.0f%% of the frames' columns.", what, 100*seen)
+	if d.tilt != 0 {
+		note += fmt.Sprintf(" Its ends are held level, so the %.1f pixels between their heights were taken for the camera's tilt.", math.Abs(d.tilt)*float64(footage.Width))
+	}
 	return &camera.Offer{Camera: c, Notes: append([]string{note}, c.Notes()...)}, nil
 }
 
@@ -94,17 +100,17 @@ func (c *outlined) Sites() []statfem.Probe { return c.probes }
 
 // stored is version 1 of the camera's file.
 type stored struct {
-	Rig           still.Stored
-	Surface       bool
-	Behind, Front []float32
-	Doubts        [2][]float32
-	Usual, Spread [4]float64
-	Noise, Misfit float64
+	Rig                 still.Stored
+	Surface             bool
+	Behind, Front       []float32
+	Doubts              [2][]float32
+	Usual, Spread       [4]float64
+	Noise, Misfit, Tilt float64
 }
 
 func (c *outlined) Store() (camera.Stored, error) {
 	d := c.decoder
-	return camera.Pack(name, version, stored{c.Stored(), d.surface, d.behind.Pix, d.front.Pix, [2][]float32{d.doubts[0].Pix, d.doubts[1].Pix}, d.usual, d.spread, d.noise, d.misfit})
+	return camera.Pack(name, version, stored{c.Stored(), d.surface, d.behind.Pix, d.front.Pix, [2][]float32{d.doubts[0].Pix, d.doubts[1].Pix}, d.usual, d.spread, d.noise, d.misfit, d.tilt})
 }
 
 func load(packed camera.Stored, domain *statfem.Domain) (camera.Camera, error) {
@@ -114,6 +120,6 @@ func load(packed camera.Stored, domain *statfem.Domain) (camera.Camera, error) {
 	}
 	d := newDecoder(s.Rig.Image(s.Behind), s.Noise)
 	d.surface, d.front, d.usual, d.spread, d.misfit = s.Surface, s.Rig.Image(s.Front), s.Usual, s.Spread, s.Misfit
-	d.doubts[0].Pix, d.doubts[1].Pix = s.Doubts[0], s.Doubts[1]
+	d.doubts[0].Pix, d.doubts[1].Pix, d.tilt = s.Doubts[0], s.Doubts[1], s.Tilt
 	return newCamera(s.Rig.Load(sites{d}), d, domain), nil
 }

@@ -150,8 +150,21 @@ func TestWidePictureSharesSites(t *testing.T) {
 	scene.Width, scene.Frames = wide, 24
 	scene.At = drawn(plucked(14), wide, height, func(below float64) float64 { return Edge(1 - math.Abs(below)) })
 	found, reading := calibrated(t, scene.Film(1, Wall))
-	if got := compare(found, reading, plucked(14), height); len(found.Sites()) != mostSites || !(got.Error < 0.07 && got.Seen > 0.99) {
+	if got := compare(found, reading, plucked(14), height); len(found.Sites()) > mostSites || !(got.Error < 0.07 && got.Seen > 0.99) {
 		t.Errorf("%d sites: %v", len(found.Sites()), got)
+	}
+}
+
+func TestHeldEndsShowTheTilt(t *testing.T) {
+	physics := interval(t).Physics
+	physics.Boundary = map[string]pdes.Boundary{"left": {Value: new(0.0)}, "right": {Value: new(0.0)}}
+	footage := brightLine(func(x, t float64) float64 { return plucked(12)(x, t) + 6*(x-0.5) }).Film(1, Wall)
+	found := testbed.Must(Kind.Offer(t.Context(), footage, testbed.Must(statfem.NewDomain(physics, nil))(t), ""))(t).Camera
+	if got := compare(found, testbed.Must(found.Read(t.Context(), footage, 0))(t), plucked(12), height); !(got.Error < 0.12) {
+		t.Error(got)
+	}
+	if score := testbed.Must(camera.Judge(t.Context(), found, footage))(t); score.Unexplained > 0.05 {
+		t.Errorf("the rendering misses %.2f of the change", score.Unexplained)
 	}
 }
 

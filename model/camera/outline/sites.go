@@ -8,12 +8,15 @@ import (
 )
 
 // mostSites bounds the cost of a fit. A wider picture has several columns to a site.
-const mostSites = 128
+const mostSites = 64
 
 // sites reads and draws a decoder's outline as heights at evenly spaced sites.
 type sites struct{ *decoder }
 
-func (s sites) count() int { return min(s.behind.Width, mostSites) }
+func (s sites) count() int {
+	each := (s.behind.Width + mostSites - 1) / mostSites
+	return s.behind.Width / each
+}
 
 // span is a site's columns, as [from, to).
 func (s sites) span(site int) (from, to int) {
@@ -25,8 +28,10 @@ func (s sites) middle(site int) float64 {
 	return float64(from+to-1) / 2
 }
 
-// flip turns a row into a height, and a height into a row.
-func (s sites) flip(v float64) float64 { return float64(s.behind.Height-1)/2 - v }
+// flip turns a row into a height, and a height into a row, in a column.
+func (s sites) flip(v, x float64) float64 {
+	return float64(s.behind.Height-1)/2 + s.tilt*(x-float64(s.behind.Width-1)/2) - v
+}
 
 // Size leaves the pose empty: the outline is drawn with its usual blur.
 func (s sites) Size() (sites, pose int) { return s.count(), 0 }
@@ -46,7 +51,7 @@ func (s sites) Read(frame still.Image, heights, variances, _ []float64) {
 			}
 		}
 		if precision > 0 {
-			heights[site], variances[site] = s.flip(sum/precision), 1/precision
+			heights[site], variances[site] = s.flip(sum/precision, s.middle(site)), 1/precision
 		}
 	}
 }
@@ -54,7 +59,7 @@ func (s sites) Read(frame still.Image, heights, variances, _ []float64) {
 // Hide drops the heights that lie in a part of the picture.
 func (s sites) Hide(heights []float64, part image.Rectangle) {
 	for site, height := range heights {
-		if !math.IsNaN(height) && image.Pt(int(s.middle(site)), int(s.flip(height))).In(part) {
+		if !math.IsNaN(height) && image.Pt(int(s.middle(site)), int(s.flip(height, s.middle(site)))).In(part) {
 			heights[site] = math.NaN()
 		}
 	}
@@ -77,7 +82,7 @@ func (s sites) Draw(dst still.Image, heights, _ []float64) {
 			}
 			left, right := known[max(next-1, 0)], known[next]
 			share := min(max(float64(x)-s.middle(left), 0)/max(s.middle(right)-s.middle(left), 1), 1)
-			c[row] = s.flip(heights[left] + share*(heights[right]-heights[left]))
+			c[row] = s.flip(heights[left]+share*(heights[right]-heights[left]), float64(x))
 			s.paint(dst, x, c)
 		}
 	}
