@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"image/gif"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +16,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/npz"
 	"github.com/fieldtwin/fieldtwin/internal/scene"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
 
 const ringPhysics = `{"pde": "advection-diffusion", "params": {"velocity": 4, "diffusivity": 0}, "mesh": {"interval": [0, 3], "periodic": true}}`
@@ -103,6 +106,9 @@ func TestTrainAndForecastRefuseBeforeQueueing(t *testing.T) {
 	forecast := func(rest string) string { return fmt.Sprintf(`{"forecast": {"model": %q%s}}`, trained.Model, rest) }
 	for _, c := range []struct{ spec, field, word string }{
 		{train(ringPhysics, `, "network": "resnet"`), "train.network", "resnet"},
+		{train(ringPhysics, `, "camera": {"view": "x-ray"}`), "train.camera.view", "x-ray"},
+		{train(ringPhysics, `, "camera": {}, "steps": 9`), "train.camera", "one or the other"},
+		{train(ringPhysics, `, "reads": "u + w"`), "train.reads", "w"},
 		{train(ringPhysics, `, "sensors": "`+late+`"`), "train.sensors", "clock"},
 		{train(ringPhysics, `, "sensors": "`+outside+`"`), "train.sensors", `"a"`},
 		{train(ringPhysics, `, "sensors": "`+video+`"`), "train.sensors", "table"},
@@ -131,5 +137,51 @@ func TestDivergenceFailsTheJob(t *testing.T) {
 	job := awaitJob(t, s, submitJob(t, s, fmt.Sprintf(`{"train": {"dataset": %q, "learning_rate": 1e6, "physics": %s}}`, dataset, ringPhysics)), nil)
 	if job.State != Failed || !strings.Contains(*job.Error, "diverged") {
 		t.Errorf("the job is %s, with the error %v", job.State, *cmp.Or(job.Error, new("")))
+	}
+}
+
+// A thermal camera's profiles of a rod, saved as a table, under a heater whose power was logged and is switched off in the future.
+func TestAStatedCameraForecastsInItsOwnUnitsWithFutureInputs(t *testing.T) {
+	const diffusivity, rate = 0.05, 0.05 * math.Pi * math.Pi
+	exact := func(x, time float64) float64 {
+		heated := 3/rate + (1-3/rate)*math.Exp(-rate*min(time, 3))
+		return 20 + heated*math.Exp(-rate*max(time-3, 0))*math.Sin(math.Pi*x)
+	}
+	s, random, text := startService(t), rand.New(rand.NewPCG(1, 2)), "t"
+	for row := -1; row < 30; row++ {
+		if row >= 0 {
+			text += fmt.Sprintf("\n%g", float64(row)/10)
+		}
+		for x := 1.0 / 32; x < 1; x += 1.0 / 16 {
+			if row < 0 {
+				text += fmt.Sprintf(",%g", x)
+			} else {
+				text += fmt.Sprintf(",%.3f", exact(x, float64(row)/10)+0.02*random.NormFloat64())
+			}
+		}
+	}
+	profiles, log := upload(t, s, "profiles.csv", []byte(text), ""), upload(t, s, "log.csv", []byte("t,P\n0,3\n3,3\n3.001,0\n9,0\n"), `{"inputs": {"power": "P"}}`)
+	job := runJob(t, s, fmt.Sprintf(`{"train": {"dataset": %q, "sensors": %q, "camera": {"response": "linear"}, "physics": {
+		"pde": "heat", "params": {"diffusivity": 0.02, "source": "power * sin(pi * x)"}, "learn": ["diffusivity"],
+		"mesh": {"interval": [0, 1], "elements": 16}, "boundary": {"left": {"value": 20}, "right": {"value": 20}}}}}`, profiles, log))
+	var trained TrainResult
+	noError(t, json.Unmarshal(job.Result, &trained))
+	if e := trained.Parameters["diffusivity"]; !e.Determined || math.Abs(e.Estimate/diffusivity-1) > 0.02 || trained.Scale != "pixels" || trained.Camera.View != "brightness" {
+		t.Errorf("the result is %s", job.Result)
+	}
+	if bytes.Contains(job.Spec, []byte("network")) {
+		t.Errorf("posted again, the spec would train a network: %s", job.Spec)
+	}
+	if _, err := s.Submit(t.Context(), fmt.Appendf(nil, `{"forecast": {"model": %q, "dataset": %q}}`, trained.Model, profiles), ""); err == nil || !strings.Contains(err.Error(), `"power"`) {
+		t.Errorf("a forecast without its input gave %v", err)
+	}
+	job = runJob(t, s, fmt.Sprintf(`{"forecast": {"model": %q, "dataset": %q, "sensors": %q, "steps": 300, "dt": 0.01}}`, trained.Model, profiles, log))
+	file := artifactBytes(t, s, job, "frames.npy")
+	frames := testbed.Must(testbed.Must(npz.Open(bytes.NewReader(file), int64(len(file))))(t).Floats())(t)
+	if last, want := frames[len(frames)-8], exact(17.0/32, 5.9); len(frames) != 330*16 || math.Abs(last-want) > 0.05 {
+		t.Errorf("%d pixels, of which the last frame's middle is %g, not %g", len(frames), last, want)
+	}
+	if movie := testbed.Must(gif.DecodeAll(bytes.NewReader(artifactBytes(t, s, job, "forecast.gif"))))(t); len(movie.Image) != mostMovieRows {
+		t.Errorf("the video has %d frames", len(movie.Image))
 	}
 }

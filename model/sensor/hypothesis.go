@@ -128,6 +128,7 @@ func (h hypothesis) lively(pick picker) picker {
 
 // evaluator filters a stage with the picked knobs at the values that it is given.
 func (f *fitter) evaluator(h hypothesis, on stage, pick picker) infer.Evaluator {
+	mayShare := f.mayShare(h, on)
 	return func(ctx context.Context, values []float64) (innovation, variance []float64, err error) {
 		rig := h.rig.clone()
 		for _, k := range h.knobs {
@@ -141,8 +142,12 @@ func (f *fitter) evaluator(h hypothesis, on stage, pick picker) infer.Evaluator 
 		if err != nil {
 			return nil, nil, err
 		}
+		shared := newSharer(in, mayShare)
 		for _, v := range on.views {
 			m, o, err := in.pass(ctx, f.record, v, h.trust)
+			if err == nil {
+				m, err = shared.lend(ctx, m, o)
+			}
 			if err != nil {
 				return nil, nil, err
 			}
