@@ -57,7 +57,10 @@ func (t *trainer) retune(ctx context.Context, windows []camera.Window, steps int
 			finest = min(finest, tuning.Start.Length)
 		}
 		tuning.Start.Length = finest
-		tuning, err = t.Search(ctx, tuning, records, 2*steps)
+		var found []tune.Tuning
+		if found, err = t.Search(ctx, tuning, records, 2*steps); err == nil {
+			tuning = found[0]
+		}
 	}
 	if err == nil {
 		t.Tuning, t.Finest = tuning, finest

@@ -59,7 +59,7 @@ func BenchmarkHiddenField(b *testing.B) {
 	for seed := uint64(0); b.Loop(); seed++ {
 		data := Data{Footage: adapt.Footage(pulse.Shoot(seed, 1, seen).Video), Domain: domainOf(b, physics)}
 		m, r := train(b, kvae.Spec{}, data)
-		b.Logf("%+v %v %+v %v", r.Parameters, r.Scale, r.Checks, r.Notes)
+		b.Logf("%+v", r.Parameters)
 		finds(b, r, "recovery", truth["recovery"], 0.05)
 		f := forecast(b, m, data, Query{Steps: frames - seen})
 		var covered, width, size float64

@@ -49,6 +49,8 @@ type siteReadings struct {
 	tuning *tune.Tuning
 	// searched says that those guesses come from a wide search of readings as good as these.
 	searched bool
+	// mirrored, if not nil, is the same with a guess of the other sign, which the equation may suit as well.
+	mirrored *siteReadings
 }
 
 // readSites reads the windows, and the stretches of the first clip in which the table was read. Only physical dynamics have gauges.
@@ -136,19 +138,54 @@ func (s *siteReadings) guessAfresh(ctx context.Context) (err error) {
 	plain.Start.Length = s.problem.StartLength(records)
 	const steps = 8
 	found, err := s.problem.Search(ctx, plain, records, steps)
-	s.guess(raw(found))
-	s.tuning, s.searched = &found, true
-	return err
+	if err != nil {
+		return err
+	}
+	if s.searched = true; len(found) > 1 {
+		mirrored := *s
+		mirrored.guess(raw(found[1]))
+		s.mirrored = &mirrored
+	}
+	s.guess(raw(found[0]))
+	return nil
 }
 
 // siteFit is the fit of some siteReadings.
 type siteFit struct {
 	*sensor.Fit
 	*siteReadings
+	// tied, if not nil, is the fit with the other sign, which is about as likely.
+	tied *sensor.Fit
 }
 
-// fit fits the readings like a table of sensors.
+// fit fits the readings like a table of sensors, with each sign that may suit them.
 func (s *siteReadings) fit(ctx context.Context, progress func(stage string, fraction float64)) (siteFit, error) {
+	// decisive is odds of 150 to one.
+	const decisive = 5
+	best, err := s.fitAsGuessed(ctx, progress)
+	if err != nil || s.mirrored == nil {
+		return best, err
+	}
+	other, err := s.mirrored.fitAsGuessed(ctx, progress)
+	if err != nil {
+		return best, ctx.Err()
+	}
+	lead := best.logLikelihood() - other.logLikelihood()
+	if lead < 0 {
+		best, other = other, best
+	}
+	if math.Abs(lead) < decisive {
+		best.tied = other.Fit
+	}
+	return best, nil
+}
+
+// logLikelihood is that of the camera's own readings, whatever scale they were given.
+func (f siteFit) logLikelihood() float64 {
+	return f.Posterior().LogLikelihood() + float64(f.Posterior().Readings())*math.Log(math.Abs(f.first.Scale))
+}
+
+func (s *siteReadings) fitAsGuessed(ctx context.Context, progress func(stage string, fraction float64)) (siteFit, error) {
 	m := sensor.Model{Sensors: append(siteSensors(s.problem.Sites), s.gauges.sensors...), Progress: progress}
 	switch {
 	case s.source == FromPixels || s.problem.Starts != nil:
@@ -172,7 +209,7 @@ func (s *siteReadings) fit(ctx context.Context, progress func(stage string, frac
 		m.Clips = append(m.Clips, clip)
 	}
 	fitted, err := fitSensors(ctx, m, s.Domain)
-	return siteFit{fitted, s}, err
+	return siteFit{Fit: fitted, siteReadings: s}, err
 }
 
 func fitSensors(ctx context.Context, m sensor.Model, domain *statfem.Domain) (*sensor.Fit, error) {
@@ -187,7 +224,7 @@ func fitSensors(ctx context.Context, m sensor.Model, domain *statfem.Domain) (*s
 
 // scale is the source of the scale, or Arbitrary if the fit sought it and found it open.
 func (f siteFit) scale() ScaleSource {
-	if p := f.Posterior(); p.Has(sensor.SiteGain) && !p.Estimate(sensor.SiteGain).Determined {
+	if p := f.Posterior(); f.tied != nil || p.Has(sensor.SiteGain) && !p.Estimate(sensor.SiteGain).Determined {
 		return Arbitrary
 	}
 	return f.source

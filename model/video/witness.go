@@ -34,6 +34,16 @@ func (t *training) witness(fitted siteFit) observe.Fitted {
 		w.findings.SetAside = append(w.findings.SetAside, take.setAside(t.Footage.Picture)...)
 	}
 	w.findings.Checks = append(slices.Clip(w.findings.Checks), t.checkCamera())
+	if fitted.tied != nil {
+		var peak []float64
+		values := fitted.tied.Posterior().Values()
+		for _, p := range w.posterior.Parameters() {
+			if peak = append(peak, p.Start); slices.Contains(t.Domain.Physics.Learn, p.Name) {
+				peak[len(peak)-1] = values[p.Name]
+			}
+		}
+		w.posterior = w.posterior.WithRival(peak, 0)
+	}
 	if t.bends() && t.report.FieldError != nil {
 		// A field that is misread by some share, while it changes by about its own size, gives a rate that is off by about that share.
 		var errors []infer.Shift

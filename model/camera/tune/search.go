@@ -12,18 +12,29 @@ import (
 )
 
 // Search looks far and wide for the likeliest tuning, from each guess at the scale. Its last climb takes at most so many steps.
-func (p *Problem) Search(ctx context.Context, from Tuning, records []Record, steps int) (best Tuning, err error) {
-	seeks, highest := len(from.Params) > 0 || p.Starts == nil && p.EquationFixesScale(), math.Inf(-1)
+// It returns a second one, of the other sign, where that is so close that only a fuller model can tell them apart.
+func (p *Problem) Search(ctx context.Context, from Tuning, records []Record, steps int) (best []Tuning, err error) {
+	// A tenth of a nat for each reading is a miss that is a tenth larger, which the terms that are left out here can well make up.
+	const natsPerReading = 0.1
+	seeks, peaks := len(from.Params) > 0 || p.Starts == nil && p.EquationFixesScale(), []*infer.Posterior(nil)
 	for _, guess := range p.guessScales(from) {
-		found, height, failure := p.maximise(ctx, guess, records, infer.Search{Local: !seeks, Steps: steps})
-		if failure != nil {
+		if found, peak, failure := p.maximise(ctx, guess, records, infer.Search{Local: !seeks, Steps: steps}); failure != nil {
 			err = failure
-		} else if height > highest {
-			best, highest = found, height
+		} else {
+			best, peaks = append(best, found), append(peaks, peak)
 		}
 	}
-	if math.IsInf(highest, -1) {
-		return from, err
+	if len(best) == 0 {
+		return nil, err
+	}
+	if len(best) == 2 {
+		lead := peaks[0].LogLikelihood() - peaks[1].LogLikelihood()
+		if lead < 0 {
+			slices.Reverse(best)
+		}
+		if math.Abs(lead) > natsPerReading*float64(peaks[0].Readings()) {
+			best = best[:1]
+		}
 	}
 	return best, ctx.Err()
 }
@@ -34,7 +45,7 @@ func (p *Problem) Climb(ctx context.Context, from Tuning, records []Record, step
 	return found, err
 }
 
-func (p *Problem) maximise(ctx context.Context, from Tuning, records []Record, search infer.Search) (_ Tuning, logLikelihood float64, _ error) {
+func (p *Problem) maximise(ctx context.Context, from Tuning, records []Record, search infer.Search) (Tuning, *infer.Posterior, error) {
 	knobs, resolved := p.knobs(from), !p.aliased(nil)
 	evaluator := func(records []Record, rank int) infer.Evaluator {
 		return func(ctx context.Context, values []float64) ([]float64, []float64, error) {
@@ -53,9 +64,9 @@ func (p *Problem) maximise(ctx context.Context, from Tuning, records []Record, s
 	}
 	posterior, err := infer.Maximise(ctx, search)
 	if err != nil {
-		return from, 0, err
+		return from, nil, err
 	}
-	return turned(from, knobs, posterior.Peak()), posterior.LogLikelihood(), nil
+	return turned(from, knobs, posterior.Peak()), posterior, nil
 }
 
 var errAliased = errors.New("it swings faster than the frames can show")
