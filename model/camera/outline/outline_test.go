@@ -9,7 +9,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness"
-	. "github.com/fieldtwin/fieldtwin/model/camera/internal/studio" //nolint:staticcheck // The effects read as words.
+	. "github.com/fieldtwin/fieldtwin/model/camera/internal/studio"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/pdes"
 )

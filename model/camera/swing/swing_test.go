@@ -7,7 +7,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/model/camera"
-	. "github.com/fieldtwin/fieldtwin/model/camera/internal/studio" //nolint:staticcheck // The effects read as words.
+	. "github.com/fieldtwin/fieldtwin/model/camera/internal/studio"
 )
 
 const width, height, frames = 72, 44, 90

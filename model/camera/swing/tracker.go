@@ -175,7 +175,7 @@ func (t *tracker) fit(frame still.Image, start complex128) sighting {
 		// Nothing else holds a ruler that crosses the whole window from sliding along itself.
 		_, heading := t.path.place(t.path.locate(s.place))
 		_, aside := t.path.locate(s.place)
-		normal.Add([]float64{-imag(heading), real(heading)}, -aside, 1/math.Pow(t.path.width, 2))
+		normal.Add([]float64{-imag(heading), real(heading)}, -aside, 1/(t.path.width*t.path.width))
 		normal.Add([]float64{real(heading), imag(heading)}, 0, 1/math.Pow(float64(laid.Width+laid.Height), 2))
 		step := normal.Solve()
 		s.place += complex(step[0], step[1]) / complex(max(1, math.Hypot(step[0], step[1])/float64(max(t.reachX, t.reachY, 1))), 0)
