@@ -116,7 +116,8 @@ func (t *training) chooseCamera(ctx context.Context) (err error) {
 			asked = *t.spec.Camera
 		}
 		t.offer, err = camera.Choose(ctx, kinds, asked, t.Footage, t.Domain)
-		if err == nil && t.offer.Model == nil && t.spec.mayTrain() && t.offer.Score.Unexplained > mostUnexplained {
+		// With no mesh, what is missed is some other thing that moves, which would mislead a network more.
+		if err == nil && t.offer.Model == nil && t.Domain.Mesh != nil && t.spec.mayTrain() && t.offer.Score.Unexplained > mostUnexplained {
 			err = camera.Declined(fmt.Sprintf("the best misses %.0f%% of what changes", min(100*t.offer.Score.Unexplained, 100)))
 		}
 		reason, declined := errors.AsType[camera.Declined](err)
