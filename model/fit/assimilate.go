@@ -52,6 +52,7 @@ func Assimilate(ctx context.Context, domain *statfem.Domain, model sensor.Model,
 		progress = model.Progress
 	}
 	const fitShare = 0.6
+	model.Refine = true
 	model.Progress = func(stage string, done float64) { progress(stage, fitShare*done) }
 	result, err := run(ctx, domain, model, func() { progress("checking", fitShare) })
 	if err != nil {

@@ -61,6 +61,9 @@ func run(ctx context.Context, domain *statfem.Domain, model observe.Model, check
 		if err != nil {
 			return nil, err
 		}
+		if refined, chose := fitted.(interface{ Domain() *statfem.Domain }); chose {
+			domain = refined.Domain()
+		}
 		x := examiner{domain, fitted, fitted.Posterior(), domain.Physics.Learn}
 		mesh := x.checkMesh(ctx)
 		if !free || !x.wantsFiner(mesh) {

@@ -145,6 +145,9 @@ func (f *fitter) search(ctx context.Context, guess hypothesis) (hypothesis, erro
 			return h, err
 		}
 	}
+	if h, err = f.refine(ctx, h); err != nil {
+		return h, err
+	}
 	if f.Curved {
 		if h, err = f.climb(ctx, f.curveSites(h), f.working, h.lively(every), settleSteps); err != nil {
 			return h, err

@@ -14,6 +14,9 @@ import (
 // does as well with broad guesses, unless a speed is sought: a broad first state can hide a wave that arrives too slowly.
 const startRows = 1000
 
+// fewestCovered is the modes of a line that are uncertain after a known start. They hold a forcing that varies over a thirtieth of it, which a few sensors cannot tell from a rougher one.
+const fewestCovered = 24
+
 const processKnob, lengthKnob = "process noise", "length of the forcing"
 
 // guess takes every number from the readings, and makes a knob of each that the user has not fixed.
@@ -25,6 +28,9 @@ func (f *fitter) guess(h hypothesis) hypothesis {
 			p.Scale, p.Start = math.Abs(p.Start), guess
 		}
 		h.add(knob{p, learnedKnob, "", func(rig *Rig, v float64) { rig.Setting.Params[p.Name] = v }})
+	}
+	if f.domain.Dim() == 1 && f.domain.Experiment.Initial != nil {
+		h.rig.Setting.Covered = max(fewestCovered, 2*len(f.Sensors))
 	}
 	f.guessForcing(&h)
 	for _, name := range f.domain.Drivers {

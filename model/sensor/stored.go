@@ -25,6 +25,7 @@ type storedSetting struct {
 	Drivers  map[string]storedDriver `json:"drivers,omitempty"`
 	Edges    map[string]storedDriver `json:"edges,omitempty"`
 	Sampling float64                 `json:"sampling,omitempty"`
+	Covered  int                     `json:"covered,omitempty"`
 	MaxRank  int                     `json:"max_rank,omitempty"`
 	Fields   map[string]storedField  `json:"fields,omitempty"`
 	// Offsets, with a sensor's Offset, is how format 1 holds its errors.
@@ -120,7 +121,7 @@ func storeRig(r Rig) storedRig {
 	s := r.Setting
 	return storedRig{
 		Setting: storedSetting{
-			Params: s.Params, Process: s.Process, Length: s.Length, Sampling: s.Sampling, MaxRank: s.MaxRank, Start: storedStart(s.Start),
+			Params: s.Params, Process: s.Process, Length: s.Length, Sampling: s.Sampling, Covered: s.Covered, MaxRank: s.MaxRank, Start: storedStart(s.Start),
 			Fields:  convertValues(s.Fields, func(f statfem.FieldSetting) storedField { return storedField(f) }),
 			Drivers: convertValues(s.Drivers, driver), Edges: convertValues(s.Edges, driver),
 		},
@@ -143,7 +144,7 @@ func (r storedRig) rig() Rig {
 	s := r.Setting
 	rig := Rig{
 		Setting: statfem.Setting{
-			Params: s.Params, Process: s.Process, Length: s.Length, Sampling: s.Sampling, MaxRank: s.MaxRank, Start: statfem.Start(s.Start),
+			Params: s.Params, Process: s.Process, Length: s.Length, Sampling: s.Sampling, Covered: s.Covered, MaxRank: s.MaxRank, Start: statfem.Start(s.Start),
 			Fields:  convertValues(s.Fields, func(f storedField) statfem.FieldSetting { return statfem.FieldSetting(f) }),
 			Drivers: convertValues(s.Drivers, driver), Edges: convertValues(s.Edges, driver),
 		},

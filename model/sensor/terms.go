@@ -150,7 +150,8 @@ func (f *fitter) curves(h hypothesis, k *kind, surprise float64) (starts []hypot
 	// A curve changes the field's units, so it must narrow the misses by a good part: 3%.
 	const clearGain, clearOfNoise = 0.03, 20
 	site := f.Sensors[k.sensors[0]].Site
-	if !f.domain.Linear() || k.high-k.low < clearOfNoise*surprise || site {
+	// A known start, or a formula for what is read, states the units, and a curve would pass off a wrong equation as the instrument's fault.
+	if !f.domain.Linear() || k.high-k.low < clearOfNoise*surprise || site || f.domain.Experiment.Initial != nil || len(f.domain.Experiment.Reads) > 0 {
 		return nil
 	}
 	name := f.termName("curved response", k)

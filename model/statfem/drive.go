@@ -65,7 +65,7 @@ func (s *System) newDrive() *drive {
 	}
 }
 
-// addDrive adds to the coordinates what the amplitudes do between two times. It overwrites nodes, if there are any, with
+// addDrive adds to the coordinates what the amplitudes do between two times; a carrier moves them on as well. It overwrites nodes, if there are any, with
 // what the modes cannot hold of the boundaries' values at the end.
 func (s *System) addDrive(ctx context.Context, w *drive, coordinates, nodes []float64, from, to float64) (err error) {
 	if w.cuts, err = w.course.Cuts(w.cuts[:0], from, to); err != nil {
@@ -73,7 +73,7 @@ func (s *System) addDrive(ctx context.Context, w *drive, coordinates, nodes []fl
 	}
 	clear(w.answer)
 	clear(w.size)
-	halvings, length := mostHalvings, 0.0
+	halvings := mostHalvings
 	if s.Domain.Problem.Timing == pdes.Moving {
 		halvings = mostMovingHalvings
 	}
@@ -89,17 +89,21 @@ func (s *System) addDrive(ctx context.Context, w *drive, coordinates, nodes []fl
 			}
 			return cross(middle, to, halvings-1)
 		}
-		length = to - from
+		length := to - from
+		for k := 1; k < powers; k++ {
+			w.factors.Slice(k, powers, 0, w.factors.Cols).Scale(1 / length)
+		}
+		if s.carrier != nil {
+			return s.carrier.carry(ctx, coordinates, w.factors, roundGap(length), w.moved)
+		}
 		flow, err := s.propagator.over(ctx, roundGap(length))
 		if err != nil {
 			return err
 		}
-		for k := 1; k < powers; k++ {
-			w.factors.Slice(k, powers, 0, w.factors.Cols).Scale(1 / length)
-		}
 		flow.move.MulVec(w.moved, w.answer, false)
 		dense.MulVec(w.answer, flow.drive, w.factors.Data)
 		kernel.Axpy(1, w.moved, w.answer)
+		advance(w.factors, length)
 		return nil
 	}
 	for _, cut := range w.cuts {
@@ -114,10 +118,7 @@ func (s *System) addDrive(ctx context.Context, w *drive, coordinates, nodes []fl
 	}
 	dense.MulVec(nodes, s.fringe, w.last)
 	if n := s.Domain.Problem.Size; s.Domain.order == 2 {
-		var terms [powers]float64
-		taylorTerms(terms[1:], length)
-		dense.MulVecT(dense.Set, w.first, w.factors, terms[:])
-		dense.MulVec(nodes[n:], s.fringe.Slice(0, n, 0, s.fringe.Cols), w.first)
+		dense.MulVec(nodes[n:], s.fringe.Slice(0, n, 0, s.fringe.Cols), w.factors.Row(1))
 	}
 	kernel.Axpy(1, s.fixed, nodes)
 	return nil

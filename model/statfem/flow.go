@@ -12,6 +12,7 @@ import (
 
 // affine is a linear stochastic law. As a generator, ds = (move·s + shift + drive·a) dt + N(0, noise dt), for amplitudes a.
 // Over a gap, s ← move·s + shift + drive·c + N(0, noise), where c is a at the gap's start, and then each of its derivatives there.
+// The noise is empty where only the mean is wanted.
 type affine struct {
 	move, noise, drive dense.Matrix
 	shift              []float64
@@ -27,9 +28,12 @@ func (a affine) power(k int) dense.Matrix {
 // then returns the flow of a followed by next.
 func (a affine) then(next affine) affine {
 	n := a.move.Rows
-	both := affine{move: dense.Product(next.move, a.move), noise: dense.New(n, n), shift: make([]float64, n), gap: a.gap + next.gap}
-	dense.OneBlock(next.move).Sandwich(both.noise, a.noise, dense.New(n, n), false)
-	both.noise.AddScaled(1, next.noise)
+	both := affine{move: dense.Product(next.move, a.move), shift: make([]float64, n), gap: a.gap + next.gap}
+	if a.noise.Rows > 0 {
+		both.noise = dense.New(n, n)
+		dense.OneBlock(next.move).Sandwich(both.noise, a.noise, dense.New(n, n), false)
+		both.noise.AddScaled(1, next.noise)
+	}
 	dense.MulVec(both.shift, next.move, a.shift)
 	kernel.Axpy(1, next.shift, both.shift)
 	dense.FlushTiny(both.move.Data)
@@ -96,10 +100,12 @@ func (a affine) exact(ctx context.Context, gap, speed float64) affine {
 		dense.Mul(dense.Set, next, step, term.move)
 		term.move, next = next, term.move
 		term.move.Scale(weight)
-		dense.Mul(dense.Set, next, step, term.noise)
-		term.noise.TransposeFrom(next)
-		term.noise.AddScaled(1, next)
-		term.noise.Scale(weight)
+		if a.noise.Rows > 0 {
+			dense.Mul(dense.Set, next, step, term.noise)
+			term.noise.TransposeFrom(next)
+			term.noise.AddScaled(1, next)
+			term.noise.Scale(weight)
+		}
 		dense.MulVec(next.Data, step, term.shift)
 		for i := range n {
 			term.shift[i] = weight * next.Data[i]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
@@ -31,8 +32,8 @@ type propagator struct {
 	usual      float64 // a gap
 
 	// Gaps of one digit are kept apart, so that the many others do not crowd them out.
-	digits, joined cache[*flow]
-	spans          cache[[]*flow]
+	asked, digits, joined cache[*flow]
+	spans                 cache[[]*flow]
 }
 
 // flow is the step over one gap.
@@ -79,8 +80,9 @@ func newPropagator(generator affine, sizes []int, rank int, d *Domain) *propagat
 		p.generators, p.speeds = append(p.generators, block), append(p.speeds, fastestRate(block.move))
 		first, entries = first+size, entries+size*(2*size+powers*block.drive.Cols)
 	}
-	room := flowCacheBytes / 3 / (8 * entries)
+	room := flowCacheBytes / 4 / (8 * entries)
 	p.digits.most, p.joined.most, p.spans.most = min(mostFlows, max(16, room)), min(mostFlows, max(4, room)), max(1, room/spanNodes)
+	p.asked.most = p.joined.most
 	return p
 }
 
@@ -90,17 +92,14 @@ func roundGap(gap float64) float64 {
 
 // over returns the flow across a rounded gap. It depends on the gap alone, not on what was cached.
 func (p *propagator) over(ctx context.Context, gap float64) (*flow, error) {
-	flows := &p.digits
-	if _, digit := splitGap(gap); digit != 0 {
-		flows = &p.joined
-	}
-	return flows.get(gap, func() (*flow, error) {
-		f, err := p.integrate(ctx, gap)
+	return p.asked.get(gap, func() (*flow, error) {
+		found, err := p.integrate(ctx, gap)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
+		f := *found
 		f.transition = kalman.Transition{F: f.move.Leading(p.rank), Q: f.noise.Leading(p.rank)}
-		return f, nil
+		return &f, nil
 	})
 }
 
@@ -137,28 +136,51 @@ func (p *propagator) integrate(ctx context.Context, gap float64) (*flow, error) 
 		}
 		return p.gather(gap, func(i int) affine { return steps[i].times(ctx, p.substeps) }), nil
 	}
-	head, digit := splitGap(gap)
-	if digit == 0 || gap == p.usual || len(p.sizes) == sum(p.sizes) {
-		return p.gather(gap, func(i int) affine { return p.generators[i].exact(ctx, gap, p.speeds[i]) }), nil
+	if gap == p.usual || len(p.sizes) == sum(p.sizes) {
+		return p.exact(ctx, gap), nil
 	}
 	if f, err := p.interpolate(ctx, gap); f != nil || err != nil {
 		return f, err
 	}
-	// A logger's jitter makes every gap different, but their digits recur, and joining two flows is far cheaper than finding one.
-	first, err := p.over(ctx, head)
-	if err != nil {
-		return nil, err
-	}
-	second, err := p.over(ctx, digit)
-	if err != nil {
-		return nil, err
-	}
-	before, after := first.blocks(), second.blocks()
-	return p.gather(gap, func(i int) affine { return before[i].then(after[i]) }), nil
+	return p.joinedOver(ctx, gap)
 }
 
-// splitGap takes the last digit that is not zero off a gap written in base 32. A gap of one digit is left whole.
-func splitGap(gap float64) (head, digit float64) {
+func (p *propagator) exact(ctx context.Context, gap float64) *flow {
+	return p.gather(gap, func(i int) affine { return p.generators[i].exact(ctx, gap, p.speeds[i]) })
+}
+
+// joinedOver makes a flow of two shorter ones. A logger's jitter makes every gap different, but their digits recur, and joining two flows is far cheaper than finding one.
+func (p *propagator) joinedOver(ctx context.Context, gap float64) (*flow, error) {
+	flows := &p.joined
+	head, rest := splitGap(gap, digitBits)
+	if rest == 0 {
+		flows = &p.digits
+		head, rest = splitGap(gap, 1)
+	}
+	return flows.get(gap, func() (*flow, error) {
+		if rest == 0 && 4*slices.Max(p.speeds)*gap <= 1 {
+			return p.exact(ctx, gap), ctx.Err()
+		} else if rest == 0 {
+			head, rest = gap/2, gap/2
+		}
+		first, err := p.joinedOver(ctx, head)
+		if err != nil {
+			return nil, err
+		}
+		second := first
+		if rest != head {
+			second, err = p.joinedOver(ctx, rest)
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		before, after := first.blocks(), second.blocks()
+		return p.gather(gap, func(i int) affine { return before[i].then(after[i]) }), nil
+	})
+}
+
+// splitGap takes the last digit that is not zero off a gap written in digits of so many bits. A gap of one digit is left whole.
+func splitGap(gap float64, digitBits int) (head, digit float64) {
 	raw := math.Float64bits(gap)
 	exponent, last := int(raw>>52), bits.TrailingZeros64(raw|1<<52)
 	drop := last + digitBits - (exponent+last)%digitBits

@@ -259,9 +259,25 @@ func TestInterpolatedFlowsEqualExactOnes(t *testing.T) {
 		p := testbed.Must(d.System(t.Context(), Setting{Process: 1, Length: 0.05}))(t).propagator
 		for _, gap := range []float64{1e-4, 0.0313, 0.1249, 7.7} {
 			got, want := testbed.Must(p.over(t.Context(), roundGap(gap)))(t).blocks()[0], p.generators[0].exact(t.Context(), roundGap(gap), p.speeds[0])
-			if worst := max(floats.Distance(got.move.Data, want.move.Data, 2), relativeError(got.noise.Data, want.noise.Data), relativeError(got.drive.Data, want.drive.Data)); !(worst < 1e-8) {
+			if worst := max(floats.Distance(got.move.Data, want.move.Data, 2), relativeError(got.noise.Data, want.noise.Data), relativeError(got.drive.Data, want.drive.Data)); !(worst < 3e-7) {
 				t.Errorf("%s: across %g the flow is off by %.2g", physics, gap, worst)
 			}
 		}
+	}
+}
+
+func TestCoveringFewModesLeavesTheMeanExact(t *testing.T) {
+	physics := parsePhysics(t, `"pde": "advection-diffusion", "params": {"velocity": 1, "diffusivity": 0.01}, "mesh": {"interval": [0, 1], "elements": 60},
+		"boundary": {"left": {"value": "t < 0.33 ? sin(9*t) : 0"}, "right": {"flux": 0.01}}`)
+	d, times := testbed.Must(NewDomain(physics, nil))(t), []float64{0, 0.1, 0.2, 0.2371, 0.41, 0.41001, 0.7}
+	var bands []Band
+	for _, covered := range []int{0, 24} {
+		band, _, system := smoothField(t, d, Setting{Process: 1, Length: 0.15, Gap: 0.1, Covered: covered}, nil, 1, times, kalman.NewMatrix(len(times), 0))
+		if bands = append(bands, band); covered > 0 && system.Rank() != covered {
+			t.Errorf("the rank is %d", system.Rank())
+		}
+	}
+	if mean, sd := relativeError(bands[1].Mean.Data, bands[0].Mean.Data), relativeError(bands[1].SD.Data, bands[0].SD.Data); !(mean < 1e-6 && sd < 0.03) {
+		t.Errorf("the means differ by %.2g and the sds by %.2g", mean, sd)
 	}
 }

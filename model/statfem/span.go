@@ -10,13 +10,11 @@ import (
 
 // Where a step is a full matrix, even joining two flows costs as much as filtering a row. But a flow that only decays
 // is a smooth function of its gap, however stiff it is: the sixth derivative of exp(−λ·gap) never passes 116/gap⁶.
-// So the flows at six even gaps around a gap give its own by interpolation, to 1e-11.
+// So the flows at six even gaps around a gap give its own by interpolation, to 4e-8 where they are a sixteenth of it apart.
 const (
 	spanNodes = 6
-	// spanBits makes the nodes from 1/128 to 1/64 of the gap apart.
-	spanBits = 7
-	// spanRoughness bounds the nodes' fifth difference, which is under 2e-8 for a decay, and large for what swings between them.
-	spanRoughness = 1e-6
+	// spanRoughness bounds the nodes' fifth difference, which is then under 3e-5 for a decay, and large for what swings between them.
+	spanRoughness = 5e-5
 	// smallestSpanned is the size of block from which so many frequencies mix that not all can hide between the nodes.
 	smallestSpanned = 16
 )
@@ -24,22 +22,31 @@ const (
 // interpolate returns the flow across a gap, or nil where that is not worth it or would not be accurate.
 func (p *propagator) interpolate(ctx context.Context, gap float64) (*flow, error) {
 	_, exponent := math.Frexp(gap)
-	spacing := math.Ldexp(1, exponent-spanBits)
-	if slices.Max(p.sizes) < smallestSpanned || p.order == 2 && spacing*slices.Max(p.speeds) > 0.1 {
-		return nil, nil
+	for _, bits := range [...]int{5, 7} {
+		spacing := math.Ldexp(1, exponent-bits)
+		below := math.Floor(gap / spacing)
+		if slices.Max(p.sizes) < smallestSpanned || below*spacing == gap || p.order == 2 && spacing*slices.Max(p.speeds) > 0.1 {
+			continue
+		}
+		first := below - spanNodes/2 + 1
+		nodes, err := p.spans.get((below+0.5)*spacing, func() ([]*flow, error) { return p.span(ctx, first, spacing) })
+		if err != nil {
+			return nil, err
+		} else if nodes != nil {
+			return p.blend(nodes, gap, gap/spacing-first), nil
+		}
 	}
-	below := math.Floor(gap / spacing)
-	first := int(below) - spanNodes/2 + 1
-	nodes, err := p.spans.get(below*spacing, func() ([]*flow, error) { return p.span(ctx, first, spacing) })
-	if nodes == nil || err != nil {
-		return nil, err
-	}
+	return nil, nil
+}
+
+// blend returns the flow at a place among the nodes, which stand at 0, 1, 2 and so on.
+func (p *propagator) blend(nodes []*flow, gap, place float64) *flow {
 	f := p.newFlow(gap)
 	for i, node := range nodes {
 		weight := 1.0
 		for j := range nodes {
 			if j != i {
-				weight *= (gap/spacing - float64(first+j)) / float64(i-j)
+				weight *= (place - float64(j)) / float64(i-j)
 			}
 		}
 		kernel.Axpy(weight, node.move.Data, f.move.Data)
@@ -47,29 +54,26 @@ func (p *propagator) interpolate(ctx context.Context, gap float64) (*flow, error
 		kernel.Axpy(weight, node.drive.Data, f.drive.Data)
 		kernel.Axpy(weight, node.shift, f.shift)
 	}
-	return f, nil
+	return f
 }
 
 // span returns the flows across first, first+1… spacings, or nil if they are not smooth.
-func (p *propagator) span(ctx context.Context, first int, spacing float64) (nodes []*flow, err error) {
-	unit, err := p.over(ctx, spacing)
-	if err != nil {
-		return nil, err
-	}
-	units, difference := unit.blocks(), make([]float64, sum(p.sizes))
-	nodes = append(nodes, p.gather(float64(first)*spacing, func(i int) affine { return units[i].times(ctx, first) }))
+func (p *propagator) span(ctx context.Context, first, spacing float64) (nodes []*flow, err error) {
+	difference := make([]float64, sum(p.sizes))
 	for k, weight := range [spanNodes]float64{1, -5, 10, -10, 5, -1} {
-		if last := nodes[len(nodes)-1].blocks(); k > 0 && ctx.Err() == nil {
-			nodes = append(nodes, p.gather(float64(first+k)*spacing, func(i int) affine { return last[i].then(units[i]) }))
+		node, err := p.joinedOver(ctx, (first+float64(k))*spacing)
+		if err != nil {
+			return nil, err
 		}
-		for row, block := range nodes[len(nodes)-1].move.All {
+		for row, block := range node.move.All {
 			for i := range block.Rows { // the diagonal has no units
 				difference[row+i] += weight * block.At(i, i)
 			}
 		}
+		nodes = append(nodes, node)
 	}
 	if !(column(difference).Norm() < spanRoughness) {
-		nodes = nil
+		return nil, nil
 	}
-	return nodes, ctx.Err()
+	return nodes, nil
 }

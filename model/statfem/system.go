@@ -34,6 +34,9 @@ type Setting struct {
 	Sampling float64 `json:"sampling,omitempty"`
 	// Gap, if positive, is the usual time between rows. A step that is a full matrix is found several times sooner for that gap than for others.
 	Gap float64 `json:"gap,omitempty"`
+	// Covered, if positive, is the most modes that the covariance covers where the exact step is a full matrix. The mean keeps them all.
+	// It suits a known first state, where only the forcing is uncertain and a fine mesh is for the mean's sake.
+	Covered int `json:"covered,omitempty"`
 	// MaxRank, if positive, lowers RankLimit. A linear system that is coupled, or on a large mesh, then
 	// drops its rougher modes altogether, even from the mean. It suits a coarse search.
 	MaxRank int `json:"max_rank,omitempty"`
@@ -69,6 +72,7 @@ type System struct {
 	rank        int
 	frequencies []float64    // of each mode, for a second-order equation
 	propagator  *propagator  // for a linear equation
+	carrier     *carrier     // for its mean, where the propagator has only the covered modes
 	noise       dense.Matrix // the generator's, for a nonlinear one
 	rates       dense.Matrix // the generator's move, which a Sensitivity needs
 	steppers    sync.Pool
@@ -117,6 +121,11 @@ func (d *Domain) System(ctx context.Context, setting Setting) (*System, error) {
 	if d.Physics.Shapes != nil {
 		s.rates = generator.block(0, s.rank).move
 	}
+	if covered := s.firstMode() + d.order*setting.Covered; s.coversFew() && slices.Max(sizes) > covered && !certain {
+		s.carrier, s.rank = newCarrier(generator, roundGap(setting.Gap)), min(s.rank, covered)
+		generator, sizes = generator.block(0, s.rank), leadingSizes(sizes, s.rank)
+		generator.drive = dense.Matrix{Rows: s.rank}
+	}
 	if d.Linear() {
 		s.propagator = newPropagator(generator, sizes, s.rank, d)
 		s.propagator.usual = roundGap(setting.Gap)
@@ -151,15 +160,24 @@ func (s *System) chooseSize(sizes []int) []int {
 		}
 		s.rank = min(s.rank, end)
 	}
-	coarse := s.Setting.MaxRank > 0 && slices.Max(sizes) > 2*d.order
+	coarse := s.Setting.MaxRank > 0 && slices.Max(sizes) > 2*d.order && !s.coversFew()
 	if s.onNodes || coarse && !d.heldMoves() {
 		s.coordinates = s.rank
 	}
+	return leadingSizes(sizes, s.coordinates)
+}
+
+// leadingSizes cuts blocks off at a number of coordinates.
+func leadingSizes(sizes []int, coordinates int) []int {
 	for end, i := 0, 0; ; i++ {
-		if end += sizes[i]; end >= s.coordinates {
-			return append(sizes[:i], sizes[i]-end+s.coordinates)
+		if end += sizes[i]; end >= coordinates {
+			return append(sizes[:i], sizes[i]-end+coordinates)
 		}
 	}
+}
+
+func (s *System) coversFew() bool {
+	return s.Setting.Covered > 0 && s.Domain.Physics.Scheme == Exact && s.Domain.Physics.Shapes == nil
 }
 
 func (s *System) mostUncertainModes() int {
@@ -245,11 +263,15 @@ func (s *System) Step(ctx context.Context, mean []float64, from, to float64) (ka
 	if err != nil {
 		return kalman.Transition{}, err
 	}
-	copy(work.scratch, coordinates)
-	flow.move.MulVec(coordinates, work.scratch, false)
-	kernel.Axpy(1, flow.shift, coordinates)
+	if s.carrier == nil {
+		copy(work.scratch, coordinates)
+		flow.move.MulVec(coordinates, work.scratch, false)
+		kernel.Axpy(1, flow.shift, coordinates)
+	}
 	if work.drive != nil {
 		err = s.addDrive(ctx, work.drive, coordinates, nodes, from, to)
+	} else if s.carrier != nil {
+		err = s.carrier.carry(ctx, coordinates, dense.Matrix{}, roundGap(to-from), work.scratch)
 	}
 	dense.FlushTiny(coordinates)
 	return flow.transition, err
