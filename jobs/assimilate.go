@@ -123,6 +123,10 @@ func (s *AssimilateSpec) place(d *statfem.Domain, columns []dataset.Sensor) ([]s
 		}
 		sensors[i].Gain = s.Gains[name]
 	}
+	// The field of a uniform material is smooth, so reading it between vertices by a cubic spares a finer mesh.
+	for i := 0; d.MeshIsFree() && d.Problem.Uniform() && len(d.Physics.Maps) == 0 && i < len(sensors); i++ {
+		sensors[i].Cubic = true
+	}
 	return sensors, s.giveReads(sensors)
 }
 

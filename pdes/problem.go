@@ -175,3 +175,6 @@ func (p *Problem) Pattern() *sparse.Matrix {
 	}
 	return b.Build()
 }
+
+// Uniform reports whether the parameters are the same at every place.
+func (p *Problem) Uniform() bool { return !p.coefficients.varies }

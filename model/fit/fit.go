@@ -10,6 +10,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/observe"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -61,8 +62,8 @@ func run(ctx context.Context, domain *statfem.Domain, model observe.Model, check
 		if err != nil {
 			return nil, err
 		}
-		if refined, chose := fitted.(interface{ Domain() *statfem.Domain }); chose {
-			domain = refined.Domain()
+		if refined, chose := fitted.(*sensor.Fit); chose {
+			domain = refined.ChosenDomain()
 		}
 		x := examiner{domain, fitted, fitted.Posterior(), domain.Physics.Learn}
 		mesh := x.checkMesh(ctx)

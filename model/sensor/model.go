@@ -40,7 +40,7 @@ type Model struct {
 	Guess infer.Values
 	// Local climbs from the guesses, without looking for other peaks.
 	Local bool
-	// Refine lets the fit choose a mesh that is free. The Fit's Domain then has it.
+	// Refine lets the fit choose a mesh that is free. The Fit's ChosenDomain then has it.
 	Refine bool
 	// Trusting believes every reading, as fits that are to be compared by their evidence must.
 	Trusting bool

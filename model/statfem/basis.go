@@ -30,6 +30,7 @@ type bases struct {
 	sync.Mutex
 	modal    *basis // with only its modes filled in
 	byCycles map[string]*basis
+	motions  motions
 }
 
 // loadBasis finds the modes the first time they are needed: all of them on a small mesh, the leading ones on a large.

@@ -17,7 +17,6 @@ type carrier struct {
 }
 
 func newCarrier(generator affine, usual float64) *carrier {
-	generator.noise = dense.Matrix{}
 	c := &carrier{generator: generator, speed: fastestRate(generator.move), usual: usual}
 	c.flows.most = mostFlows
 	return c

@@ -94,7 +94,7 @@ func (s *System) addDrive(ctx context.Context, w *drive, coordinates, nodes []fl
 			w.factors.Slice(k, powers, 0, w.factors.Cols).Scale(1 / length)
 		}
 		if s.carrier != nil {
-			return s.carrier.carry(ctx, coordinates, w.factors, roundGap(length), w.moved)
+			return s.carrier.carry(ctx, coordinates[len(s.Setting.Offsets):], w.factors, roundGap(length), w.moved)
 		}
 		flow, err := s.propagator.over(ctx, roundGap(length))
 		if err != nil {

@@ -30,10 +30,14 @@ func (s *System) spectrum(length float64) []float64 {
 
 // reach is the number of leading modes to which a spectrum gives any variance.
 func (s *System) reach(spectrum []float64) int {
-	if end := slices.Index(spectrum, 0); end >= 0 {
-		return min(end, s.modes)
+	most := s.modes
+	if s.coversFew() {
+		most = min(most, s.Setting.Covered)
 	}
-	return s.modes
+	if end := slices.Index(spectrum, 0); end >= 0 {
+		return min(end, most)
+	}
+	return most
 }
 
 // modalCov is the covariance of the forcing of the first count modes under a spectrum.
@@ -57,35 +61,17 @@ func (s *System) generator(ctx context.Context) (affine, error) {
 	if err := mass.factor(ctx, 0, s.nodal.A); err != nil {
 		return affine{}, err
 	}
-	size, expand := s.coordinates, s.expand().Packed()
-	scratch := make([]float64, len(expand.Data))
-	// reduced overwrites the rows of dst that are not offsets with reduce·E⁻¹·forces.
+	size := s.coordinates
 	reduced := func(dst, forces dense.Matrix) {
-		mass.solve(forces, scratch)
-		dense.Mul(dense.Set, dst.Slice(offsets, size, 0, dst.Cols), s.reduce(), forces)
+		mass.solve(forces, make([]float64, len(forces.Data)))
+		dense.Mul(dense.Set, dst, s.reduce(), forces)
 	}
-	g := affine{move: dense.New(size, size), noise: dense.New(size, size), shift: make([]float64, size)}
-	forces := dense.New(expand.Rows, expand.Cols)
-	s.nodal.linearForce(forces, expand, s.nodal.A, scratch)
-	reduced(g.move.Slice(0, size, offsets, size), forces)
+	s.motion = s.loadMotion(reduced)
+	g := affine{move: dense.New(size, size), noise: dense.New(size, size), drive: dense.New(size, s.fringe.Cols), shift: append(make([]float64, offsets), s.motion.shift...)}
+	g.move.Slice(offsets, size, offsets, size).CopyFrom(s.motion.move)
+	g.drive.Slice(offsets, size, 0, g.drive.Cols).CopyFrom(s.motion.drive)
 	for k := s.firstMode(); d.order == 2 && k < size; k += 2 {
 		s.frequencies = append(s.frequencies, math.Sqrt(math.Abs(g.move.At(k+1, k))))
-	}
-	if !s.onNodes {
-		forces.Resize(expand.Rows, 1)
-		s.nodal.affineForce(forces.Data, s.fixed, scratch)
-		reduced(column(g.shift), forces)
-	}
-	if g.drive = dense.New(size, s.fringe.Cols); s.fringe.Cols > 0 {
-		scratch = make([]float64, max(len(scratch), len(s.fringe.Data)))
-		forces.Resize(expand.Rows, s.fringe.Cols)
-		s.nodal.linearForce(forces, s.fringe, s.nodal.A, scratch)
-		_, top, _ := d.split(forces)
-		top.AddScaled(1, dense.From(top.Rows, top.Cols, s.course.Loads.Dense()))
-		for _, held := range d.held {
-			clear(top.Row(held.index))
-		}
-		reduced(g.drive, forces)
 	}
 
 	drivers, forced := d.swings(), 0
@@ -96,8 +82,7 @@ func (s *System) generator(ctx context.Context) (affine, error) {
 	if drivers+forced == 0 {
 		return g, nil
 	}
-	forces.Resize(expand.Rows, drivers+forced)
-	forces.Fill(0)
+	forces := dense.New(d.nodalSize(), drivers+forced)
 	_, top, rates := d.split(forces)
 	sources := dense.New(drivers+forced, drivers+forced)
 	for j, w := range s.nodal.swings {
@@ -112,7 +97,7 @@ func (s *System) generator(ctx context.Context) (affine, error) {
 		clear(top.Row(held.index))
 	}
 	loading := dense.New(size, forces.Cols)
-	reduced(loading, forces)
+	reduced(loading.Slice(offsets, size, 0, loading.Cols), forces)
 	dense.Mul(dense.Set, g.noise, dense.Product(loading, sources), loading.Transposed())
 	g.noise.Symmetrize()
 	return g, nil

@@ -164,7 +164,7 @@ func (d *Domain) stencils(readings []reading, variables pdes.Variables) (ofState
 		switch {
 		case d.Mesh == nil:
 			owner.into.Add(i, owner.first, 1)
-		case r.cubic && nodes != nil && nodes[0] <= r.at[0] && r.at[0] <= nodes[len(nodes)-1]:
+		case r.cubic && derivative == 0 && nodes != nil && nodes[0] <= r.at[0] && r.at[0] <= nodes[len(nodes)-1]:
 			first, shares := CubicTaps(nodes, r.at[0])
 			for k := range shares {
 				owner.share = shares[k]

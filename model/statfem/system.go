@@ -34,7 +34,7 @@ type Setting struct {
 	Sampling float64 `json:"sampling,omitempty"`
 	// Gap, if positive, is the usual time between rows. A step that is a full matrix is found several times sooner for that gap than for others.
 	Gap float64 `json:"gap,omitempty"`
-	// Covered, if positive, is the most modes that the covariance covers where the exact step is a full matrix. The mean keeps them all.
+	// Covered, if positive, is the most modes that the covariance covers under the exact scheme. The mean keeps them all.
 	// It suits a known first state, where only the forcing is uncertain and a fine mesh is for the mean's sake.
 	Covered int `json:"covered,omitempty"`
 	// MaxRank, if positive, lowers RankLimit. A linear system that is coupled, or on a large mesh, then
@@ -70,8 +70,9 @@ type System struct {
 	modes       int          // how many the generator covers
 	coordinates int          // offsets included
 	rank        int
-	frequencies []float64    // of each mode, for a second-order equation
-	propagator  *propagator  // for a linear equation
+	frequencies []float64   // of each mode, for a second-order equation
+	propagator  *propagator // for a linear equation
+	motion      *motion
 	carrier     *carrier     // for its mean, where the propagator has only the covered modes
 	noise       dense.Matrix // the generator's, for a nonlinear one
 	rates       dense.Matrix // the generator's move, which a Sensitivity needs
@@ -122,7 +123,7 @@ func (d *Domain) System(ctx context.Context, setting Setting) (*System, error) {
 		s.rates = generator.block(0, s.rank).move
 	}
 	if covered := s.firstMode() + d.order*setting.Covered; s.coversFew() && slices.Max(sizes) > covered && !certain {
-		s.carrier, s.rank = newCarrier(generator, roundGap(setting.Gap)), min(s.rank, covered)
+		s.carrier, s.rank = s.motion.carrier(), min(s.rank, covered)
 		generator, sizes = generator.block(0, s.rank), leadingSizes(sizes, s.rank)
 		generator.drive = dense.Matrix{Rows: s.rank}
 	}
@@ -271,7 +272,7 @@ func (s *System) Step(ctx context.Context, mean []float64, from, to float64) (ka
 	if work.drive != nil {
 		err = s.addDrive(ctx, work.drive, coordinates, nodes, from, to)
 	} else if s.carrier != nil {
-		err = s.carrier.carry(ctx, coordinates, dense.Matrix{}, roundGap(to-from), work.scratch)
+		err = s.carrier.carry(ctx, coordinates[len(s.Setting.Offsets):], dense.Matrix{}, roundGap(to-from), work.scratch)
 	}
 	dense.FlushTiny(coordinates)
 	return flow.transition, err
