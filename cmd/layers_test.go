@@ -50,13 +50,46 @@ func layerOf(path string) (row int, entry string) {
 	return row, entry
 }
 
+const module = "github.com/fieldtwin/fieldtwin/"
+
 // plumbing is what the numerical packages, from model down to fem, know nothing of.
-var plumbing = []string{"os", "net", "internal/store", "internal/queue", "github.com/gin-gonic", "github.com/hibiken", "github.com/redis"}
+var plumbing = []string{"os", "net", "syscall", "io/ioutil", "plugin", "github.com/gin-gonic", "github.com/hibiken", "github.com/redis"}
+
+// The libraries that they use are not looked into, as even fmt imports os.
+func TestNumericalPackagesReachNoPlumbing(t *testing.T) {
+	seen := map[string]bool{}
+	var follow func(chain ...string)
+	follow = func(chain ...string) {
+		path := chain[len(chain)-1]
+		if seen[path] {
+			return
+		}
+		seen[path] = true
+		found, _ := build.ImportDir(filepath.Join(testbed.Root(), path), 0)
+		for _, imported := range found.Imports {
+			if inner, ours := strings.CutPrefix(imported, module); ours {
+				follow(append(slices.Clone(chain), inner)...)
+			} else if path == "internal/kernel" && imported == "os" {
+				continue // for the one variable of the environment that chooses the kernels
+			} else if slices.ContainsFunc(plumbing, func(p string) bool { return within(imported, p) }) {
+				t.Errorf("%s imports %s", strings.Join(chain, " → "), imported)
+			}
+		}
+	}
+	for _, folder := range []string{"model", "pdes", "fem"} {
+		succeed(t, fs.WalkDir(os.DirFS(testbed.Root()), folder, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() && !strings.HasSuffix(path, "test") { // such as pdestest, which only tests import
+				follow(path)
+			}
+			return err
+		}))
+	}
+	if !seen["internal/kernel"] {
+		t.Error("no import was followed")
+	}
+}
 
 func TestImportsGoOneWay(t *testing.T) {
-	const module = "github.com/fieldtwin/fieldtwin/"
-	top, _ := layerOf("model/twin")
-	bottom, _ := layerOf("fem")
 	packages := 0
 	succeed(t, fs.WalkDir(os.DirFS(testbed.Root()), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() || path == "." {
@@ -77,8 +110,6 @@ func TestImportsGoOneWay(t *testing.T) {
 				t.Errorf("%s imports %s, which is not below it", path, imported)
 			case within(imported, "gorgonia.org") && own != "model/nn":
 				t.Errorf("%s imports gorgonia, which is for model/nn alone", path)
-			case row >= top && row <= bottom && slices.ContainsFunc(plumbing, func(p string) bool { return within(imported, p) }):
-				t.Errorf("%s is numerical, but imports %s", path, imported)
 			}
 		}
 		return nil

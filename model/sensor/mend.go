@@ -5,8 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-
-	"github.com/fieldtwin/fieldtwin/model/infer"
 )
 
 const (
@@ -74,11 +72,6 @@ func (f *fitter) bestMove(ctx context.Context, h hypothesis, d diagnosis, gains 
 		return math.Inf(1)
 	}
 	moves := append(f.eventMoves(h, d), f.termMoves(ctx, h, d)...)
-	if f.strained(ctx, h) {
-		for i, m := range moves {
-			moves[i] = m.inPlaceOfForcing(h)
-		}
-	}
 	slices.SortStableFunc(moves, func(p, q move) int { return cmp.Compare(hope(q), hope(p)) })
 	greatest, chosen := 0.0, ""
 	for _, m := range moves {
@@ -92,28 +85,6 @@ func (f *fitter) bestMove(ctx context.Context, h hypothesis, d diagnosis, gains 
 	}
 	delete(gains, chosen)
 	return best, greatest > 0
-}
-
-// strained reports whether the fit needs its forcing, although the equation explains most of the record without it.
-// The forcing is then likely to stand in for a fault, and hides what the fault's own term would gain.
-func (f *fitter) strained(ctx context.Context, h hypothesis) bool {
-	open := f.openLoop(h)
-	if !f.allowsEvents() || f.try(ctx, open, f.working) > h.posterior.LogLikelihood()-f.price(1) {
-		return false
-	}
-	share, _ := f.explained(ctx, open, f.working)
-	return share > most
-}
-
-// inPlaceOfForcing returns the move from its starts with a quarter of the forcing, which finds a fault that the forcing has hidden.
-func (m move) inPlaceOfForcing(h hypothesis) move {
-	if !m.sure {
-		m.sure, m.starts = true, slices.Clone(m.starts)
-		for i, s := range m.starts {
-			m.starts[i] = s.at(infer.Values{processKnob: h.rig.Setting.Process / 4})
-		}
-	}
-	return m
 }
 
 // trial climbs a little from a move's best start, and returns how much higher that leads, once the move is paid for.

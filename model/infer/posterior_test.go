@@ -1,0 +1,73 @@
+package infer_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/fieldtwin/fieldtwin/internal/stats"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
+	"github.com/fieldtwin/fieldtwin/model/infer"
+)
+
+// correlated has a = 2 ± 1% and b = 5 ± 2%, with a correlation of 0.9.
+func correlated(t *testing.T) *infer.Posterior {
+	parameters := []infer.Parameter{{Name: "a", Start: 1, Log: true}, {Name: "b", Start: 1, Log: true}}
+	return testbed.Must(infer.NewPosterior(parameters, []float64{2, 5}, [][]float64{{4e-4, 18e-4}, {18e-4, 100e-4}}, 0, 1e7))(t)
+}
+
+func TestDerivedAndDeviationsKeepTheCorrelation(t *testing.T) {
+	p, ratio := correlated(t), func(v infer.Values) float64 { return v["b"] / v["a"] }
+	want := math.Sqrt(1e-4 + 4e-4 - 2*0.9*2e-4)
+	e, uses, _ := p.Derive(ratio)
+	if got := math.Log(e.Upper/e.Estimate) / stats.Band90; math.Abs(got/want-1) > 1e-4 || len(uses) != 2 || !e.Determined {
+		t.Errorf("b/a is %+v from %v, want 2.5 ± %g", e, uses, want)
+	}
+	var variance float64
+	for _, moved := range p.Deviations([]string{"a", "b"}) {
+		variance += math.Pow(math.Log(ratio(moved)/2.5), 2)
+	}
+	if math.Abs(math.Sqrt(variance)/want-1) > 1e-6 {
+		t.Errorf("the deviations move it by %g, want %g", math.Sqrt(variance), want)
+	}
+}
+
+func TestWidenedLeavesTheOriginalAlone(t *testing.T) {
+	p := correlated(t)
+	if wide := p.Widened(infer.Shift{"a": 0.01}); math.Abs(wide.Spread("a")-0.01*math.Sqrt2) > 1e-12 || math.Abs(p.Spread("a")-0.01) > 1e-12 {
+		t.Errorf("the spreads are %g and %g", wide.Spread("a"), p.Spread("a"))
+	}
+}
+
+func TestIntervalThatReachesABoundIsNotDetermined(t *testing.T) {
+	for _, c := range []struct {
+		infer.Parameter
+		value, sd  float64
+		determined bool
+	}{
+		{infer.Parameter{Start: 1e-19, Min: 1e-20, Max: 1, Log: true}, 1.1e-20, 2e-21, false},
+		{infer.Parameter{Start: 1, Min: 0, Max: 3}, 2.9, 0.1, false},
+		{infer.Parameter{Start: 1, Min: 0, Max: 3}, 0.01, 0.1, true},
+	} {
+		p := testbed.Must(infer.NewPosterior([]infer.Parameter{c.Parameter}, []float64{c.value}, [][]float64{{c.sd * c.sd}}, 0, 100))(t)
+		if e := p.Estimates()[0]; e.Determined != c.determined {
+			t.Errorf("within %g and %g: %+v", c.Min, c.Max, e)
+		}
+	}
+}
+
+func TestLogEvidenceEqualsQuadrature(t *testing.T) {
+	data := noisyCurve(7, 300, 0.5, func(int) float64 { return 1 })
+	evaluate, mean := regression(data, constantCurve), infer.Parameter{Name: "mean", Start: 1, PriorMean: 0.5, PriorSD: 0.4}
+	fit := calibrated(t, evaluate, mean, infer.Parameter{Name: "noise", Start: 1, Min: 0.05, Max: 5, Log: true, Noise: true})
+	const step = 0.01
+	var sum float64
+	for m := 0.8; m < 1.2; m += step {
+		for s := math.Log(0.4); s < math.Log(0.65); s += step {
+			prior := math.Exp(-math.Pow((m-0.5)/0.4, 2)/2) / (0.4 * math.Sqrt(2*math.Pi)) / math.Log(100)
+			sum += step * step * prior * math.Exp(infer.LogLikelihood(t.Context(), evaluate, []float64{m, math.Exp(s)})-fit.LogLikelihood())
+		}
+	}
+	if got, want := fit.LogEvidence(), fit.LogLikelihood()+math.Log(sum); math.Abs(got-want) > 0.05 {
+		t.Errorf("the log evidence is %g, want %g", got, want)
+	}
+}
