@@ -177,7 +177,9 @@ var faults = map[string]func(s *scene){
 	},
 	"curved": func(s *scene) {
 		level := s.Readings.At(len(s.Times)-1, 0)
-		s.edit(func(_, _ int, v float64) float64 { return v + 0.04*(v-level)*(v-level)/s.size*math.Exp(-math.Pow((v-level)/20/s.size, 2)) })
+		s.edit(func(_, _ int, v float64) float64 {
+			return v + 0.04*(v-level)*(v-level)/s.size*math.Exp(-math.Pow((v-level)/20/s.size, 2))
+		})
 	},
 	"gains": func(s *scene) {
 		gains, level := s.wander(1e-3), s.Readings.At(len(s.Times)-1, 0)
@@ -203,7 +205,9 @@ var faults = map[string]func(s *scene){
 		for range 20 { // to the time at which it passes through zero
 			quarter += s.exact(quarter, 0) / (2 * math.Pi * s.truth["frequency"])
 		}
-		s.delay(func(t float64) float64 { return s.exact(quarter+max(t-at, 0), 0) + 0.7*s.exact(quarter+max(t-again, 0), 0) })
+		s.delay(func(t float64) float64 {
+			return s.exact(quarter+max(t-at, 0), 0) + 0.7*s.exact(quarter+max(t-again, 0), 0)
+		})
 	},
 	"second mode": func(s *scene) {
 		frequency := s.truth["frequency"] * s.between(2.5, 6.5)

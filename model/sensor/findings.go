@@ -110,6 +110,9 @@ func (f *fitter) notes(h hypothesis) (notes []string) {
 			note("sensor %q has a noise level of its own, %.3g", name, k.Start)
 		}
 	}
+	if h.largestOffset > 0 {
+		note("the readings hold a steady gradient that the stated boundaries do not sustain; it is kept in the field, and not put down to offsets")
+	}
 	const mostListed = 5
 	var events []string
 	for i, rows := range bursts(h.loud) {

@@ -186,7 +186,7 @@ func learnedAt(h hypothesis, peaks [][]float64) (all []infer.Values) {
 
 // settle makes the last climb, on the whole record, from the hypothesis and from other peaks. tied are peaks known to fit as well.
 func (f *fitter) settle(ctx context.Context, h hypothesis, others, tied []infer.Values) (hypothesis, error) {
-	pick := h.lively(roles(learnedKnob, noiseKnob, forcingKnob, errorKnob))
+	pick := h.lively(unshaped)
 	picked := func(values infer.Values) (peak []float64) {
 		for _, k := range h.at(values).knobs {
 			if pick(k) {

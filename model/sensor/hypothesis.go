@@ -49,6 +49,8 @@ type hypothesis struct {
 	trust
 	groups []suspects // that are still set aside
 	pinned string     // a knob that no climb turns for now
+	// largestOffset, if positive, bounds the sizes of the sensors' own offsets and drifts.
+	largestOffset float64
 	// posterior is that of the last climb, over the knobs that it turned.
 	posterior *infer.Posterior
 }
@@ -115,6 +117,8 @@ func (f *fitter) without(h hypothesis, t term) (hypothesis, error) {
 type picker func(knob) bool
 
 func every(knob) bool { return true }
+
+func unshaped(k knob) bool { return k.role != shapeKnob }
 
 func roles(roles ...role) picker { return func(k knob) bool { return slices.Contains(roles, k.role) } }
 

@@ -44,11 +44,15 @@ func (f *fitter) mend(ctx context.Context, h hypothesis) (hypothesis, error) {
 				h, mended = next, true
 				continue
 			}
+			if next, changed := f.keepGradient(ctx, h); changed {
+				h, mended = next, true
+				continue
+			}
 		}
 		best, found := f.bestMove(ctx, h, d, gains)
 		switch {
 		case found:
-			h, err = f.climb(ctx, best, f.working, best.lively(every), 3*trialSteps)
+			h, err = f.climb(ctx, best, f.working, best.lively(unshaped), 2*trialSteps)
 			fresh, mended = false, true
 		case !fresh || change == 0 && len(h.groups) > 0:
 			clear(gains)
@@ -105,7 +109,11 @@ func (f *fitter) trial(ctx context.Context, h hypothesis, d diagnosis, m move) (
 	if !m.sure && !(height-h.posterior.LogLikelihood() > promising) {
 		return h, 0
 	}
-	next, err := f.climb(ctx, f.revive(start, d), on, h.lively(func(k knob) bool { return k.role != shapeKnob }), trialSteps)
+	steps := trialSteps
+	if !m.sure { // its start has gained already
+		steps /= 2
+	}
+	next, err := f.climb(ctx, f.revive(start, d), on, h.lively(unshaped), steps)
 	if err != nil {
 		return h, 0
 	}

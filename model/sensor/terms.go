@@ -91,6 +91,9 @@ func withErrors(h hypothesis, t term, errors []Error, sd, least, most float64) h
 		e.term = t.name
 		h.rig.Errors = append(h.rig.Errors, e)
 	}
+	if own := errors[0]; h.largestOffset > 0 && len(own.Sensors) == 1 && (own.Kind == Offset || own.Kind == Drift) {
+		most = max(h.largestOffset, 2*least)
+	}
 	h.terms = append(h.terms, t)
 	h.addLevel(errorKnob, t.name, sizeKnob+t.name, sd, least, most, setErrors(t.name, func(e *Error, v float64) { e.SD = v }))
 	return h
