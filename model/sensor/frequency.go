@@ -62,9 +62,13 @@ func (f *fitter) tryOtherFrequencies(ctx context.Context, h hypothesis) (_ hypot
 		return h, nil, nil
 	}
 	near := func(to float64) func(float64) bool {
-		return func(frequency float64) bool { return math.Abs(frequency-to) < max(sameLine*to, 0.25/span) }
+		return func(frequency float64) bool { return math.Abs(frequency-to) < max(sameLine*min(to, 0.5/f.gap), 0.25/span) }
 	}
-	seeds := []float64{lines[0].frequency}
+	strongest := lines[0].frequency
+	if f.domain.Physics.Bounds[k.Name] != nil {
+		strongest = append(f.aliasesOf(ctx, h, k, strongest), strongest)[0]
+	}
+	seeds := []float64{strongest}
 	for _, e := range h.rig.Errors {
 		if e.Kind == Tone && e.Frequency < modes[0] && !slices.ContainsFunc(seeds, near(e.Frequency)) {
 			seeds = append(seeds, e.Frequency)
@@ -84,7 +88,7 @@ func (f *fitter) tryOtherFrequencies(ctx context.Context, h hypothesis) (_ hypot
 		if lead > margin || lead > -margin && others[0] < modes[0] {
 			h, other, modes = other, h, others
 		}
-		if math.Abs(lead) < margin && !near(lines[0].frequency)(modes[0]) {
+		if math.Abs(lead) < margin && !near(strongest)(modes[0]) {
 			tied = append(tied, learnedAt(other, [][]float64{other.posterior.Peak()})...)
 		}
 	}
@@ -119,21 +123,32 @@ func (f *fitter) lead(ctx context.Context, p, q hypothesis) float64 {
 	return f.try(ctx, p, f.working) - p.price() - f.try(ctx, q, f.working) + q.price()
 }
 
-// aliases returns the lowest few pitches, within the user's bounds, whose mode reads the same at evenly spaced rows.
+// aliasesOf returns the lowest two frequencies that the bounds on a pitch allow, and that read as this one does at evenly spaced rows.
+func (f *fitter) aliasesOf(ctx context.Context, h hypothesis, k knob, frequency float64) (all []float64) {
+	lowest, folded := math.Inf(1), math.Abs(math.Remainder(frequency, 1/f.gap))
+	for _, bound := range []float64{k.Min, k.Max} {
+		lowest = min(lowest, append(f.modes(ctx, h.at(infer.Values{k.Name: bound})), 0)[0])
+	}
+	for fold := range 3 {
+		middle := (math.Floor(lowest*f.gap) + float64(fold)) / f.gap
+		for _, alias := range []float64{middle - folded, middle + folded} {
+			if _, allowed := f.tuned(ctx, h, k, alias); allowed && len(all) < 2 {
+				all = append(all, alias)
+			}
+		}
+	}
+	return all
+}
+
+// aliases returns the pitches of the fit's aliases, where the user has given bounds that may ask for them.
 func (f *fitter) aliases(ctx context.Context, h hypothesis) (all []infer.Values) {
-	const most = 2
 	k, found := f.pitch(h)
 	if !found || f.domain.Physics.Bounds[k.Name] == nil {
 		return nil
 	}
-	modes := f.modes(ctx, h)
-	if len(modes) == 0 {
-		return nil
-	}
-	folded := math.Abs(math.Remainder(modes[0], 1/f.gap))
-	for fold := max(math.Round(modes[0]*f.gap)-most, 0); fold <= math.Round(modes[0]*f.gap)+1; fold++ {
-		for _, frequency := range []float64{fold/f.gap - folded, fold/f.gap + folded} {
-			if value, allowed := f.tuned(ctx, h, k, frequency); allowed && frequency > 0 && math.Abs(frequency-modes[0]) > folded/2 && len(all) < most {
+	if modes := f.modes(ctx, h); len(modes) > 0 {
+		for _, alias := range f.aliasesOf(ctx, h, k, modes[0]) {
+			if value, _ := f.tuned(ctx, h, k, alias); math.Abs(value/k.Start-1) > 1e-6 {
 				all = append(all, infer.Values{k.Name: value})
 			}
 		}
