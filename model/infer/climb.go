@@ -45,7 +45,7 @@ func (l *landscape) climb(ctx context.Context, c *climber, steps int) {
 		before := c.height
 		l.stepUp(ctx, c)
 		c.gain = c.height - before
-		c.settled = c.gain < settledGain || c.noiseOnly && c.gain < roughGain
+		c.settled = c.gain < l.tolerance || c.noiseOnly && c.gain < roughGain
 	}
 }
 
@@ -54,7 +54,7 @@ func (l *landscape) stepUp(ctx context.Context, c *climber) {
 	for range 8 {
 		step := l.propose(c)
 		rise := floats.Dot(step, c.slope.gradient)
-		if !(rise > settledGain/4) {
+		if !(rise > l.tolerance/4) {
 			return
 		}
 		from, before := c.at, c.height
@@ -66,7 +66,7 @@ func (l *landscape) stepUp(ctx context.Context, c *climber) {
 		// The information is not the curvature when the model is wrong. A
 		// parabola along the step mends that for the price of one run.
 		share := (c.height - before) / rise
-		if length := 0.5 / max(1-share, 0.125); (length > 1.6 || length < 0.65) && c.height-before > settledGain {
+		if length := 0.5 / max(1-share, 0.125); (length > 1.6 || length < 0.65) && c.height-before > l.tolerance {
 			l.moveIfHigher(ctx, c, from, step, min(length, 2*longStride/floats.Norm(step, math.Inf(1))))
 		}
 		if share > 0.25 {

@@ -51,7 +51,7 @@ func (l *landscape) leashed() *landscape {
 			a.low = a.position(a.Min)
 		}
 	}
-	return &landscape{axes, l.evaluate}
+	return &landscape{axes, l.evaluate, l.tolerance}
 }
 
 func (l *landscape) fitNoise(ctx context.Context, c *climber, steps int) {

@@ -26,6 +26,8 @@ type Search struct {
 	Also [][]float64
 	// Steps limits the last climb. Zero lets it settle.
 	Steps int
+	// Tolerance is a gain in log likelihood at which a climb may end, where its exact top is not wanted.
+	Tolerance float64
 	// Progress, if set, is told the fraction done.
 	Progress func(fraction float64)
 }
@@ -52,7 +54,7 @@ func Maximise(ctx context.Context, search Search) (*Posterior, error) {
 	if err != nil {
 		return nil, err
 	}
-	land := &landscape{axes: axes, evaluate: levels[0]}
+	land := &landscape{axes, levels[0], max(search.Tolerance, settledGain)}
 	start := make([]float64, len(axes))
 	for i, a := range axes {
 		start[i] = a.position(a.Start)
@@ -66,7 +68,7 @@ func Maximise(ctx context.Context, search Search) (*Posterior, error) {
 	}
 	for level, evaluate := range levels {
 		if level > 0 {
-			land = &landscape{axes: axes, evaluate: evaluate}
+			land = &landscape{axes, evaluate, land.tolerance}
 			peaks = land.adopt(ctx, peaks)
 		}
 		steps := settleSteps

@@ -58,8 +58,9 @@ func (t trial) distance(base trial) float64 {
 
 // landscape is the log posterior over the positions of the parameters.
 type landscape struct {
-	axes     []searchAxis
-	evaluate Evaluator
+	axes      []searchAxis
+	evaluate  Evaluator
+	tolerance float64
 }
 
 func (l *landscape) values(at []float64) []float64 {

@@ -62,7 +62,9 @@ func (f *fitter) tryOtherFrequencies(ctx context.Context, h hypothesis) (_ hypot
 		return h, nil, nil
 	}
 	near := func(to float64) func(float64) bool {
-		return func(frequency float64) bool { return math.Abs(frequency-to) < max(sameLine*min(to, 0.5/f.gap), 0.25/span) }
+		return func(frequency float64) bool {
+			return math.Abs(frequency-to) < max(sameLine*min(to, 0.5/f.gap), 0.25/span)
+		}
 	}
 	strongest := lines[0].frequency
 	if f.domain.Physics.Bounds[k.Name] != nil {
@@ -84,7 +86,7 @@ func (f *fitter) tryOtherFrequencies(ctx context.Context, h hypothesis) (_ hypot
 		if err != nil || len(others) == 0 {
 			continue
 		}
-		lead, margin := f.lead(ctx, other, h), max(eventPrice(len(f.record.times)), 5*slightGain*f.working.readings())
+		lead, margin := f.lead(ctx, other, h), max(eventPrice(len(f.record.times)), slightGain*f.working.readings())
 		if lead > margin || lead > -margin && others[0] < modes[0] {
 			h, other, modes = other, h, others
 		}

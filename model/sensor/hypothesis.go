@@ -206,6 +206,11 @@ func (f *fitter) climb(ctx context.Context, h hypothesis, on stage, pick picker,
 	return f.maximise(ctx, h, []stage{on}, pick, infer.Search{Local: true, Steps: steps})
 }
 
+// scramble is a climb that only has to show which of two hypotheses is the higher, to well within the price of a term.
+func (f *fitter) scramble(ctx context.Context, h hypothesis, on stage, pick picker, steps int) (hypothesis, error) {
+	return f.maximise(ctx, h, []stage{on}, pick, infer.Search{Local: true, Steps: steps, Tolerance: f.price(1) / 4})
+}
+
 // maximise searches through stages, cheapest first.
 func (f *fitter) maximise(ctx context.Context, h hypothesis, stages []stage, pick picker, search infer.Search) (hypothesis, error) {
 	chosen := pick

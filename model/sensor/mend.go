@@ -3,8 +3,10 @@ package sensor
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 )
 
 const (
@@ -13,7 +15,7 @@ const (
 	// promising is the gain, with nothing refitted, for which a term is worth a climb. Chance gives it about one time in six.
 	promising = 0.5
 	// pastMending is a loss that refitting the other numbers will not make up.
-	pastMending = 100
+	pastMending = 50
 	// mostChanges ends a search that would go on adding terms to a wrong equation.
 	mostChanges = 12
 )
@@ -52,10 +54,10 @@ func (f *fitter) mend(ctx context.Context, h hypothesis) (hypothesis, error) {
 		best, found := f.bestMove(ctx, h, d, gains)
 		switch {
 		case found:
-			h, err = f.climb(ctx, best, f.working, best.lively(unshaped), 2*trialSteps)
+			h, err = f.scramble(ctx, best, f.working, best.lively(unshaped), 2*trialSteps)
 			fresh, mended = false, true
 		case !fresh || change == 0 && len(h.groups) > 0:
-			clear(gains)
+			maps.DeleteFunc(gains, func(name string, _ float64) bool { return !strings.Contains(name, "tone near") }) // a line that stays has been judged
 			fresh = true
 		default:
 			change = mostChanges
@@ -96,7 +98,7 @@ func (f *fitter) trial(ctx context.Context, h hypothesis, d diagnosis, m move) (
 	on, start, height := f.working, m.starts[0], math.Inf(-1)
 	if m.anywhere && f.overview.steps() > on.steps() {
 		var err error
-		if h, err = f.climb(ctx, h, f.overview, h.lively(every), trialSteps); err != nil {
+		if h, err = f.scramble(ctx, h, f.overview, h.lively(every), trialSteps); err != nil {
 			return h, 0
 		}
 		on = f.overview
@@ -106,14 +108,14 @@ func (f *fitter) trial(ctx context.Context, h hypothesis, d diagnosis, m move) (
 			start, height = s, there
 		}
 	}
-	if !m.sure && !(height-h.posterior.LogLikelihood() > promising) {
+	if !m.sure && !(height-h.posterior.LogLikelihood() > max(promising, (start.price()-h.price())/10)) {
 		return h, 0
 	}
 	steps := trialSteps
 	if !m.sure { // its start has gained already
 		steps /= 2
 	}
-	next, err := f.climb(ctx, f.revive(start, d), on, h.lively(unshaped), steps)
+	next, err := f.scramble(ctx, f.revive(start, d), on, h.lively(unshaped), steps)
 	if err != nil {
 		return h, 0
 	}
@@ -149,7 +151,7 @@ func (f *fitter) prune(ctx context.Context, h hypothesis) (hypothesis, error) {
 		if !(loss < pastMending) {
 			return
 		}
-		if plain, err := f.climb(ctx, plain, f.working, plain.lively(every), 2*trialSteps); err == nil && plain.height() > h.height() {
+		if plain, err := f.scramble(ctx, plain, f.working, plain.lively(unshaped), trialSteps); err == nil && plain.height() > h.height() {
 			h = plain
 		}
 	}

@@ -31,7 +31,7 @@ func (f *fitter) trySlips(ctx context.Context, h hypothesis) (_ hypothesis, tied
 		if !(f.try(ctx, slipped, f.working) > f.try(ctx, h.at(infer.Values{name: 2 / (1/speed + 1/own)}), f.working)) {
 			continue
 		}
-		if slipped, err := f.climb(ctx, slipped, f.working, h.lively(every), 2*trialSteps); err == nil && math.Abs(math.Log(slipped.rig.Setting.Params[name]/own)) > sameLine {
+		if slipped, err := f.scramble(ctx, slipped, f.working, h.lively(every), 2*trialSteps); err == nil && math.Abs(math.Log(slipped.rig.Setting.Params[name]/own)) > sameLine {
 			fits = append(fits, slipped)
 		}
 	}

@@ -33,7 +33,7 @@ func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (best
 	}
 	for _, sensor := range f.likelyStrays(ctx, h, d) {
 		start.trust = h.without(sensor)
-		others, err := f.climb(ctx, start, f.working, every, 3*trialSteps)
+		others, err := f.scramble(ctx, start, f.working, every, 3*trialSteps)
 		if err != nil {
 			continue
 		}

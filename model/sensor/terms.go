@@ -12,15 +12,15 @@ import (
 const (
 	// sizePrice is the gain in log likelihood for which the model takes on one more fitted size. Chance gives that much about once in four hundred records.
 	sizePrice = 4
-	// slightGain, for each reading, narrows the misses by a fifth of a percent. In a long record of real data every term gains that much.
-	slightGain = 0.002
+	// slightGain, for each reading past those of a short record, narrows the misses by a percent. In a long record of real data every term gains that much.
+	slightGain, shortRecord = 0.01, 1500
 	// mostStates is the most sensors of a kind that are each given a drift, a gain, a position or a tone.
 	mostStates = 32
 )
 
 // price is that of a term with so many fitted numbers.
 func (f *fitter) price(numbers int) float64 {
-	return max(sizePrice*math.Sqrt(float64(numbers)), slightGain*f.working.readings())
+	return max(sizePrice*math.Sqrt(float64(numbers)), slightGain*(f.working.readings()-shortRecord))
 }
 
 // termMoves offers each term that the hypothesis lacks, at sizes around those that the record could just show.
