@@ -138,7 +138,10 @@ func (f *fitter) search(ctx context.Context, guess hypothesis) (hypothesis, erro
 	if err != nil {
 		return h, err
 	}
-	others := learnedAt(h, h.posterior.RivalPeaks())
+	others := slices.DeleteFunc(learnedAt(h, h.posterior.RivalPeaks()), func(peak infer.Values) bool { return f.isIdleAlias(ctx, h.at(peak)) })
+	if h, err = f.unfold(ctx, h); err != nil {
+		return h, err
+	}
 	if first := f.working.views[0]; first.steps[0].row > 0 { // what was fitted was the state at another time
 		h.knobs, h.rig.Setting.Start = slices.DeleteFunc(h.knobs, func(k knob) bool { return k.term == startTerm }), guess.rig.Setting.Start
 		if h, err = f.climb(ctx, h, f.working, every, trialSteps); err != nil {

@@ -165,7 +165,33 @@ func (f *fitter) isIdleAlias(ctx context.Context, h hypothesis) bool {
 		return false
 	}
 	modes := f.modes(ctx, h)
-	return len(modes) > 0 && modes[0] > 0.5/f.gap
+	return len(modes) > 0 && modes[0] > 0.5/f.gap && f.evenlySpaced()
+}
+
+// evenlySpaced reports whether nearly every gap is a whole number of the usual one, to within the rounding of time stamps.
+func (f *fitter) evenlySpaced() bool {
+	const rounding = 0.05
+	times, uneven := f.record.times, 0
+	for row := 1; row < len(times); row++ {
+		if math.Abs(math.Remainder(times[row]-times[row-1], f.gap)) > rounding*f.gap {
+			uneven++
+		}
+	}
+	return 10*uneven < len(times)
+}
+
+// unfold moves an idle alias down to the frequency that the rows show, whatever the likelihood says.
+// The two differ only in how the forcing enters, which any slight misfit can tip.
+func (f *fitter) unfold(ctx context.Context, h hypothesis) (hypothesis, error) {
+	if !f.isIdleAlias(ctx, h) {
+		return h, nil
+	}
+	k, _ := f.pitch(h)
+	value, allowed := f.tuned(ctx, h, k, math.Abs(math.Remainder(f.modes(ctx, h)[0], 1/f.gap)))
+	if !allowed {
+		return h, nil
+	}
+	return f.climb(ctx, f.first.at(infer.Values{k.Name: value}), f.working, every, settleSteps)
 }
 
 // preference is least for the peak to report among some that fit alike: the lowest frequency, or the shortest delay.
