@@ -3,7 +3,6 @@ package brightness
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness/joint"
@@ -136,7 +135,6 @@ func (c *Camera) calibrated(calibration joint.Calibration) *Camera {
 	with := *c
 	if with.Noise = calibration.Noise; !c.linear {
 		with.Calibration = calibration
-		with.Response.Light = slices.Clone(calibration.Response.Light)
 	}
 	return &with
 }

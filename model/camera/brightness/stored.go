@@ -17,7 +17,7 @@ type stored struct {
 	Blend                               []float64
 	Linear                              bool
 	Size, Low, High, Base               float64
-	Light, Flat, Background             []float64
+	Light, Slope, Flat, Background             []float64
 	Variance, UsualLight, VarianceSlope float64
 	Still, Usual, UsualCells, Tints     []float32
 	Quiet                               []int
@@ -28,7 +28,7 @@ type stored struct {
 func (c *Camera) Store() (camera.Stored, error) {
 	return camera.Pack(kindName, storedVersion, stored{
 		Width: c.Width, Height: c.Height, Channels: c.Channels, Wide: c.Wide, Tall: c.Tall, Blend: c.Blend, Linear: c.linear,
-		Size: c.size, Low: c.Response.Low, High: c.Response.High, Base: c.Base, Light: c.Response.Light, Flat: c.Flat, Background: c.Background,
+		Size: c.size, Low: c.Response.Low, High: c.Response.High, Base: c.Base, Light: c.Response.Light, Slope: c.Response.Slope, Flat: c.Flat, Background: c.Background,
 		Variance: c.Noise.Usual, UsualLight: c.Noise.Light, VarianceSlope: c.Noise.Slope,
 		Still: c.still, Usual: c.usual, UsualCells: c.usualCells, Tints: c.tints, Quiet: c.quiet,
 		SiteColumns: len(c.across.centres), SiteRows: len(c.down.centres),
@@ -47,7 +47,7 @@ func load(packed camera.Stored, domain *statfem.Domain) (camera.Camera, error) {
 	return &Camera{
 		lens: l, size: s.Size, linear: s.Linear, still: s.Still, quiet: s.Quiet,
 		Calibration: joint.Calibration{
-			Response: joint.Response{Low: s.Low, High: s.High, Light: s.Light}, Base: s.Base, Flat: s.Flat, Background: s.Background,
+			Response: joint.Response{Low: s.Low, High: s.High, Light: s.Light, Slope: s.Slope}, Base: s.Base, Flat: s.Flat, Background: s.Background,
 			Noise: joint.Noise{Usual: s.Variance, Light: s.UsualLight, Slope: s.VarianceSlope},
 		},
 		palette: palette{s.Usual, s.UsualCells, s.Tints}, sites: sitesIn(l, domain, s.SiteColumns, s.SiteRows),

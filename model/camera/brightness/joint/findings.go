@@ -75,7 +75,7 @@ type Calibration struct {
 
 // Uncalibrated is the camera whose pixels are the field.
 func Uncalibrated(pixels int, noise float64) Calibration {
-	straight := Response{0, 1, floats.Span(make([]float64, cells+1), 0, 1)}
+	straight := Response{0, 1, floats.Span(make([]float64, cells+1), 0, 1), slices.Repeat([]float64{1}, cells+1)}
 	return Calibration{straight, 0, slices.Repeat([]float64{1}, pixels), make([]float64, pixels), Noise{Usual: noise * noise}}
 }
 

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness/waves"
 )
@@ -76,11 +78,14 @@ type shot struct {
 	views   []view
 }
 
-func newFit(p *Problem, takes []Take, at []float64, level float64) *Fit {
+func newFit(p *Problem, takes []Take, at []float64, g glimpse) *Fit {
+	level := floats.Sum(g.mean) / float64(len(g.mean))
 	f := &Fit{Problem: p, base: level, offset: p.Linear, polynomials: polynomials(p.Grid), held: make([]bool, len(at))}
 	f.params, f.bend, f.level, f.shading, f.backdrop = f.grow(len(at)), f.grow(bends), f.grow(1), f.grow(slopes), f.grow(slopes)
-	f.curve = newCurve(level-1, level+1)
+	f.curve = newCurve(lightRange{level - 1, level + 1, level - 1, level + 1})
 	f.blotches, f.coarseness = cosines(p.Grid)
+	g.centre(f.polynomials)
+	g.centre(f.blotches)
 	f.shared = span{0, len(f.x)}
 	copy(f.x, at)
 	f.x[f.level.from] = level
@@ -175,7 +180,7 @@ func (f *Fit) clone() *Fit {
 	c := *f
 	c.x, c.held, c.system, c.shots = slices.Clone(f.x), slices.Clone(f.held), system{}, nil
 	c.prior.sizes, c.prior.components = maps.Clone(f.prior.sizes), slices.Clone(f.prior.components)
-	c.curve = newCurve(f.curve.Low, f.curve.High)
+	c.curve = newCurve(f.curve.lightRange)
 	for _, s := range f.shots {
 		own := &shot{Take: s.Take, series: s.series, blotches: s.blotches, pixels: s.pixels, amplitudes: s.amplitudes, basis: s.basis}
 		for _, v := range s.views {

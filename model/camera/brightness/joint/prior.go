@@ -103,7 +103,7 @@ func (f *Fit) describe() {
 				continue
 			}
 			first, kind := s.oneSeries(which).from, min(which, acrossSeries)
-			usual := [...]float64{0.01, 1e-5, 1e-5, 0.1}[kind]
+			usual := [...]float64{0.02, 1e-5, 1e-5, 0.3}[kind]
 			if which < acrossSeries {
 				add(term{kind: trend, which: kind}, 10*usual, first, 1)
 			}
@@ -170,13 +170,19 @@ func (f *Fit) learnPrior(variances []float64) {
 		case factor < 1 && c.kind != pixelGain && c.kind != blotchShell && c.kind != pixelBackground:
 			factor = max(1+(b.found-b.determined)/b.information, factor/4)
 		}
-		size := max(p.size(c)*min(max(factor, 1.0/fastest), fastest), smallest*c.usual)
-		if c.loose() {
-			size = min(size, 100*c.usual)
-		}
-		p.sizes[c.term] = size
+		p.sizes[c.term] = min(max(p.size(c)*min(max(factor, 1.0/fastest), fastest), smallest*c.usual), c.most())
 	}
 	f.weighPrior()
+}
+
+// most bounds the sizes of the terms that multiply the field. Where the field is faint, the peak of the
+// posterior gains by making them large, since more waves can then be fitted to the noise. Clear pixels overrule the bound.
+func (c component) most() float64 {
+	switch c.kind {
+	case fieldShell, shading, blotchShell, pixelGain:
+		return 50 * c.usual
+	}
+	return math.Inf(1)
 }
 
 func (t term) of(series int) bool { return t.kind >= jitter && t.which == series }

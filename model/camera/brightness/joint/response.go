@@ -11,7 +11,7 @@ import (
 const (
 	// bends is the number of ways in which the response may curve.
 	bends = 8
-	// cells is the number of straight pieces in which it is tabulated.
+	// cells is the number of pieces in which it is tabulated.
 	cells = 1024
 )
 
@@ -19,18 +19,21 @@ const (
 // A response that falls needs no case of its own, since minus a solution of a linear equation is another.
 type Response struct {
 	Low, High float64
-	// Light is its value at even steps from Low to High.
-	Light []float64
+	// Light and Slope are its values and its derivatives, at even steps from Low to High.
+	Light, Slope []float64
 }
 
 // At returns the light and its slope, and the cell of the table with the share of it that lies below the field.
 func (r *Response) At(field float64) (light, slope float64, cell int, share float64) {
-	density := cells / (r.High - r.Low)
-	place := (field - r.Low) * density
+	place := (field - r.Low) * (cells / (r.High - r.Low))
 	cell = min(max(int(place), 0), cells-1)
-	rise := r.Light[cell+1] - r.Light[cell]
 	share = place - float64(cell)
-	return r.Light[cell] + share*rise, rise * density, cell, share
+	lights, slopes := r.Light[cell:cell+2], r.Slope[cell:cell+2]
+	if place < 0 || place > cells {
+		end := min(max(int(share), 0), 1)
+		return lights[end] + (share-float64(end))*(r.High-r.Low)/cells*slopes[end], slopes[end], cell, share
+	}
+	return lights[0] + share*(lights[1]-lights[0]), slopes[0] + share*(slopes[1]-slopes[0]), cell, share
 }
 
 // Field undoes At.
@@ -41,25 +44,40 @@ func (r *Response) Field(light float64) (field, slope float64) {
 	return r.Low + (r.High-r.Low)*float64(cell)/cells + (light-r.Light[cell])/slope, slope
 }
 
-// curve is a Response that meets the straight line at both ends. It is stated by its inverse, whose slope is a
-// polynomial in the light. The fields that give one picture are then linear in the coefficients, as they are in the
-// amplitudes, so the valley of the likelihood in which a bend trades against the field is straight, and quickly crossed.
-type curve struct {
-	Response
-	// shapes has the polynomials at even steps of the light, and byBend the derivatives of each entry of Light.
-	shapes, byBend dense.Matrix
-	// fields is the inverse at those steps, and fieldsByBend its derivatives.
-	fields       []float64
-	fieldsByBend dense.Matrix
+// lightRange is the light that some footage shows.
+type lightRange struct {
+	dark, bright float64
+	// The field equals the light at from and to, between which lie most pixels. That fixes its scale, which the priors would otherwise shrink.
+	from, to float64
 }
 
-func newCurve(low, high float64) *curve {
-	c := &curve{
-		Response: Response{low, high, make([]float64, cells+1)}, shapes: dense.New(cells, bends), byBend: dense.New(cells+1, bends),
-		fields: make([]float64, cells+1), fieldsByBend: dense.New(cells+1, bends),
+// curve is a Response that is stated by its inverse, whose slope is a polynomial in the light. The fields that give one picture are then linear in the
+// coefficients, as they are in the amplitudes, so the valley of the likelihood in which a bend trades against the field is straight, and quickly crossed.
+type curve struct {
+	Response
+	lightRange
+	// byBend has the derivatives of each entry of Light.
+	byBend dense.Matrix
+	// shapes has the polynomials at even steps of the light, fields the inverse there, steepness its slope, and fieldsByBend its derivatives.
+	shapes, fieldsByBend dense.Matrix
+	fields, steepness    []float64
+	// anchor is the step at which the field is the light.
+	anchor int
+}
+
+func newCurve(lights lightRange) *curve {
+	table, list := func() dense.Matrix { return dense.New(cells+1, bends) }, func() []float64 { return make([]float64, cells+1) }
+	c := &curve{Response: Response{Light: list(), Slope: list()}, lightRange: lights, byBend: table(), shapes: table(), fieldsByBend: table(), fields: list(), steepness: list()}
+	step := func(light float64) int { return int(cells * (light - lights.dark) / (lights.bright - lights.dark)) }
+	c.anchor = step(lights.from)
+	mean, end := make([]float64, bends), step(lights.to)
+	for i := range cells + 1 {
+		if legendre(c.shapes.Row(i), 2*float64(i)/cells-1); c.anchor <= i && i <= end {
+			kernel.Axpy(1/float64(end-c.anchor+1), c.shapes.Row(i), mean)
+		}
 	}
-	for cell := range cells {
-		legendre(c.shapes.Row(cell), 2*(float64(cell)+0.5)/cells-1)
+	for i := range cells + 1 {
+		kernel.Axpy(-1, mean, c.shapes.Row(i))
 	}
 	return c
 }
@@ -74,27 +92,48 @@ func legendre(dst []float64, x float64) {
 }
 
 func (c *curve) bend(amounts []float64) {
-	// The inverse's slope is rounded off just above zero, so that it never turns back.
-	const rounding = 0.02
-	for cell := range cells {
-		wanted := 1 + kernel.Dot(amounts, c.shapes.Row(cell))
-		root := math.Hypot(wanted, rounding)
-		c.fields[cell+1] = c.fields[cell] + (wanted+root)/2
-		copy(c.fieldsByBend.Row(cell+1), c.fieldsByBend.Row(cell))
-		kernel.Axpy((1+wanted/root)/2, c.shapes.Row(cell), c.fieldsByBend.Row(cell+1))
-	}
-	total, step := c.fields[cells], (c.High-c.Low)/cells
+	c.integrate(amounts)
+	c.Low, c.High = c.fields[0], c.fields[cells]
 	for i, below := 0, 0; i <= cells; i++ {
-		along := float64(i) / cells
-		for below+1 < cells && c.fields[below+1] < along*total {
+		field := c.Low + (c.High-c.Low)*float64(i)/cells
+		for below+1 < cells && c.fields[below+1] < field {
 			below++
 		}
-		rise := c.fields[below+1] - c.fields[below]
-		share := (along*total - c.fields[below]) / rise
-		c.Light[i] = c.Low + step*(float64(below)+share)
-		for j, whole := range c.fieldsByBend.Row(cells) {
-			own := (1-share)*c.fieldsByBend.At(below, j) + share*c.fieldsByBend.At(below+1, j)
-			c.byBend.Set(i, j, step*(along*whole-own)/rise)
+		share := (field - c.fields[below]) / (c.fields[below+1] - c.fields[below])
+		c.Light[i] = c.dark + (c.bright-c.dark)*(float64(below)+share)/cells
+		c.Slope[i] = 1 / ((1-share)*c.steepness[below] + share*c.steepness[below+1])
+		lower, upper, by := c.fieldsByBend.Row(below), c.fieldsByBend.Row(below+1), c.byBend.Row(i)
+		for j := range by {
+			by[j] = -c.Slope[i] * ((1-share)*lower[j] + share*upper[j])
 		}
+	}
+}
+
+// integrate tabulates the inverse by the trapezoidal rule.
+func (c *curve) integrate(amounts []float64) {
+	// The inverse's slope is rounded off just above zero, so that it never turns back.
+	const rounding = 0.05
+	step := (c.bright - c.dark) / cells
+	var last [bends]float64
+	for i := range cells + 1 {
+		shapes, by := c.shapes.Row(i), c.fieldsByBend.Row(i)
+		wanted := 1 - rounding*rounding/4 + kernel.Dot(amounts, shapes)
+		root := math.Sqrt(wanted*wanted + rounding*rounding)
+		c.steepness[i] = (wanted + root) / 2
+		for j, shape := range shapes {
+			now := shape * c.steepness[i] / root
+			if by[j] = 0; i > 0 {
+				by[j] = c.fieldsByBend.At(i-1, j) + step*(last[j]+now)/2
+			}
+			last[j] = now
+		}
+		if c.fields[i] = 0; i > 0 {
+			c.fields[i] = c.fields[i-1] + step*(c.steepness[i-1]+c.steepness[i])/2
+		}
+	}
+	shift, byShift := c.dark+step*float64(c.anchor)-c.fields[c.anchor], slices.Clone(c.fieldsByBend.Row(c.anchor))
+	for i := range c.fields {
+		c.fields[i] += shift
+		kernel.Axpy(-1, byShift, c.fieldsByBend.Row(i))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
 var trace = func(*Fit, string) {}
@@ -107,20 +108,43 @@ func begin(ctx context.Context, p *Problem) (*Fit, error) {
 		return nil, err
 	}
 	cut := 1.3 * p.bandwidth(g, 0.995)
-	f := newFit(p, p.divide(dispersion, cut), at, floats.Sum(g.mean)/float64(len(g.mean)))
+	f := newFit(p, p.divide(dispersion, cut), at, g)
 	f.prior = prior{sizes: map[term]float64{}, shell: cut / 10, slack: 10}
 	f.noise = noise{Noise: Noise{Usual: max(p.beyondNoise(g), 0) + p.Noise*p.Noise}}
 	side, err := f.wantedSides(cut)
 	if err != nil {
 		return nil, err
 	}
+	if f.textured = p.Dim() == 1 || f.roughStill(g); f.textured {
+		f.prior.sizes[term{kind: pixelBackground}] = stat.Variance(g.mean, nil) + p.Noise*p.Noise
+		for _, s := range f.shots {
+			for pixel, mean := range newGlimpse(s.Frames).mean {
+				s.pixels.of(f.x)[2*pixel+1] = mean - f.base
+			}
+		}
+	}
 	if err := f.setBox(side, min(cut, f.mostCut(side))); err != nil {
 		return nil, err
 	}
 	f.trustPixels()
-	f.textured = p.Dim() == 1 || f.roughStill(g)
-	f.describe()
-	return f, ctx.Err()
+	return f, f.firstField(ctx)
+}
+
+// firstField solves for the field and the background with the parameters held. Until there is a field, the pixels say nothing of them.
+func (f *Fit) firstField(ctx context.Context) error {
+	slope := make([]float64, len(f.x))
+	if math.IsInf(f.cost(f.x, slope), 1) {
+		return errEquationFails
+	}
+	for j := range f.held {
+		f.held[j] = true
+	}
+	f.factor()
+	floats.Add(f.x, f.solve(slope))
+	f.cost(f.x, slope)
+	f.learnNoise(1)
+	f.trustPixels()
+	return ctx.Err()
 }
 
 // roughStill reports whether the mean picture differs more from pixel to pixel than its noise and its smooth parts explain.
@@ -213,9 +237,10 @@ func (f *Fit) freeResponse() {
 	if len(lights) == 0 {
 		return
 	}
-	low, high := lights[len(lights)/1000], lights[len(lights)-1-len(lights)/5000]
-	if f.curved = !f.Linear && high > low; f.curved {
-		f.curve = newCurve(low, high)
+	all, most, last := len(lights)/2000, len(lights)/100, len(lights)-1
+	r := lightRange{dark: lights[all], bright: lights[last-all], from: lights[most], to: lights[last-most]}
+	if f.curved = !f.Linear && r.to > r.from; f.curved {
+		f.curve = newCurve(r)
 		f.describe()
 	}
 }

@@ -54,6 +54,17 @@ func newGlimpse(frames []Frame) glimpse {
 	return g
 }
 
+// centre takes from each column its mean over the pixels that change. A flat field made of such columns cannot trade against the field's scale.
+func (g glimpse) centre(columns dense.Matrix) {
+	weights, means := make([]float64, columns.Rows), make([]float64, columns.Cols)
+	addColumnSquares(weights, g.changes)
+	floats.Scale(1/max(g.energy, 1e-100), weights)
+	dense.MulVecT(dense.Set, means, columns, weights)
+	for pixel := range columns.Rows {
+		kernel.Axpy(-1, means, columns.Row(pixel))
+	}
+}
+
 // liveliest is the glimpse of so many frames in a row in which most changes.
 func (p *Problem) liveliest(length int) glimpse {
 	const tried = 16
