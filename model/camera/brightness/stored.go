@@ -17,7 +17,7 @@ type stored struct {
 	Blend                               []float64
 	Linear                              bool
 	Size, Low, High, Base               float64
-	Light, Slope, Flat, Background             []float64
+	Light, Slope, Flat, Background      []float64
 	Variance, UsualLight, VarianceSlope float64
 	Still, Usual, UsualCells, Tints     []float32
 	Quiet                               []int

@@ -15,9 +15,9 @@ import (
 type curvature struct {
 	// information has only its lower half.
 	information dense.Matrix
-	// coupling has a row for each of the pixels' own terms, and own their information among themselves: gain, both, background.
+	// coupling has a row for each of the pixels' own terms, and own their information among themselves.
 	coupling dense.Matrix
-	own      [][3]float64
+	own      []small
 }
 
 // assembly is the making of a curvature. While it lasts, a series has an unknown for each frame.
@@ -40,11 +40,8 @@ func (f *Fit) measure(c *curvature, s *shot) {
 	a.motion = waves.Motion{Order: f.Order, Frames: frames, Factors: make([]complex128, len(s.motion.Factors))}
 	c.information.Resize(size, size)
 	c.information.Fill(0)
-	c.coupling.Resize(0, size)
-	if c.own = nil; f.textured {
-		c.coupling.Resize(s.pixels.size(), size)
-		c.own, a.through = make([][3]float64, f.Pixels()), dense.New(frames, s.pixels.size())
-	}
+	c.coupling.Resize(f.owned*f.Pixels(), size)
+	c.own, a.through = make([]small, min(f.owned, 1)*f.Pixels()), dense.New(frames, c.coupling.Rows)
 	var sharing [strands]*sharedSums
 	cores.Do(strands, func(strand int) {
 		sharing[strand] = a.newSharedSums()
@@ -59,13 +56,17 @@ func (f *Fit) measure(c *curvature, s *shot) {
 		c.information.Slice(first, size, first, size).AddScaled(1, sums.among)
 		c.coupling.Slice(0, c.coupling.Rows, first, size).AddScaled(1, sums.withPixels)
 		for pixel, own := range sums.own {
-			kernel.Axpy(1, own[:], c.own[pixel][:])
+			for k := range own {
+				kernel.Axpy(1, own[k][:], c.own[pixel][k][:])
+			}
 		}
 	}
 	a.weights.Gram(c.information, a.motion)
 	a.turnSeries()
-	if f.textured {
+	if f.owned > 0 {
 		a.coupleField()
+	}
+	if f.owned > ownGain {
 		a.addBlotches()
 	}
 }
@@ -74,7 +75,7 @@ func (f *Fit) measure(c *curvature, s *shot) {
 type sharedSums struct {
 	*painter
 	withField, among, withPixels dense.Matrix
-	own                          [][3]float64
+	own                          []small
 	// columns has the derivatives of each pixel in the shared unknowns and the series, times the root of its weight.
 	// seen is those times the derivative in the field, and derived the field's own derivatives.
 	columns, seen, square, derived dense.Matrix
@@ -85,7 +86,7 @@ func (a *assembly) newSharedSums() *sharedSums {
 	count := shared + seriesCount
 	return &sharedSums{
 		painter: a.newPainter(a.shot), withField: dense.New(a.shot.amplitudes.size(), shared), among: dense.New(shared, shared),
-		withPixels: dense.New(a.coupling.Rows, shared), own: make([][3]float64, len(a.own)),
+		withPixels: dense.New(a.coupling.Rows, shared), own: make([]small, len(a.own)),
 		columns: dense.New(pixels, count), seen: dense.New(pixels, count), square: dense.New(count, count),
 		derived: dense.New(a.params.size()+2, pixels),
 	}
@@ -154,24 +155,24 @@ func (a *assembly) fillColumns(w *sharedSums, frame int) {
 			row[a.shading.from+j], row[a.backdrop.from+j] = byFlat*polynomial, byBack*polynomial
 		}
 		series := (*[seriesCount]float64)(row[shared:])
-		series[gainSeries], series[offsetSeries] = (byFlat+byBack*a.light.back[pixel])/gain, root
-		series[fadeSeries] = byField * (float64(field) - a.x[a.level.from])
+		series[gainSeries], series[offsetSeries] = (byFlat+byBack*(a.light.back[pixel]-a.light.steady[pixel]))/gain, root
+		series[fadeSeries] = byField * (float64(field) - a.base - a.x[a.level.from])
 		series[acrossSeries], series[upSeries] = byField*w.derived.At(params, pixel), byField*w.derived.At(params+1, pixel)
 		seen := w.seen.Row(pixel)[:len(row)]
 		for j, value := range row {
 			seen[j] = byField * value
 		}
 		w.image[pixel] = byField * byField
-		if !a.textured {
-			continue
-		}
-		own := &w.own[pixel]
-		own[0], own[1], own[2] = own[0]+byFlat*byFlat, own[1]+byFlat*byBack, own[2]+byBack*byBack
-		for k, by := range [2]float64{byFlat, byBack} {
-			a.through.Set(frame, 2*pixel+k, by*byField)
-			kernel.Axpy(by, row[:shared], w.withPixels.Row(2*pixel+k))
+		byOwn := [ownCount]float64{ownBackground: byBack, ownGain: byFlat, ownSteady: root * (1 - gain)}
+		for k, by := range byOwn[:a.owned] {
+			for j, other := range byOwn {
+				w.own[pixel][k][j] += by * other
+			}
+			unknown := k*len(v.field) + pixel
+			a.through.Set(frame, unknown, by*byField)
+			kernel.Axpy(by, row[:shared], w.withPixels.Row(unknown))
 			for which, value := range series {
-				a.coupling.Set(2*pixel+k, a.shot.amplitudes.size()+which*frames+frame, by*value)
+				a.coupling.Set(unknown, a.shot.amplitudes.size()+which*frames+frame, by*value)
 			}
 		}
 	}
@@ -191,8 +192,8 @@ func (a *assembly) coupleField() {
 		phases := make([]complex128, len(a.box.Waves))
 		for pixel := strand; pixel < a.Pixels(); pixel += strands {
 			a.box.Phases(phases, a.Place(pixel))
-			for k := range 2 {
-				row := a.coupling.Row(2*pixel + k)
+			for k := range a.owned {
+				row := a.coupling.Row(k*a.Pixels() + pixel)
 				for term := range a.motion.Terms() {
 					sum := complex(row[2*term], row[2*term+1]) * phases[term/a.Order]
 					row[2*term], row[2*term+1] = real(sum), -imag(sum)
@@ -225,11 +226,11 @@ func (a *assembly) addBlotches() {
 	h, count := a.information, a.blotches.Cols
 	first := h.Rows - a.shared.size() - count
 	for pixel, own := range a.own {
-		for k := range 2 {
-			floats.ScaleTo(a.coupling.Row(2*pixel + k)[first:first+count], own[k], a.blotches.Row(pixel))
+		for k := range a.owned {
+			floats.ScaleTo(a.coupling.Row(k*a.Pixels() + pixel)[first:first+count], own[k][ownGain], a.blotches.Row(pixel))
 		}
 	}
-	gains := dense.Matrix{Rows: a.Pixels(), Cols: h.Cols, Stride: 2 * a.coupling.Stride, Data: a.coupling.Data}
+	gains := a.coupling.Slice(ownGain*a.Pixels(), (ownGain+1)*a.Pixels(), 0, h.Cols)
 	rows := h.Slice(first, first+count, 0, h.Cols)
 	dense.MulT(dense.Set, rows, a.blotches, gains)
 	h.Slice(first+count, h.Rows, first, first+count).TransposeFrom(rows.Slice(0, count, first+count, h.Cols))

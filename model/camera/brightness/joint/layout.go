@@ -21,6 +21,14 @@ const (
 	seriesCount
 )
 
+// The terms that each pixel may have of its own.
+const (
+	ownBackground = iota
+	ownGain       // its logarithm
+	ownSteady     // the part of the background that does not follow the gain, as when a dye bleaches and its vessel does not
+	ownCount
+)
+
 // slopes is the number of polynomials in the flat field, and again in the background.
 const slopes = 5
 
@@ -53,9 +61,13 @@ type Fit struct {
 
 	prior prior
 	noise noise
-	// These say which of the terms that cost time or precision are in use: a response that
-	// bends, a gain and background for each pixel, an offset for each frame, and a field that fades.
-	curved, textured, offset, fading bool
+	// These say which of the terms that cost time or precision are in use: a response that bends,
+	// an offset for each frame, a field that fades, and how many of the pixels' own.
+	curved, offset, fading bool
+	owned                  int
+	// rough is set where the background plainly has a pattern of its own. It is then left free: a prior on it would
+	// draw the flat field into copying it, which is right only where the scene is otherwise blank.
+	rough bool
 	// held marks the parameters that press against a bound.
 	held   []bool
 	system system
@@ -66,7 +78,7 @@ type Fit struct {
 // shot is a Take, or a part of one, with a first state of its own.
 type shot struct {
 	Take
-	// The pixels' own terms are the logarithm of a gain, and a background, for each in turn. blotches are what neighbouring gains share.
+	// pixels has one of the own terms for every pixel, and then the next. blotches are what neighbouring gains share.
 	series, blotches, pixels, amplitudes span
 	// basis has a row for each unknown of a series: a ramp, and then cosines.
 	basis dense.Matrix
@@ -88,10 +100,9 @@ func newFit(p *Problem, takes []Take, at []float64, g glimpse) *Fit {
 	g.centre(f.blotches)
 	f.shared = span{0, len(f.x)}
 	copy(f.x, at)
-	f.x[f.level.from] = level
 	for _, take := range takes {
 		s := &shot{Take: take, basis: seriesBasis(len(take.Frames)), views: make([]view, len(take.Frames))}
-		s.series, s.blotches, s.pixels = f.grow(seriesCount*len(take.Frames)), f.grow(f.blotches.Cols), f.grow(2*p.Pixels())
+		s.series, s.blotches, s.pixels = f.grow(seriesCount*len(take.Frames)), f.grow(f.blotches.Cols), f.grow(ownCount*p.Pixels())
 		for i := range s.views {
 			s.views[i] = newView(p.Pixels())
 		}
@@ -112,6 +123,12 @@ func (f *Fit) grow(count int) span {
 func (s *shot) oneSeries(which int) span {
 	from := s.series.from + which*len(s.Frames)
 	return span{from, from + len(s.Frames)}
+}
+
+// own is the unknowns of one of the pixels' own terms.
+func (s *shot) own(which int) span {
+	pixels := s.pixels.size() / ownCount
+	return span{s.pixels.from + which*pixels, s.pixels.from + (which+1)*pixels}
 }
 
 // seriesBasis is orthonormal but for its ramp. It has no constant, which the field and the flat would take anyway.
@@ -169,7 +186,7 @@ func cosines(grid waves.Grid) (table dense.Matrix, halfPeriods []float64) {
 
 // local is the unknowns of a shot's camera that are solved for together with its amplitudes.
 func (f *Fit) local(s *shot) span {
-	if f.textured {
+	if f.owned > ownGain {
 		return span{s.series.from, s.blotches.to}
 	}
 	return s.series

@@ -125,7 +125,7 @@ func (f *Fit) project(s *shot) {
 		weight := float64(s.Frames[frame].Count) / f.noise.Usual
 		weights.Set(frame, slices.Repeat([]float64{weight}, f.Pixels()), &p.sums)
 		for pixel, field := range v.field {
-			p.image[pixel] = weight * (float64(field) - f.x[f.level.from])
+			p.image[pixel] = weight * (float64(field) - f.base - f.x[f.level.from])
 		}
 		p.passBack(f.x, frame, &t, make([]float64, 2))
 	}

@@ -12,9 +12,8 @@ const (
 	shading
 	backdrop
 	blotchShell
-	pixelGain
-	pixelBackground
-	jitter // of a series, from frame to frame
+	pixelTerm // one of the pixels' own
+	jitter    // of a series, from frame to frame
 	wander
 	trend
 )
@@ -24,6 +23,8 @@ type term struct {
 	kind        termKind
 	shot, which int
 }
+
+var background = term{kind: pixelTerm, which: ownBackground}
 
 // share is the part of one unknown's variance that a term gives, for each unit of its own.
 type share struct {
@@ -72,7 +73,9 @@ func (f *Fit) describe() {
 	}
 	for j := range slopes {
 		weight := math.Pow(float64(degree(f.Dim(), j)), -4)
-		add(term{kind: backdrop}, 0.03, f.backdrop.from+j, weight)
+		if !f.rough {
+			add(term{kind: backdrop}, 0.03, f.backdrop.from+j, weight)
+		}
 		if !f.Linear {
 			add(term{kind: shading}, 0.03, f.shading.from+j, weight)
 		}
@@ -87,14 +90,13 @@ func (f *Fit) describe() {
 			ring := int(f.box.Waves[i/(2*f.Order)].Number() / p.shell)
 			add(term{fieldShell, n, ring}, 1/math.Pow(float64(ring+1), float64(f.Dim()+1)/2), s.amplitudes.from+i, density)
 		}
-		for pixel := 0; pixel < f.Pixels() && f.textured; pixel++ {
-			add(term{kind: pixelBackground}, 0.05, s.pixels.from+2*pixel+1, 1)
-			if !f.Linear {
-				add(term{kind: pixelGain}, 0.05, s.pixels.from+2*pixel, 1)
+		for which := range f.owned {
+			for pixel := range f.Pixels() {
+				add(term{kind: pixelTerm, which: which}, 0.05, s.own(which).from+pixel, 1)
 			}
 		}
 		for j, order := range f.coarseness {
-			if f.textured && !f.Linear {
+			if f.owned > ownGain {
 				add(term{kind: blotchShell, which: int(math.Log2(order))}, 0.01, s.blotches.from+j, 1)
 			}
 		}
@@ -137,7 +139,7 @@ func (f *Fit) weighPrior() {
 		p.precision[i] = min(1/variance, fixed)
 	}
 	clear(f.params.of(p.precision))
-	clear(f.level.of(p.precision))
+	p.precision[f.level.from] = 1
 }
 
 // balance compares a component's unknowns with what its size leads one to expect. The evidence peaks where found
@@ -163,11 +165,11 @@ func (f *Fit) learnPrior(variances []float64) {
 		b := f.balance(c, variances)
 		factor := b.found / b.determined
 		switch {
-		case c.of(offsetSeries) && !f.offset, c.of(fadeSeries) && !f.fading:
+		case c.term == background && f.rough, c.of(offsetSeries) && !f.offset, c.of(fadeSeries) && !f.fading:
 			continue
 		case c.loose():
 			factor *= p.slack
-		case factor < 1 && c.kind != pixelGain && c.kind != blotchShell && c.kind != pixelBackground:
+		case factor < 1 && c.kind != pixelTerm && c.kind != blotchShell:
 			factor = max(1+(b.found-b.determined)/b.information, factor/4)
 		}
 		p.sizes[c.term] = min(max(p.size(c)*min(max(factor, 1.0/fastest), fastest), smallest*c.usual), c.most())
@@ -178,8 +180,10 @@ func (f *Fit) learnPrior(variances []float64) {
 // most bounds the sizes of the terms that multiply the field. Where the field is faint, the peak of the
 // posterior gains by making them large, since more waves can then be fitted to the noise. Clear pixels overrule the bound.
 func (c component) most() float64 {
-	switch c.kind {
-	case fieldShell, shading, blotchShell, pixelGain:
+	switch {
+	case c.kind == fieldShell:
+		return 1 // the field's own size
+	case c.kind == shading, c.kind == blotchShell, c.kind == pixelTerm && c.which == ownGain:
 		return 50 * c.usual
 	}
 	return math.Inf(1)

@@ -33,6 +33,7 @@ func Solve(ctx context.Context, p *Problem) (*Fit, error) {
 	if _, err = f.climb(ctx, 30, 0.01); err != nil {
 		return nil, err
 	}
+	f.factor()
 	f.weighDoubt()
 	trace(f, "end")
 	return f, err
@@ -115,11 +116,15 @@ func begin(ctx context.Context, p *Problem) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.textured = p.Dim() == 1 || f.roughStill(g); f.textured {
-		f.prior.sizes[term{kind: pixelBackground}] = stat.Variance(g.mean, nil) + p.Noise*p.Noise
+	f.rough = f.roughStill(g)
+	if f.rough || p.Dim() == 1 {
+		f.owned = f.usualOwned()
+	}
+	if f.rough {
+		f.prior.sizes[background] = 1e4 * (stat.Variance(g.mean, nil) + p.Noise*p.Noise)
 		for _, s := range f.shots {
 			for pixel, mean := range newGlimpse(s.Frames).mean {
-				s.pixels.of(f.x)[2*pixel+1] = mean - f.base
+				s.own(ownBackground).of(f.x)[pixel] = mean - f.base
 			}
 		}
 	}
@@ -177,6 +182,11 @@ func (f *Fit) extend(round int) (changed bool, err error) {
 	switch round {
 	case 0:
 		f.freeResponse()
+		// A steady part of the background shows only once the gain has changed it by about the noise.
+		if f.rough && !f.Linear && f.Effects().Gain*f.Effects().Background > f.Noise/10 {
+			f.owned = ownCount
+			f.describe()
+		}
 		return true, nil
 	case 1:
 		f.noise.wary, changed = true, true
@@ -203,11 +213,19 @@ func (f *Fit) extend(round int) (changed bool, err error) {
 	return true, f.setBox(side, cut)
 }
 
+// usualOwned is the number of the pixels' own terms that a textured scene starts with.
+func (f *Fit) usualOwned() int {
+	if f.Linear {
+		return ownBackground + 1
+	}
+	return ownGain + 1
+}
+
 // addCostlyTerm adds a term that costs much time or precision, if the misses of a fit that has settled call for one.
 func (f *Fit) addCostlyTerm(variances []float64) bool {
 	switch {
-	case !f.textured && f.lastingTexture() > telling:
-		f.textured = true
+	case f.owned == 0 && f.lastingTexture() > telling:
+		f.owned = f.usualOwned()
 		f.describe()
 	case !f.offset && f.wants(offsetSeries, variances) > telling:
 		f.offset = true

@@ -22,8 +22,8 @@ type system struct {
 // block is one shot's part of a system. Its coupling has been whitened by pixelRoots.
 type block struct {
 	curvature
-	// pixelRoots has the inverse Cholesky factor of each pixel's own terms, row by row.
-	pixelRoots [][3]float64
+	// pixelRoots has the inverse Cholesky factor of each pixel's own terms.
+	pixelRoots []small
 	// root is that of the amplitudes and series, and reach is it times their information with the shared unknowns.
 	root, reach dense.Matrix
 }
@@ -65,25 +65,8 @@ func (f *Fit) factorShared() {
 			precision[j] = slope*slope + vagueness
 		}
 	}
-	precision[f.level.from] = 1
 	f.system.root = dense.New(len(precision), len(precision))
 	dense.InverseRoot(f.system.root, f.system.left.Clone(), precision)
-}
-
-func (b *block) eliminatePixels(precision []float64) {
-	b.pixelRoots = make([][3]float64, len(b.own))
-	for pixel, own := range b.own {
-		first := 1 / math.Sqrt(own[0]+precision[2*pixel])
-		shared := own[1] * first
-		second := 1 / math.Sqrt(max(own[2]-shared*shared, 0)+precision[2*pixel+1])
-		b.pixelRoots[pixel] = [3]float64{first, -shared * first * second, second}
-		top, bottom := b.coupling.Row(2*pixel), b.coupling.Row(2*pixel+1)
-		for j, v := range top {
-			top[j] = first * v
-			bottom[j] = second * (bottom[j] - shared*top[j])
-		}
-	}
-	dense.GramLower(dense.Subtract, b.information, b.coupling)
 }
 
 // solve returns the posterior covariance times a gradient, which is the Gauss-Newton step.
@@ -92,10 +75,9 @@ func (f *Fit) solve(slope []float64) []float64 {
 	step, rest := make([]float64, len(slope)), slices.Clone(f.shared.of(slope))
 	whitened := make([][]float64, len(f.shots))
 	for i, s := range f.shots {
-		b, pixels, by := &sys.blocks[i], s.pixels.of(step), s.pixels.of(slope)
-		for pixel, r := range b.pixelRoots {
-			pixels[2*pixel], pixels[2*pixel+1] = r[0]*by[2*pixel], r[1]*by[2*pixel]+r[2]*by[2*pixel+1]
-		}
+		b, pixels := &sys.blocks[i], s.pixels.of(step)
+		copy(pixels[:b.coupling.Rows], s.pixels.of(slope))
+		b.whiten(pixels, false)
 		own := f.gather(s, slope)
 		dense.MulVecT(dense.Subtract, own, b.coupling, pixels)
 		whitened[i] = make([]float64, b.root.Rows)
@@ -115,10 +97,8 @@ func (f *Fit) solve(slope []float64) []float64 {
 		copy(own[b.root.Rows:], step)
 		f.scatter(s, step, own)
 		dense.MulVec(taken, b.coupling, own)
-		for pixel, r := range b.pixelRoots {
-			first, second := pixels[2*pixel]-taken[2*pixel], pixels[2*pixel+1]-taken[2*pixel+1]
-			pixels[2*pixel], pixels[2*pixel+1] = r[0]*first+r[1]*second, r[2]*second
-		}
+		kernel.Axpy(-1, taken[:b.coupling.Rows], pixels)
+		b.whiten(pixels, true)
 	}
 	return step
 }
@@ -137,29 +117,6 @@ func (f *Fit) variances() []float64 {
 		b.pixelVariances(s.pixels.of(all), sys.root)
 	}
 	return all
-}
-
-// pixelVariances works out what the other unknowns add at a sample of the pixels, each of which stands for those that follow it.
-func (b *block) pixelVariances(dst []float64, sharedRoot dense.Matrix) {
-	const sample = 127
-	stride, own := len(b.own)/sample+1, b.root.Rows
-	picked := dense.New(2*((len(b.own)+stride-1)/stride), b.coupling.Cols)
-	for k := range picked.Rows / 2 {
-		pixel := k * stride
-		r := b.pixelRoots[pixel]
-		kernel.Axpy(r[0], b.coupling.Row(2*pixel), picked.Row(2*k))
-		kernel.Axpy(r[1], b.coupling.Row(2*pixel+1), picked.Row(2*k))
-		kernel.Axpy(r[2], b.coupling.Row(2*pixel+1), picked.Row(2*k+1))
-	}
-	picked = picked.Transposed()
-	local, rest := dense.Product(b.root, picked.Slice(0, own, 0, picked.Cols)), picked.Slice(own, picked.Rows, 0, picked.Cols)
-	dense.MulT(dense.Subtract, rest, b.reach, local)
-	added := make([]float64, picked.Cols)
-	addColumnSquares(added, local)
-	addColumnSquares(added, dense.Product(sharedRoot, rest))
-	for pixel, r := range b.pixelRoots {
-		dst[2*pixel], dst[2*pixel+1] = r[0]*r[0]+r[1]*r[1]+added[pixel/stride*2], r[2]*r[2]+added[pixel/stride*2+1]
-	}
 }
 
 func addColumnSquares(dst []float64, m dense.Matrix) {
@@ -187,7 +144,9 @@ func (f *Fit) evidence() float64 {
 		b, precision := &f.system.blocks[i], s.pixels.of(f.prior.precision)
 		addRoot(b.root, f.gather(s, f.prior.precision))
 		for pixel, r := range b.pixelRoots {
-			sum += math.Log(r[0] * r[2] * math.Sqrt(precision[2*pixel]*precision[2*pixel+1]))
+			for k := range f.owned {
+				sum += math.Log(r[k][k] * math.Sqrt(precision[k*f.Pixels()+pixel]))
+			}
 		}
 	}
 	return sum

@@ -44,23 +44,23 @@ func (v view) clone() view {
 	return own
 }
 
-// lighting is each pixel's gain and background, or derivatives in the gain's logarithm and the background.
-type lighting struct{ flat, back []float64 }
+// lighting has each of the pixels' own terms, with what they share added in, or the derivatives in them.
+type lighting struct{ back, flat, steady []float64 }
 
 func (f *Fit) newLighting() lighting {
-	return lighting{make([]float64, f.Pixels()), make([]float64, f.Pixels())}
+	return lighting{make([]float64, f.Pixels()), make([]float64, f.Pixels()), make([]float64, f.Pixels())}
 }
 
 func (f *Fit) lightingAt(x []float64, s *shot) lighting {
-	l, own := f.newLighting(), s.pixels.of(x)
-	dense.MulVec(l.flat, f.polynomials, f.shading.of(x))
-	dense.MulVec(l.back, f.polynomials, f.backdrop.of(x))
+	l, gains, backgrounds := f.newLighting(), s.own(ownGain).of(x), s.own(ownBackground).of(x)
+	copy(l.steady, s.own(ownSteady).of(x))
+	if f.owned > ownGain {
+		dense.MulVec(l.flat, f.blotches, s.blotches.of(x))
+	}
 	for pixel := range l.flat {
-		if f.textured {
-			l.flat[pixel] += own[2*pixel] + kernel.Dot(f.blotches.Row(pixel), s.blotches.of(x))
-		}
-		l.flat[pixel] = math.Exp(l.flat[pixel])
-		l.back[pixel] += f.base + own[2*pixel+1]
+		polynomials := f.polynomials.Row(pixel)
+		l.flat[pixel] = math.Exp(l.flat[pixel] + gains[pixel] + kernel.Dot(polynomials, f.shading.of(x)))
+		l.back[pixel] = f.base + backgrounds[pixel] + kernel.Dot(polynomials, f.backdrop.of(x))
 	}
 	return l
 }
@@ -194,7 +194,7 @@ func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
 			}
 			p.turnTo(x, frame)
 			f.box.Draw(p.image, p.now, &p.canvas)
-			by := p.compare(frame, x[f.level.from], light, t)
+			by := p.compare(frame, f.base+x[f.level.from], light, t)
 			p.passBack(x, frame, t, by[acrossSeries:])
 			for which, v := range by {
 				bySeries.Set(which, frame, v)
@@ -204,7 +204,6 @@ func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
 	for which := range seriesCount {
 		dense.MulVec(s.oneSeries(which).of(slope), s.basis, bySeries.Row(which))
 	}
-	own := s.pixels.of(slope)
 	for _, t := range tallies {
 		cost += t.cost
 		slope[f.level.from] += t.byLevel
@@ -213,13 +212,11 @@ func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
 		dense.MulVecT(dense.Add, f.bend.of(slope), f.curve.byBend, t.byLight)
 		dense.MulVecT(dense.Add, f.shading.of(slope), f.polynomials, t.byLighting.flat)
 		dense.MulVecT(dense.Add, f.backdrop.of(slope), f.polynomials, t.byLighting.back)
-		if !f.textured {
-			continue
+		if f.owned > ownGain {
+			dense.MulVecT(dense.Add, s.blotches.of(slope), f.blotches, t.byLighting.flat)
 		}
-		dense.MulVecT(dense.Add, s.blotches.of(slope), f.blotches, t.byLighting.flat)
-		for pixel, byFlat := range t.byLighting.flat {
-			own[2*pixel] += byFlat
-			own[2*pixel+1] += t.byLighting.back[pixel]
+		for which, by := range [][]float64{t.byLighting.back, t.byLighting.flat, t.byLighting.steady}[:f.owned] {
+			kernel.Axpy(1, by, s.own(which).of(slope))
 		}
 	}
 	return cost
@@ -237,7 +234,7 @@ func (p *painter) compare(frame int, level float64, l lighting, t *tally) (by [s
 		light, slope, cell, share := response.At(field)
 		light -= p.base
 		lit := l.flat[pixel]*light + l.back[pixel]
-		miss, trust := float64(filmed.Pixels[pixel])-gain*lit-offset, float64(v.trust[pixel])
+		miss, trust := float64(filmed.Pixels[pixel])-gain*lit-offset+(gain-1)*l.steady[pixel], float64(v.trust[pixel])
 		v.field[pixel], v.miss[pixel] = float32(field), float32(miss)
 		if trust == 0 {
 			v.pull[pixel], v.weight[pixel], p.image[pixel] = 0, 0, 0
@@ -256,7 +253,8 @@ func (p *painter) compare(frame int, level float64, l lighting, t *tally) (by [s
 		weight := (1 + 1.0/tails) * trust / swell
 		pull := weight * z
 		v.pull[pixel], v.weight[pixel] = float32(pull), float32(weight*trust)
-		byGain, byOffset = byGain+pull*lit, byOffset+pull
+		byGain, byOffset = byGain+pull*(lit-l.steady[pixel]), byOffset+pull
+		t.byLighting.steady[pixel] -= pull * (gain - 1)
 		pull *= gain
 		t.byLighting.back[pixel] += pull
 		pull *= l.flat[pixel]
