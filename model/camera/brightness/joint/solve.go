@@ -74,8 +74,8 @@ func (f *Fit) settle(ctx context.Context, round int) error {
 // weighFading returns the likelier of a fit whose response bends, and one whose field fades instead. A power of
 // a spreading drop is nearly a drop that fades, so either can pass for the other, and each gives another diffusivity.
 func (f *Fit) weighFading(ctx context.Context) (*Fit, error) {
-	const straight, rounds, hopeless = 0.03, 6, 500
-	if floats.Norm(f.bend.of(f.x), 2) < straight {
+	const straight, rounds, hopeless = 0.15, 4, 500
+	if f.offset || floats.Norm(f.bend.of(f.x), 2) < straight {
 		return f, nil
 	}
 	if _, err := f.climb(ctx, 12, 0.5); err != nil {
@@ -227,10 +227,12 @@ func (f *Fit) addCostlyTerm(variances []float64) bool {
 	case f.owned == 0 && f.lastingTexture() > telling:
 		f.owned = f.usualOwned()
 		f.describe()
-	case !f.offset && f.wants(offsetSeries, variances) > telling:
+	case f.offset || f.fading: // with the gain, either can do the work of the other
+		return false
+	case f.wants(offsetSeries, variances) > telling:
 		f.offset = true
 		f.wake(offsetSeries)
-	case !f.fading && !f.Linear && f.wants(fadeSeries, variances) > telling:
+	case f.wants(fadeSeries, variances) > telling:
 		f.fading = true
 		f.wake(fadeSeries)
 	default:
