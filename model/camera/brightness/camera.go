@@ -6,6 +6,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness/joint"
+	"github.com/fieldtwin/fieldtwin/model/camera/still"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -16,9 +17,9 @@ type Camera struct {
 	// size is the unit of the calibration, in the footage's.
 	size   float64
 	linear bool
-	// still is the usual frame in cells. quiet lists those that the field never reached, from which a frame's gain is found.
-	still []float32
-	quiet []int
+	// usualFrame is the usual frame in cells. quiet lists those that the field never reached, from which a frame's gain is found.
+	usualFrame []float32
+	quiet      []int
 	palette
 	sites
 }
@@ -26,7 +27,7 @@ type Camera struct {
 func (f *film) newCamera(domain *statfem.Domain, response camera.Response) *Camera {
 	c := &Camera{
 		lens: f.lens, Calibration: joint.Uncalibrated(f.cells(), f.noise/f.size), size: f.size, linear: response == camera.Linear,
-		still: f.still, palette: f.newPalette(), sites: newSites(f.lens, domain),
+		usualFrame: f.still, palette: f.newPalette(), sites: newSites(f.lens, domain),
 	}
 	if !c.linear {
 		c.quiet = f.quietCells()
@@ -62,9 +63,9 @@ func (c *Camera) Spec() camera.Spec {
 	return camera.Spec{View: camera.Brightness, Response: camera.Learned}
 }
 
-// Read implements camera.Camera. A frame's only condition is its gain.
+// Read implements camera.Camera. A frame's conditions are its gain and its shake.
 func (c *Camera) Read(ctx context.Context, footage *camera.Footage, clip int) (*camera.Reading, error) {
-	r, err := c.reel(ctx, footage, clip)
+	r, shifts, err := c.reel(ctx, footage, clip)
 	if err != nil {
 		return nil, err
 	}
@@ -73,15 +74,13 @@ func (c *Camera) Read(ctx context.Context, footage *camera.Footage, clip int) (*
 	for _, visit := range found.visits {
 		reading.SetAside = append(reading.SetAside, c.hide(r, visit, noise))
 	}
-	if c.quiet != nil {
-		reading.Conditions.Resize(len(r), 1)
-	}
+	reading.Conditions.Resize(len(r), 3)
 	for i, frame := range r {
 		gain := 1.0
 		if c.quiet != nil {
-			gain = medianRatio(frame.Pixels, c.still, c.quiet)
-			reading.Conditions.Set(i, 0, gain)
+			gain = medianRatio(frame.Pixels, c.usualFrame, c.quiet)
 		}
+		copy(reading.Conditions.Row(i), []float64{gain, shifts[i][0], shifts[i][1]})
 		c.readFrame(reading.Values.Row(i), reading.Variances.Row(i), frame, gain)
 	}
 	for _, event := range found.events {
@@ -122,11 +121,13 @@ func (c *Camera) Render(_ context.Context, dst []float32, values, conditions []f
 		light, _, _, _ := c.Response.At(orZero(field) / c.size)
 		changes[cell] = orZero(0*field + c.size*(c.Flat[cell]*(light-c.Base)+c.Background[cell]) - float64(c.usualCells[cell]))
 	}
-	gain := 1.0
-	if len(conditions) > 0 {
-		gain = conditions[0]
+	if conditions == nil {
+		conditions = []float64{1, 0, 0}
 	}
-	c.paint(dst, c.lens, changes, gain)
+	if c.paint(dst, c.lens, changes, conditions[0]); c.stage != nil {
+		frame := still.Image{Picture: c.Picture, Pix: dst}
+		frame.Clone().Window(frame, -conditions[1], -conditions[2])
+	}
 	return nil
 }
 

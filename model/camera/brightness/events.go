@@ -29,10 +29,13 @@ type upsets struct {
 }
 
 // change is the difference between two frames, less what a change of gain or offset or a small shift explains.
-func (l lens) change(before, after []float32) []float64 {
+// The picture that those act on is the middle one of the two and the usual frame, so that what shows in just one frame explains nothing.
+func (l lens) change(before, after, usual []float32) []float64 {
 	const causes = 4
 	design, change := dense.New(causes, len(before)), make([]float64, len(before))
-	at := func(cell int) float64 { return float64(before[cell]+after[cell]) / 2 }
+	at := func(cell int) float64 {
+		return float64(min(max(usual[cell], min(before[cell], after[cell])), max(before[cell], after[cell])))
+	}
 	for cell := range change {
 		if change[cell] = float64(after[cell] - before[cell]); math.IsNaN(change[cell]) {
 			change[cell] = 0
@@ -40,7 +43,7 @@ func (l lens) change(before, after []float32) []float64 {
 		}
 		column, row := cell%l.Columns, cell/l.Columns
 		design.Set(0, cell, 1)
-		design.Set(1, cell, float64(before[cell]))
+		design.Set(1, cell, orZero(at(cell)))
 		design.Set(2, cell, orZero(at(cell+min(1, l.Columns-1-column))-at(cell-min(1, column))))
 		design.Set(3, cell, orZero(at(cell+l.Columns*min(1, l.Rows-1-row))-at(cell-l.Columns*min(1, row))))
 	}
@@ -79,17 +82,20 @@ func (l lens) energy(change []float64) float64 {
 // upsets finds the runs of frames in which the picture suddenly changes much faster, and as suddenly calms down.
 func (l lens) upsets(r reel, noise float64) (found upsets) {
 	const around, longest = 3, 8
-	steps := make([]float64, len(r)-1)
+	middle, steps := medianFrame(r.sample()), make([]float64, len(r)-1)
 	for i := range steps {
-		steps[i] = max(l.energy(l.change(r[i].Pixels, r[i+1].Pixels)), noise*noise)
+		steps[i] = max(l.energy(l.change(r[i].Pixels, r[i+1].Pixels, middle)), noise*noise)
 	}
-	usual := func(from, to int) float64 { return median(slices.Clone(steps[max(from, 0):min(to, len(steps))])) }
+	usual := func(from, to int) float64 {
+		return median(slices.Clone(steps[min(max(from, 0), len(steps)):min(to, len(steps))]))
+	}
+	calms := func(i int) bool { return i < len(steps) && steps[i] > sudden*usual(i+1, i+1+around) }
 	for first := 0; first < len(steps); first++ {
 		if steps[first] <= sudden*usual(first-around, first) {
 			continue
 		}
 		for last := first; last < min(first+longest, len(steps)); last++ {
-			if after := usual(last+1, last+1+around); steps[last] > sudden*after && steps[first] > sudden*after {
+			if calms(last) && !calms(last+1) && steps[first] > sudden*usual(last+1, last+1+around) {
 				found.add(jolt{first, last + 1, difference(r[first].Pixels, r[last+1].Pixels)}, l.energy, max(steps[first], steps[last]))
 				first = last
 				break

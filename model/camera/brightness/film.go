@@ -8,6 +8,8 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness/joint"
 	"github.com/fieldtwin/fieldtwin/model/camera/still"
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/pdes"
 )
 
 // film is footage through a lens, with the first things to know of it.
@@ -16,7 +18,7 @@ type film struct {
 	footage *camera.Footage
 	reels   []reel
 	// sample has frames from all the reels, and still each cell's median in them.
-	sample []joint.Frame
+	sample reel
 	still  []float32
 	// noise is a cell's standard deviation, and size that of the largest changes.
 	noise, size float64
@@ -25,11 +27,17 @@ type film struct {
 // mostClips are as many as a fit has shots for.
 const mostClips = 48
 
-func newFilm(ctx context.Context, footage *camera.Footage, dim int, response camera.Response) (*film, error) {
-	f := &film{lens: newLens(footage, dim, response), footage: footage}
+func newFilm(ctx context.Context, footage *camera.Footage, domain *statfem.Domain, response camera.Response) (_ *film, err error) {
+	var stage *still.Stage
+	if !carries(domain) {
+		if stage, err = still.FindShake(ctx, footage); err != nil {
+			return nil, err
+		}
+	}
+	f := &film{lens: newLens(footage, domain.Dim(), response, stage), footage: footage}
 	var noises, changes []float64
 	for _, clip := range camera.Spread(len(footage.Clips), mostClips) {
-		r, err := f.lens.reel(ctx, footage, clip)
+		r, _, err := f.reel(ctx, footage, clip)
 		if err != nil {
 			return nil, err
 		}
@@ -37,10 +45,7 @@ func newFilm(ctx context.Context, footage *camera.Footage, dim int, response cam
 			noises = append(noises, r.noise())
 		}
 	}
-	all := slices.Concat(f.reels...)
-	for _, i := range camera.Spread(len(all), sampleFrames) {
-		f.sample = append(f.sample, all[i])
-	}
+	f.sample = slices.Concat(f.reels...).sample()
 	f.still = medianFrame(f.sample)
 	for i, frame := range f.sample {
 		for cell := i % 4; cell < len(f.still); cell += 4 {
@@ -50,6 +55,11 @@ func newFilm(ctx context.Context, footage *camera.Footage, dim int, response cam
 	f.size = orZero(still.Quantile(slices.DeleteFunc(changes, math.IsNaN), 0.999))
 	f.noise = max(orZero(median(noises)), leastNoise*f.size)
 	return f, nil
+}
+
+// carries reports whether a flow may move the whole pattern. That would pass for a shake of the scene, and be taken out.
+func carries(domain *statfem.Domain) bool {
+	return domain.Order() == 1 && slices.ContainsFunc(domain.Problem.Equation.Params, func(p pdes.Param) bool { return p.Oscillatory })
 }
 
 // leastNoise, against the size of the changes, is about what eight bits and a table of the response leave.
@@ -75,7 +85,7 @@ func (f *film) takes() (takes []joint.Take, aside []clipAside) {
 		for _, event := range append(found.events, jolt{before: len(r) - 1, after: len(r)}) {
 			stretch := r[from : event.before+1]
 			switch {
-			case event.change != nil && len(stretch) > 1 && f.energy(f.change(stretch[0].Pixels, stretch[len(stretch)-1].Pixels)) < 4*f.noise*f.noise:
+			case event.change != nil && len(stretch) > 1 && f.energy(f.change(stretch[0].Pixels, stretch[len(stretch)-1].Pixels, f.still)) < 4*f.noise*f.noise:
 				before = stretch[max(len(stretch)-mostStill, 0):]
 			case len(stretch) >= fewestFrames:
 				takes, before = append(takes, joint.Take{Frames: slices.Concat(before, stretch.thinned()), Still: len(before)}), nil

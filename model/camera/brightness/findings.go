@@ -31,6 +31,9 @@ func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAsid
 			found.Edges[name] = observe.NoFlux
 		}
 	}
+	if f.stage != nil {
+		found.Notes = append(found.Notes, "The whole scene shakes, and the frames were steadied.")
+	}
 	if effects := f.describe(fitted.fit.Effects()); len(effects) > 0 {
 		found.Notes = append(found.Notes, "The fit allowed for "+strings.Join(effects, ", ")+".")
 	}
@@ -58,6 +61,7 @@ func (f *film) describe(e joint.Effects) (words []string) {
 	add(e.Gain > 0.01, "an exposure that changes by %.0f%%", 100*e.Gain)
 	add(e.Offset > 0.01, "a black level that changes by %.2g", e.Offset*f.size)
 	add(e.Fade > 0.01, "a contrast that changes by %.0f%%", 100*e.Fade)
+	add(e.Warp > 0.005, "a scale that is uneven, by up to %.2g%% of the length (the parameters are those from end to end)", 100*e.Warp)
 	add(e.Shake*float64(f.Wide) > 0.1, "a shake of %.2g pixels", e.Shake*float64(f.Wide))
 	return words
 }

@@ -22,7 +22,7 @@ func offer(ctx context.Context, footage *camera.Footage, domain *statfem.Domain,
 	if footage.Width < fewestPixels || domain.Dim() == 2 && footage.Height < fewestPixels {
 		return nil, camera.Declined("the picture has too few pixels to show a field by its brightness")
 	}
-	f, err := newFilm(ctx, footage, domain.Dim(), response)
+	f, err := newFilm(ctx, footage, domain, response)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/camera/still"
 )
 
 // finestSide is the most cells along each side, by dimension. It shows every wave that a fit can afford.
@@ -20,10 +21,12 @@ type lens struct {
 	// Columns and Rows count the cells, and Wide and Tall the pixels in one.
 	Columns, Rows, Wide, Tall int
 	Blend                     []float64
+	// stage, if not nil, is the still scene of a camera that shakes.
+	stage *still.Stage
 }
 
-func newLens(footage *camera.Footage, dim int, response camera.Response) lens {
-	l := lens{Picture: footage.Picture, Wide: (footage.Width-1)/finestSide[dim] + 1, Tall: footage.Height}
+func newLens(footage *camera.Footage, dim int, response camera.Response, stage *still.Stage) lens {
+	l := lens{Picture: footage.Picture, stage: stage, Wide: (footage.Width-1)/finestSide[dim] + 1, Tall: footage.Height}
 	if dim == 2 {
 		l.Tall = (footage.Height-1)/finestSide[dim] + 1
 	}
@@ -36,6 +39,14 @@ func newLens(footage *camera.Footage, dim int, response camera.Response) lens {
 }
 
 func (l lens) cells() int { return l.Columns * l.Rows }
+
+// read fills in a frame's pixels where they would be with no shake, and returns the shake.
+func (l lens) read(pixels []float32, footage *camera.Footage, clip, frame int) (shift [2]float64) {
+	if footage.Read(pixels, clip, frame); l.stage != nil {
+		shift[0], shift[1] = l.stage.Unshake(still.Image{Picture: l.Picture, Pix: pixels})
+	}
+	return shift
+}
 
 // block is a cell's pixels.
 func (l lens) block(cell int) image.Rectangle {
@@ -51,7 +62,7 @@ func (l lens) liveliestBlend(footage *camera.Footage) []float64 {
 		one.Blend = make([]float64, l.Channels)
 		one.Blend[channel] = 1
 		for i, at := range sample {
-			footage.Read(pixels, at.Clip, at.Frame)
+			l.read(pixels, footage, at.Clip, at.Frame)
 			cells, _ := one.reduce(pixels, footage)
 			if i == 0 {
 				first = cells
@@ -90,7 +101,8 @@ func orZero(v float64) float64 {
 // 1 where a cell's true value is higher, and -1 where it is lower, as it is once a quarter of its pixels are at one limit.
 func (l lens) reduce(pixels []float32, footage *camera.Footage) (cells []float32, clipped []int8) {
 	cells = make([]float32, l.cells())
-	low, high := float32(footage.Low), float32(footage.High)
+	// Interpolation leaves a clipped pixel within rounding of its limit.
+	low, high := float32(footage.Low), float32(footage.High*(1-math.Copysign(1e-6, footage.High)))
 	for cell := range cells {
 		var sum, count, lean float64
 		left, top := cell%l.Columns*l.Wide, cell/l.Columns*l.Tall

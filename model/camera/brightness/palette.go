@@ -12,7 +12,7 @@ func (f *film) newPalette() palette {
 	p := palette{usual: make([]float32, f.Size()), tints: make([]float32, f.Height*f.Channels)}
 	pixels, counts := make([]float32, f.Size()), make([]float32, f.Size())
 	for _, frame := range f.sample {
-		f.footage.Read(pixels, frame.Clip, frame.First)
+		f.read(pixels, f.footage, frame.Clip, frame.First)
 		for i, v := range pixels {
 			if v == v {
 				counts[i]++
@@ -28,7 +28,7 @@ func (f *film) newPalette() palette {
 	}
 	products, squares := make([]float64, rows*f.Channels), make([]float64, rows*f.Channels)
 	for _, frame := range f.sample {
-		f.footage.Read(pixels, frame.Clip, frame.First)
+		f.read(pixels, f.footage, frame.Clip, frame.First)
 		for y := range f.Rows * f.Tall {
 			for x := range f.Columns * f.Wide {
 				cell := y/f.Tall*f.Columns + x/f.Wide

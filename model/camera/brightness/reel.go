@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
+	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness/joint"
 	"github.com/fieldtwin/fieldtwin/model/camera/still"
@@ -14,18 +15,22 @@ import (
 // reel is a clip as a lens sees it.
 type reel []joint.Frame
 
-func (l lens) reel(ctx context.Context, footage *camera.Footage, clip int) (reel, error) {
+func (l lens) reel(ctx context.Context, footage *camera.Footage, clip int) (frames reel, shifts [][2]float64, err error) {
 	times := footage.Clips[clip].Times
-	frames, tasks := make(reel, len(times)), min(len(times), cores.Count())
+	if _, err := memory.Reserve(ctx, "the frames' cells", float64(len(times))*float64(10*l.cells())); err != nil {
+		return nil, nil, err
+	}
+	frames, shifts = make(reel, len(times)), make([][2]float64, len(times))
+	tasks := min(len(times), cores.Count())
 	cores.Do(tasks, func(task int) {
 		pixels := make([]float32, l.Size())
 		for i := task; i < len(frames) && ctx.Err() == nil; i += tasks {
-			footage.Read(pixels, clip, i)
+			shifts[i] = l.read(pixels, footage, clip, i)
 			frames[i] = joint.Frame{Time: times[i], Count: 1, Clip: clip, First: i}
 			frames[i].Pixels, frames[i].Clipped = l.reduce(pixels, footage)
 		}
 	})
-	return frames, ctx.Err()
+	return frames, shifts, ctx.Err()
 }
 
 // median reorders the values, of which it ignores any NaN. It is NaN if none is left.
@@ -48,6 +53,13 @@ func medianRatio(cells, reference []float32, among []int) float64 {
 
 // sampleFrames is how many frames a statistic of some footage is taken from.
 const sampleFrames = 32
+
+func (r reel) sample() (frames reel) {
+	for _, i := range camera.Spread(len(r), sampleFrames) {
+		frames = append(frames, r[i])
+	}
+	return frames
+}
 
 // medianFrame is each cell's median over some frames.
 func medianFrame(frames []joint.Frame) []float32 {

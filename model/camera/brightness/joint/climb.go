@@ -42,8 +42,11 @@ func (f *Fit) climb(ctx context.Context, steps int, settled float64) (gained flo
 		}
 		next, nextSlope, nextCost := f.search(step, cost, promise)
 		if next == nil {
-			f.cost(f.x, slope)
-			break
+			if f.cost(f.x, slope); history == nil {
+				break
+			}
+			history = nil
+			continue
 		}
 		s := secant{step: floats.SubTo(step, next, f.x), change: floats.SubTo(slope, slope, nextSlope)}
 		if s.product = kernel.Dot(s.step, s.change); s.product > 0 {

@@ -158,6 +158,9 @@ func (a *assembly) fillColumns(w *sharedSums, frame int) {
 		series[gainSeries], series[offsetSeries] = (byFlat+byBack*(a.light.back[pixel]-a.light.steady[pixel]))/gain, root
 		series[fadeSeries] = byField * (float64(field) - a.base - a.x[a.level.from])
 		series[acrossSeries], series[upSeries] = byField*w.derived.At(params, pixel), byField*w.derived.At(params+1, pixel)
+		for j, shape := range a.warps.Row(pixel) {
+			row[a.warp.from+j] = series[acrossSeries] * shape
+		}
 		seen := w.seen.Row(pixel)[:len(row)]
 		for j, value := range row {
 			seen[j] = byField * value
@@ -191,7 +194,7 @@ func (a *assembly) coupleField() {
 	cores.Do(strands, func(strand int) {
 		phases := make([]complex128, len(a.box.Waves))
 		for pixel := strand; pixel < a.Pixels(); pixel += strands {
-			a.box.Phases(phases, a.Place(pixel))
+			a.box.Phases(phases, a.box.Seen(pixel))
 			for k := range a.owned {
 				row := a.coupling.Row(k*a.Pixels() + pixel)
 				for term := range a.motion.Terms() {

@@ -58,6 +58,9 @@ func (f *Fit) weighDoubt() {
 	f.inflation = make([]float64, f.params.size())
 	for j := range f.inflation {
 		f.inflation[j] = f.sandwich(j)
+		if f.rival != nil { // the truth may as well lie at either
+			f.inflation[j] = math.Hypot(f.inflation[j], (f.rival[j]-f.x[j])/math.Sqrt(2*f.covariance(j)[j]))
+		}
 	}
 }
 
@@ -98,9 +101,8 @@ func (f *Fit) sandwich(j int) float64 {
 	floats.Scale(1/step, shortfall)
 	shortfall[j]++
 	first, second := kernel.Dot(column, shortfall)/variance, kernel.Dot(shortfall, f.solve(shortfall))/variance
-	curvature := 1 - first - (second-first*first)/max(1-first, 0.1)
 	f.cost(f.x, slope)
-	if inflation := math.Sqrt(scatter) / max(curvature, 0.01); inflation > 1 {
+	if inflation := math.Sqrt(scatter) * (1 + second - first*first) / max(1-first, 0.1); inflation > 1 {
 		return inflation
 	}
 	return 1

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
 )
 
 // Shares say how much of the footage a fit accounts for.
@@ -32,7 +34,7 @@ func (f *Fit) Shares() Shares {
 				weight := square(v.trust[pixel])
 				sum, squares, weights = sum+weight*lit, squares+weight*lit*lit, weights+weight
 				if i > 0 && !s.Frames[i-1].clipped(pixel) && v.trust[pixel] > 0 && s.views[i-1].trust[pixel] > 0 {
-					lasting += weight * float64(v.miss[pixel]*s.views[i-1].miss[pixel])
+					lasting += float64(trimmed(v.miss[pixel]*v.trust[pixel]) * trimmed(s.views[i-1].miss[pixel]*v.trust[pixel]))
 				}
 			}
 			if weights > 0 {
@@ -43,6 +45,9 @@ func (f *Fit) Shares() Shares {
 	lasting = max(lasting, 0)
 	return Shares{Signal: changes / waves, Unexplained: lasting / max(lasting+changes, 1e-100)}
 }
+
+// trimmed keeps a few wild misses from counting for many.
+func trimmed(z float32) float32 { return min(max(z, -3), 3) }
 
 // Rejected visits each frame in which pixels were rejected, with a mark for each of its pixels.
 func (f *Fit) Rejected(visit func(frame Frame, pixels []bool)) {
@@ -97,6 +102,8 @@ type Effects struct {
 	Bend float64
 	// Gain, Flat and Fade are standard deviations, as shares. Shake is one in pixels, and Background and Offset are in the pixels' units.
 	Gain, Flat, Fade, Shake, Background, Offset float64
+	// Warp is the furthest that a pixel is from its even place, as a share of the picture.
+	Warp float64
 }
 
 // Effects measures them.
@@ -117,7 +124,10 @@ func (f *Fit) Effects() Effects {
 	dark, bright := c.Response.Light[0], c.Response.Light[cells]
 	_, low := c.Response.Field(dark + (bright-dark)/10)
 	_, high := c.Response.Field(bright - (bright-dark)/10)
+	moved := make([]float64, f.Pixels())
+	dense.MulVec(moved, f.warps, f.warp.of(f.x))
 	return Effects{
+		Warp: floats.Norm(moved, math.Inf(1)) / float64(f.Width),
 		Bend: max(low/high, high/low), Gain: sd(series[gainSeries]), Flat: sd(c.Flat), Fade: sd(series[fadeSeries]),
 		Shake: math.Hypot(sd(series[acrossSeries]), sd(series[upSeries])), Background: sd(c.Background), Offset: sd(series[offsetSeries]),
 	}
@@ -136,10 +146,13 @@ func (f *Fit) Sealed(axis int, far bool) bool {
 	}
 	var atEdge, inside float64
 	for _, s := range f.shots {
-		for _, v := range s.views {
+		// Only changes count, as a lasting slope may be the background's.
+		last := s.views[len(s.views)-1].field
+		for _, v := range s.views[s.Still:] {
 			for line := range count {
 				rise := func(i int) float32 {
-					return v.field[first+line*along+(i+1)*stride] - v.field[first+line*along+i*stride]
+					pixel := first + line*along + i*stride
+					return v.field[pixel+stride] - last[pixel+stride] - v.field[pixel] + last[pixel]
 				}
 				atEdge += square(2*rise(0) - rise(1))
 				for i := range length - 1 {

@@ -48,11 +48,13 @@ type Fit struct {
 	base float64
 	// polynomials and blotches have a row for each pixel, and coarseness has each blotch's half-periods across the picture.
 	polynomials, blotches dense.Matrix
-	coarseness            []float64
+	// warps has the ways in which the pixels of a line may be moved along it, in pixels. They leave its ends in place.
+	warps      dense.Matrix
+	coarseness []float64
 
 	// x holds the unknowns: those that all shots share, then each shot's camera, then each shot's field.
-	x                                              []float64
-	shared, params, bend, level, shading, backdrop span
+	x                                                    []float64
+	shared, params, bend, level, shading, backdrop, warp span
 
 	// peak is one more Gauss-Newton step from x. A climb leaves what hardly changes the cost unsettled, and this has that too.
 	peak []float64
@@ -62,9 +64,9 @@ type Fit struct {
 	prior prior
 	noise noise
 	// These say which of the terms that cost time or precision are in use: a response that bends,
-	// an offset for each frame, a field that fades, and how many of the pixels' own.
-	curved, offset, fading bool
-	owned                  int
+	// an offset for each frame, a field that fades, a line whose scale is uneven, and how many of the pixels' own.
+	curved, offset, fading, warped bool
+	owned                          int
 	// rough is set where the background plainly has a pattern of its own. It is then left free: a prior on it would
 	// draw the flat field into copying it, which is right only where the scene is otherwise blank.
 	rough bool
@@ -73,6 +75,8 @@ type Fit struct {
 	system system
 	// inflation has each parameter's standard deviation over what the system makes it.
 	inflation []float64
+	// rival, if not nil, has the parameters under another camera that fits as well.
+	rival []float64
 }
 
 // shot is a Take, or a part of one, with a first state of its own.
@@ -94,6 +98,8 @@ func newFit(p *Problem, takes []Take, at []float64, g glimpse) *Fit {
 	level := floats.Sum(g.mean) / float64(len(g.mean))
 	f := &Fit{Problem: p, base: level, offset: p.Linear, polynomials: polynomials(p.Grid), held: make([]bool, len(at))}
 	f.params, f.bend, f.level, f.shading, f.backdrop = f.grow(len(at)), f.grow(bends), f.grow(1), f.grow(slopes), f.grow(slopes)
+	f.warps = sines(p.Grid)
+	f.warp = f.grow(f.warps.Cols)
 	f.curve = newCurve(lightRange{level - 1, level + 1, level - 1, level + 1})
 	f.blotches, f.coarseness = cosines(p.Grid)
 	g.centre(f.polynomials)
@@ -182,6 +188,17 @@ func cosines(grid waves.Grid) (table dense.Matrix, halfPeriods []float64) {
 		}
 	}
 	return dense.From(len(halfPeriods), grid.Pixels(), columns).Transposed(), halfPeriods
+}
+
+// sines allow for perspective, a lens's distortion, or a medium that is slower in one part. A speed is then that from end to end. A plane has none.
+func sines(grid waves.Grid) dense.Matrix {
+	table := dense.New(grid.Pixels(), [...]int{1: 4, 2: 0}[grid.Dim()])
+	for pixel := range table.Rows {
+		for j := range table.Cols {
+			table.Set(pixel, j, float64(grid.Width)*math.Sin(math.Pi*float64(j+1)*(float64(pixel)+0.5)/float64(grid.Width)))
+		}
+	}
+	return table
 }
 
 // local is the unknowns of a shot's camera that are solved for together with its amplitudes.

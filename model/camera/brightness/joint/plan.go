@@ -19,6 +19,9 @@ const (
 // mostShots bounds the work on long footage, by dimension. The liveliest are kept.
 var mostShots = [...]int{1: 48, 2: 4}
 
+// ample multiplies the margin and the wavenumbers, by dimension. On a line they cost next to nothing, and its means of many rows are precise enough to need them.
+var ample = [...]float64{1: 1.6, 2: 1}
+
 // mostCut is the largest wavenumber that a box with these sides can afford.
 func (p *Problem) mostCut(side [2]float64) float64 {
 	return min(waves.CutFor(p.Dim(), side, mostAmplitudes/float64(2*p.Order)), p.Finest())
@@ -34,7 +37,7 @@ func (p *Problem) sides(dispersion pdes.Dispersion, cut, span float64) [2]float6
 			travel, spread = max(travel, speed*span), max(spread, math.Sqrt(2*diffusivity*span))
 		}
 		// A wavelength is also needed to join the two edges smoothly.
-		side[axis] += travel + math.Hypot(2*spread, 2*math.Pi/cut)
+		side[axis] += travel + ample[p.Dim()]*math.Hypot(2.5*spread, 2*math.Pi/cut)
 	}
 	return side
 }
@@ -98,7 +101,7 @@ func (f *Fit) wantedSides(cut float64) ([2]float64, error) {
 // setBox moves to another box, with the amplitudes that come closest to the field in the views.
 func (f *Fit) setBox(side [2]float64, cut float64) error {
 	fresh := f.box == nil
-	f.box, f.x = waves.NewBox(f.Grid, side, cut), f.x[:f.shots[0].amplitudes.from]
+	f.box, f.x = f.warpedBy(f.x, waves.NewBox(f.Grid, side, cut)), f.x[:f.shots[0].amplitudes.from]
 	for _, s := range f.shots {
 		if s.amplitudes, s.movedTo = f.grow(2*f.Order*len(f.box.Waves)), nil; !f.move(s, f.x) {
 			return errEquationFails
@@ -138,7 +141,7 @@ func (f *Fit) project(s *shot) {
 
 // finerDetail is the score test for waves a little shorter than the box's, in standard deviations.
 func (f *Fit) finerDetail() float64 {
-	box := waves.NewBox(f.Grid, f.Extent, min(1.3*f.box.Cut, f.Finest()))
+	box := f.warpedBy(f.x, waves.NewBox(f.Grid, f.Extent, min(1.3*f.box.Cut, f.Finest())))
 	dispersion, err := f.Dispersion(f.values(f.x))
 	var excess, count float64
 	var motion waves.Motion

@@ -11,6 +11,7 @@ const (
 	waviness
 	shading
 	backdrop
+	warp
 	blotchShell
 	pixelTerm // one of the pixels' own
 	jitter    // of a series, from frame to frame
@@ -79,6 +80,9 @@ func (f *Fit) describe() {
 		if !f.Linear {
 			add(term{kind: shading}, 0.03, f.shading.from+j, weight)
 		}
+	}
+	for j := range f.warp.size() {
+		add(term{kind: warp}, 1e-5, f.warp.from+j, math.Pow(float64(j+1), -4))
 	}
 	// An amplitude's variance falls as its box grows, so that the field's stays the same.
 	density := f.Extent[0] / f.box.Side[0]
@@ -165,7 +169,7 @@ func (f *Fit) learnPrior(variances []float64) {
 		b := f.balance(c, variances)
 		factor := b.found / b.determined
 		switch {
-		case c.term == background && f.rough, c.of(offsetSeries) && !f.offset, c.of(fadeSeries) && !f.fading:
+		case c.term == background && f.rough, isOffset(c.term) && !f.offset, isFade(c.term) && !f.fading, isWarp(c.term) && !f.warped:
 			continue
 		case c.loose():
 			factor *= p.slack
@@ -189,12 +193,15 @@ func (c component) most() float64 {
 	return math.Inf(1)
 }
 
-func (t term) of(series int) bool { return t.kind >= jitter && t.which == series }
+// These pick the terms that stay next to nothing until they are called for.
+func isOffset(t term) bool { return t.kind >= jitter && t.which == offsetSeries }
+func isFade(t term) bool   { return t.kind >= jitter && t.which == fadeSeries }
+func isWarp(t term) bool   { return t.kind == warp }
 
-// wants is the score test for a series that is not in use, in standard deviations.
-func (f *Fit) wants(series int, variances []float64) (score float64) {
+// wants is the score test for terms that are not in use, in standard deviations.
+func (f *Fit) wants(picks func(term) bool, variances []float64) (score float64) {
 	for _, c := range f.prior.components {
-		if b := f.balance(c, variances); c.of(series) {
+		if b := f.balance(c, variances); picks(c.term) {
 			score = max(score, (b.found-b.determined)/math.Sqrt(2*b.chance))
 		}
 	}
@@ -205,11 +212,14 @@ func (c component) loose() bool {
 	return c.kind == fieldShell
 }
 
-// wake gives a series that was not in use sizes from which its own are soon found.
-func (f *Fit) wake(series int) {
+// awake is how many times its usual variance a term starts with when it comes into use, from which its own is soon found.
+const awake = 1e6
+
+// resize sets some terms' variances to a multiple of the usual ones.
+func (f *Fit) resize(picks func(term) bool, multiple float64) {
 	for _, c := range f.prior.components {
-		if c.of(series) {
-			f.prior.sizes[c.term] = 1e6 * c.usual
+		if picks(c.term) {
+			f.prior.sizes[c.term] = multiple * c.usual
 		}
 	}
 	f.weighPrior()

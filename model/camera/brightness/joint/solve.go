@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness/waves"
 )
 
 var trace = func(*Fit, string) {}
@@ -14,6 +16,8 @@ var trace = func(*Fit, string) {}
 const (
 	// mostRounds is twice what a clip with every effect needs.
 	mostRounds = 24
+	// A round's climb ends after roundSteps, which cost about as much as its system, or within about a standard deviation of the peak.
+	roundSteps, roundSettled = 12, 0.5
 	// telling is the score, in standard deviations, from which a costly term is added.
 	telling = 4
 )
@@ -24,26 +28,36 @@ func Solve(ctx context.Context, p *Problem) (*Fit, error) {
 	if err == nil {
 		err = f.settle(ctx, 0)
 	}
+	if err == nil {
+		err = f.finish(ctx)
+	}
+	if err == nil {
+		f, err = f.weighFading(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if f, err = f.weighFading(ctx); err != nil {
-		return nil, err
-	}
-	if _, err = f.climb(ctx, 30, 0.01); err != nil {
-		return nil, err
-	}
-	f.factor()
 	f.weighDoubt()
 	trace(f, "end")
-	return f, err
+	return f, nil
+}
+
+// finish climbs to within a seventh of a standard deviation of the peak, and leaves the system factored close by.
+func (f *Fit) finish(ctx context.Context) error {
+	for range 4 {
+		// A climb that gains little has not left the place where its system holds.
+		if gained, err := f.climb(ctx, 2*roundSteps, 0.01); err != nil || gained < 2*roundSettled {
+			return err
+		}
+	}
+	return nil
 }
 
 // settle alternates between climbing the posterior and fitting the sizes of the priors and the noise, until the parameters stay put.
 func (f *Fit) settle(ctx context.Context, round int) error {
 	for calm := 0; round < mostRounds && calm < 2; round++ {
 		before := slices.Clone(f.params.of(f.x))
-		_, err := f.climb(ctx, 12, 0.5)
+		_, err := f.climb(ctx, roundSteps, roundSettled)
 		if err != nil {
 			return err
 		}
@@ -71,35 +85,6 @@ func (f *Fit) settle(ctx context.Context, round int) error {
 	return nil
 }
 
-// weighFading returns the likelier of a fit whose response bends, and one whose field fades instead. A power of
-// a spreading drop is nearly a drop that fades, so either can pass for the other, and each gives another diffusivity.
-func (f *Fit) weighFading(ctx context.Context) (*Fit, error) {
-	const straight, rounds, hopeless = 0.15, 4, 500
-	if f.offset || floats.Norm(f.bend.of(f.x), 2) < straight {
-		return f, nil
-	}
-	if _, err := f.climb(ctx, 12, 0.5); err != nil {
-		return nil, err
-	}
-	bent, other := f.evidence(), f.clone()
-	other.curved, other.fading = false, true
-	clear(other.bend.of(other.x))
-	other.describe()
-	other.wake(fadeSeries)
-	for range rounds {
-		_, err := other.climb(ctx, 12, 0.5)
-		trace(other, "fading")
-		switch {
-		case err != nil || other.evidence() < bent-hopeless:
-			return f, ctx.Err()
-		case other.evidence() > bent:
-			return other, other.settle(ctx, 2)
-		}
-		other.learnPrior(other.variances())
-	}
-	return f, nil
-}
-
 // begin scans for the parameters, and lays out a fit with no field yet.
 func begin(ctx context.Context, p *Problem) (*Fit, error) {
 	g := p.turnover()
@@ -108,7 +93,8 @@ func begin(ctx context.Context, p *Problem) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	cut := 1.3 * p.bandwidth(g, 0.995)
+	// A Gaussian blot has a thousandth of its amplitude left at this many times the wavenumber within which most of its changes lie.
+	cut := min(1.55*ample[p.Dim()]*p.bandwidth(g, 0.97), p.Finest())
 	f := newFit(p, p.divide(dispersion, cut), at, g)
 	f.prior = prior{sizes: map[term]float64{}, shell: cut / 10, slack: 10}
 	f.noise = noise{Noise: Noise{Usual: max(p.beyondNoise(g), 0) + p.Noise*p.Noise}}
@@ -131,6 +117,12 @@ func begin(ctx context.Context, p *Problem) (*Fit, error) {
 	if err := f.setBox(side, min(cut, f.mostCut(side))); err != nil {
 		return nil, err
 	}
+	// A pattern that runs along a line shows an uneven scale clearly. A wandering shake would do nearly as well, and must not get there first.
+	if speed, _ := waves.Reach(dispersion, 0, cut/3); p.Dim() == 1 && speed*f.shots[0].span() > p.Extent[0]/2 {
+		f.warped = true
+		f.resize(isWarp, 100*awake)
+		f.resize(func(t term) bool { return t == term{kind: wander, which: acrossSeries} }, 1e-4)
+	}
 	f.trustPixels()
 	return f, f.firstField(ctx)
 }
@@ -152,7 +144,8 @@ func (f *Fit) firstField(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// roughStill reports whether the mean picture differs more from pixel to pixel than its noise and its smooth parts explain.
+// roughStill reports whether the mean picture differs more from pixel to pixel than its noise and its smooth parts explain:
+// all over, or along a few hard edges by half the size of the field.
 func (f *Fit) roughStill(g glimpse) bool {
 	var bends []float64
 	for pixel := 1; pixel+1 < len(g.mean); pixel++ {
@@ -160,7 +153,7 @@ func (f *Fit) roughStill(g glimpse) bool {
 	}
 	slices.Sort(bends)
 	fromNoise := 0.6745 * f.Noise * math.Sqrt(6/float64(len(g.Frames)*g.Frames[0].Count))
-	return bends[len(bends)/2] > 3*fromNoise
+	return bends[len(bends)/2] > 3*fromNoise || bends[len(bends)*99/100] > max(20*fromNoise, 0.5)
 }
 
 // freedom is the share of the pixels that the unknowns have not used up.
@@ -223,18 +216,21 @@ func (f *Fit) usualOwned() int {
 
 // addCostlyTerm adds a term that costs much time or precision, if the misses of a fit that has settled call for one.
 func (f *Fit) addCostlyTerm(variances []float64) bool {
+	// Each of these tests is of a few skewed scores, so chance takes it further than a normal one.
+	offset, fade := f.wants(isOffset, variances)/2, f.wants(isFade, variances)/2
 	switch {
 	case f.owned == 0 && f.lastingTexture() > telling:
 		f.owned = f.usualOwned()
 		f.describe()
-	case f.offset || f.fading: // with the gain, either can do the work of the other
-		return false
-	case f.wants(offsetSeries, variances) > telling:
-		f.offset = true
-		f.wake(offsetSeries)
-	case f.wants(fadeSeries, variances) > telling:
+	case !f.warped && f.wants(isWarp, variances)/2 > telling:
+		f.warped = true
+		f.resize(isWarp, awake)
+	case !f.fading && fade > max(telling, offset/2): // with the gain, an offset would do a fading's work, but badly
 		f.fading = true
-		f.wake(fadeSeries)
+		f.resize(isFade, awake)
+	case !f.offset && offset > telling:
+		f.offset = true
+		f.resize(isOffset, awake)
 	default:
 		return false
 	}

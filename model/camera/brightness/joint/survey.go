@@ -10,6 +10,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness/waves"
+	"github.com/fieldtwin/fieldtwin/model/camera/still"
 )
 
 // glimpse is a few frames, less their mean and each one's multiple of it, so that neither a still background nor flicker shows.
@@ -124,14 +125,17 @@ func (p *Problem) bandwidth(g glimpse, share float64) float64 {
 	var sums waves.Sums
 	box.Analyse(&sums, tapered)
 	rings := make([]float64, int(p.Finest()/step)+2)
-	floor := taper * float64(g.changes.Rows) * p.Noise * p.Noise / float64(g.Frames[0].Count)
-	for _, w := range box.Waves {
-		var power float64
+	powers := make([]float64, len(box.Waves))
+	for i, w := range box.Waves {
 		for frame := range g.changes.Rows {
 			sum := sums.At(w, frame)
-			power += real(sum)*real(sum) + imag(sum)*imag(sum)
+			powers[i] += real(sum)*real(sum) + imag(sum)*imag(sum)
 		}
-		rings[int(w.Number()/step+0.5)] += max(power-2*floor, 0)
+	}
+	// Most waves are too short for any field, so their median is the noise's power if that is more than the pixels' own.
+	floor := max(taper*float64(g.changes.Rows)*p.Noise*p.Noise/float64(g.Frames[0].Count), still.Median(slices.Clone(powers)))
+	for i, w := range box.Waves {
+		rings[int(w.Number()/step+0.5)] += max(powers[i]-2*floor, 0)
 	}
 	floats.CumSum(rings, rings)
 	ring, _ := slices.BinarySearch(rings, share*rings[len(rings)-1])

@@ -54,7 +54,7 @@ func (f *Fit) Finer(ctx context.Context) (*Fit, error) {
 }
 
 func (f *Fit) refit(ctx context.Context) error {
-	if _, err := f.climb(ctx, 12, 0.05); err != nil {
+	if _, err := f.climb(ctx, roundSteps, roundSettled/10); err != nil {
 		return err
 	}
 	f.release()

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
@@ -63,6 +65,16 @@ func (f *Fit) lightingAt(x []float64, s *shot) lighting {
 		l.back[pixel] = f.base + backgrounds[pixel] + kernel.Dot(polynomials, f.backdrop.of(x))
 	}
 	return l
+}
+
+func (f *Fit) warpedBy(x []float64, box *waves.Box) *waves.Box {
+	if !f.warped {
+		return box
+	}
+	moved := make([]float64, f.Pixels())
+	dense.MulVec(moved, f.warps, f.warp.of(x))
+	floats.Scale(f.Pitch(0), moved)
+	return box.Warped(moved)
 }
 
 // move brings a shot's motions to these parameters. It fails where the equation does.
@@ -146,6 +158,7 @@ func (p *painter) differentiate(x []float64, frame, unknown int) {
 func (f *Fit) cost(x, slope []float64) (cost float64) {
 	clear(slope)
 	f.curve.bend(f.bend.of(x))
+	f.box = f.warpedBy(x, f.box)
 	for _, s := range f.shots {
 		if !f.move(s, f.params.of(x)) {
 			return math.Inf(1)
@@ -171,10 +184,10 @@ func (f *Fit) cost(x, slope []float64) (cost float64) {
 
 // tally is what one strand of frames adds to the cost and its gradient.
 type tally struct {
-	cost, byLevel        float64
-	byParam, byAmplitude []float64
-	byLight              []float64 // in each entry of the response's table
-	byLighting           lighting
+	cost, byLevel                float64
+	byParam, byAmplitude, byWarp []float64
+	byLight                      []float64 // in each entry of the response's table
+	byLighting                   lighting
 }
 
 func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
@@ -186,7 +199,7 @@ func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
 		p, t := f.newPainter(s), &tallies[strand]
 		*t = tally{
 			byParam: make([]float64, f.params.size()), byAmplitude: make([]float64, s.amplitudes.size()),
-			byLight: make([]float64, cells+1), byLighting: f.newLighting(),
+			byWarp: make([]float64, f.warp.size()), byLight: make([]float64, cells+1), byLighting: f.newLighting(),
 		}
 		for frame := strand; frame < frames; frame += strands {
 			for which := range seriesCount {
@@ -196,6 +209,7 @@ func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
 			f.box.Draw(p.image, p.now, &p.canvas)
 			by := p.compare(frame, f.base+x[f.level.from], light, t)
 			p.passBack(x, frame, t, by[acrossSeries:])
+			p.passToWarp(x, frame, t)
 			for which, v := range by {
 				bySeries.Set(which, frame, v)
 			}
@@ -207,6 +221,7 @@ func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
 	for _, t := range tallies {
 		cost += t.cost
 		slope[f.level.from] += t.byLevel
+		kernel.Axpy(1, t.byWarp, f.warp.of(slope))
 		kernel.Axpy(1, t.byParam, f.params.of(slope))
 		kernel.Axpy(1, t.byAmplitude, s.amplitudes.of(slope))
 		dense.MulVecT(dense.Add, f.bend.of(slope), f.curve.byBend, t.byLight)
@@ -304,4 +319,16 @@ func (p *painter) passBack(x []float64, frame int, t *tally, byShake []float64) 
 			t.byParam[j] += real(p.change[i] * p.sums.At(w, 0))
 		}
 	}
+}
+
+// passToWarp carries the gradient in image over to the warp.
+func (p *painter) passToWarp(x []float64, frame int, t *tally) {
+	if len(t.byWarp) == 0 {
+		return
+	}
+	rise := make([]float64, p.Pixels())
+	p.differentiate(x, frame, p.params.size())
+	p.box.Draw(rise, p.change, &p.canvas)
+	floats.Mul(rise, p.image)
+	dense.MulVecT(dense.Add, t.byWarp, p.warps, rise)
 }

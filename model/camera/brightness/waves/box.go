@@ -49,6 +49,8 @@ type Box struct {
 	// Waves ascend in M.
 	Waves []Wave
 
+	// moved, unless it is nil, has how far along x each column of pixels is from its even place.
+	moved []float64
 	// near reaches every wave, and far the sum of any two.
 	near, far transform
 }
@@ -69,6 +71,23 @@ func NewBox(grid Grid, side [2]float64, cut float64) *Box {
 	}
 	b.near, b.far = b.newTransform(most[0], most[1]), b.newTransform(2*most[0], 2*most[1])
 	return b
+}
+
+// Warped is the same waves, seen by pixels whose columns are moved this far along x.
+func (b *Box) Warped(moved []float64) *Box {
+	w := *b
+	w.moved = moved
+	w.near, w.far = w.newTransform(b.near.across.Rows/2-1, b.near.down.Rows/2-1), w.newTransform(b.far.across.Rows/2-1, b.far.down.Rows/2-1)
+	return &w
+}
+
+// Seen is the place that a pixel sees, measured from the picture's centre.
+func (b *Box) Seen(pixel int) fem.Vector {
+	place := b.Place(pixel)
+	if b.moved != nil {
+		place.X += b.moved[pixel%b.Width]
+	}
+	return place
 }
 
 // step is the wavenumber of one period along an axis.

@@ -12,19 +12,19 @@ import (
 type transform struct{ across, acrossT, down dense.Matrix }
 
 func (b *Box) newTransform(m, n int) transform {
-	table := func(periods, pixels int, turn float64) dense.Matrix {
+	table := func(periods, pixels int, angle func(pixel int) float64) dense.Matrix {
 		t := dense.New(2*(periods+1), pixels)
 		for j := range periods + 1 {
 			for i := range pixels {
-				sine, cosine := math.Sincos(float64(j) * turn * (float64(i) + 0.5 - float64(pixels)/2))
+				sine, cosine := math.Sincos(float64(j) * angle(i))
 				t.Set(2*j, i, cosine)
 				t.Set(2*j+1, i, sine)
 			}
 		}
 		return t
 	}
-	across := table(m, b.Width, b.step(0)*b.Pitch(0))
-	return transform{across, across.Transposed(), table(n, b.Height, -b.step(1)*b.Pitch(1))}
+	across := table(m, b.Width, func(column int) float64 { return b.step(0) * b.Seen(column).X })
+	return transform{across, across.Transposed(), table(n, b.Height, func(row int) float64 { return b.step(1) * b.Place(row*b.Width).Y })}
 }
 
 // Sums holds, for some images z and each wave, the sum of z·exp(i K·x) over the pixels. It is reused from call to call.
