@@ -11,6 +11,13 @@ import (
 
 const smallSimulation = `{"simulate": {"physics": {"pde": "heat", "params": {"diffusivity": 0.1}, "mesh": {"interval": [0, 1], "elements": 8}}, "initial": "x", "dt": 0.1, "steps": 6}}`
 
+func TestPagesOfPlotsAreListedInOrder(t *testing.T) {
+	want := []Artifact{{Name: "field.npz"}, {Name: "sensors.csv"}, {Name: "sensors.png"}, {Name: "sensors-2.png"}, {Name: "sensors-10.png"}}
+	if got := offered([]Artifact{want[4], want[3], want[0], want[2], want[1]}); !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func offersMP4(job Job) bool {
 	return slices.ContainsFunc(job.Artifacts, func(a Artifact) bool { return a.Name == "field.mp4" })
 }

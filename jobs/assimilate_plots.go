@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -54,7 +55,7 @@ func (r sensorReport) plotSensors(ctx context.Context, a *attempt) error {
 	}
 	var readings, residuals []render.Chart
 	for i, t := range traces {
-		chart := r.emptyChart(titles[i], r.table.Sensors[i].Unit)
+		chart := r.emptyChart(titles[i], r.unitOf(r.table.Sensors[i]))
 		readings, residuals = append(readings, r.readingsChart(chart, i, t)), append(residuals, r.residualsChart(chart, t))
 	}
 	for kind, charts := range map[string][]render.Chart{"sensors": readings, "residuals": residuals} {
@@ -98,8 +99,16 @@ func distinctTitles(names []string) (titles []string) {
 	return titles
 }
 
+// unitOf is the unit in a sensor's file or, for one that reads the field itself, that which the physics names.
+func (r sensorReport) unitOf(s dataset.Sensor) string {
+	if _, readsFormula := r.Domain.Experiment.Reads[s.Name]; s.Unit != "" || readsFormula || s.Quantity != dataset.Value {
+		return s.Unit
+	}
+	return r.Domain.Physics.Units[cmp.Or(s.Variable, r.Domain.Problem.Equation.FieldNames()[0])]
+}
+
 func (r sensorReport) emptyChart(title, unit string) render.Chart {
-	chart := render.Chart{Title: title, XLabel: "t", YLabel: unit}
+	chart := render.Chart{Title: title, XLabel: r.Domain.Physics.Units.Label("t", "t"), YLabel: unit}
 	if clock := r.table.Clock; clock.Kind != dataset.Numbers {
 		chart.XLabel, chart.Epoch = "", &clock.Epoch
 	}

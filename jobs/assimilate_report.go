@@ -47,7 +47,7 @@ func (r sensorReport) save(ctx context.Context, a *attempt) error {
 
 func thinMovie(f field) render.Movie {
 	thin, _ := f.thinned(0)
-	return render.Movie{Times: thin.times, Observed: thin.observed, Panels: thin.panels(0)}
+	return thin.movie(thin.panels(0)...)
 }
 
 // spread is the standard deviation of a reading about the smoothed field: the field's own, and the sensor's noise.

@@ -20,6 +20,17 @@ const (
 // mostPanels is as many as fit side by side. Further fields are in field.npz.
 const mostPanels = 4
 
+// label is a caption with the unit of a name, if that is known. The one field has no name, and the unit of u.
+func (f field) label(caption, name string) string {
+	return f.domain.Physics.Units.Label(caption, cmp.Or(name, "u"))
+}
+
+// movie is a video of the field's times.
+func (f field) movie(panels ...render.Panel) render.Movie {
+	units := f.domain.Physics.Units
+	return render.Movie{Times: f.times, Observed: f.observed, Panels: panels, TimeUnit: units["t"], LengthUnit: units["x"]}
+}
+
 // panels shows one clip in a video. Each sample is a sampled future, with a row for each of the last times.
 func (f field) panels(clip int, samples ...dense.Matrix) (panels []render.Panel) {
 	for name, clips := range f.named {
@@ -29,7 +40,7 @@ func (f field) panels(clip int, samples ...dense.Matrix) (panels []render.Panel)
 }
 
 func (f field) fieldPanels(name string, band statfem.Band, samples []dense.Matrix) []render.Panel {
-	mesh, label := f.domain.Mesh, cmp.Or(name, "field")
+	mesh, label := f.domain.Mesh, f.label(cmp.Or(name, "field"), name)
 	title := label + " and 90% band"
 	if band.SD.Norm() == 0 {
 		title, band.SD = label, dense.Matrix{}
@@ -37,7 +48,7 @@ func (f field) fieldPanels(name string, band statfem.Band, samples []dense.Matri
 	if mesh == nil {
 		var panels []render.Panel
 		for i, name := range f.domain.Problem.Equation.Variables {
-			trace := render.Trace{Title: name, Mean: columnOf(band.Mean, i), SD: columnOf(band.SD, i)}
+			trace := render.Trace{Title: f.label(name, name), Mean: columnOf(band.Mean, i), SD: columnOf(band.SD, i)}
 			for _, sample := range samples {
 				trace.Samples = append(trace.Samples, columnOf(sample, i))
 			}
@@ -84,20 +95,21 @@ func (f field) plot(ctx context.Context, a *attempt, clip int) error {
 		case mesh.Dim == 1:
 			var maps []render.Map
 			for name, clips := range f.named {
-				maps = append(maps,
-					render.Map{Title: cmp.Or(name, "field"), XLabel: "x", Times: f.times, X: f.line(), Values: clips[clip].Mean.Data, Marks: marks},
-					render.Map{Title: strings.TrimSpace(name + " sd"), XLabel: "x", Times: f.times, X: f.line(), Values: clips[clip].SD.Data, Marks: marks})
+				mean := render.Map{Title: f.label(cmp.Or(name, "field"), name), XLabel: f.label("x", "x"), TimeLabel: f.label("time", "t"), Times: f.times, X: f.line(), Values: clips[clip].Mean.Data, Marks: marks}
+				sd := mean
+				sd.Title, sd.Values = strings.TrimSpace(name+" sd"), clips[clip].SD.Data
+				maps = append(maps, mean, sd)
 			}
 			return render.SpaceTime(w, maps[:min(len(maps), mostPanels)]...)
 		}
-		return render.Movie{Times: f.times, Observed: f.observed, Panels: f.panels(clip)}.Still(w, len(f.times)-1)
+		return f.movie(f.panels(clip)...).Still(w, len(f.times)-1)
 	})
 }
 
 func (f field) charts(band statfem.Band, marks []float64) (charts []render.Chart) {
 	for i, name := range f.domain.Problem.Equation.Variables {
 		series := render.Series{X: f.times, Y: columnOf(band.Mean, i), SD: columnOf(band.SD, i)}
-		charts = append(charts, render.Chart{XLabel: "t", YLabel: name, Marks: marks, Series: []render.Series{series}})
+		charts = append(charts, render.Chart{XLabel: f.label("t", "t"), YLabel: f.label(name, name), Marks: marks, Series: []render.Series{series}})
 	}
 	return charts
 }

@@ -147,7 +147,7 @@ func (f forecastFiles) movie(ctx context.Context, whole field, samples []dense.M
 			return render.Movie{}, err
 		}
 	}
-	movie := render.Movie{Times: thin.times, Observed: thin.observed}
+	movie := thin.movie()
 	black, white := contrast(slices.Concat(filmed[:thin.observed], rendered[:max(thin.observed, 1)]))
 	if f.data.Footage != nil {
 		movie.Panels = append(movie.Panels, framesPanel("video", picture, filmed, black, white))

@@ -8,7 +8,6 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/memory"
-	"github.com/fieldtwin/fieldtwin/internal/render"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -152,7 +151,9 @@ func (s *SimulateSpec) run(ctx context.Context, a *attempt) (result, error) {
 	if err := f.save(ctx, a); err != nil {
 		return nil, err
 	}
-	return out, a.movie(ctx, "field", render.Movie{Times: times, Observed: -1, Panels: f.panels(0)})
+	movie := f.movie(f.panels(0)...)
+	movie.Observed = -1
+	return out, a.movie(ctx, "field", movie)
 }
 
 // settle chooses the mesh, and says in out how good it is.

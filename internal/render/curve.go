@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"image"
 	"slices"
@@ -32,7 +33,7 @@ func (c Curve) check(rows int) error {
 }
 
 func (c Curve) prepare(s *stage, box image.Rectangle) painter {
-	g := c.graph(s.background, box, "x")
+	g := c.graph(s.background, box, cmp.Or(s.LengthUnit, "x"))
 	n := len(c.X)
 	return func(frame canvas, row int) {
 		for _, layer := range c.layers(g, row*n, n) {
@@ -108,7 +109,7 @@ func (t Trace) check(rows int) error { return t.curve([]float64{0}).check(rows) 
 
 func (t Trace) prepare(s *stage, box image.Rectangle) painter {
 	curve := t.curve(s.Times)
-	g := curve.graph(s.background, box, "t")
+	g := curve.graph(s.background, box, cmp.Or(s.TimeUnit, "t"))
 	layers := curve.layers(g, 0, len(s.Times))
 	if s.Observed > 0 && s.Observed < len(s.Times) {
 		x := g.box.Min.X + g.column(s.Times[s.Observed-1])

@@ -95,7 +95,7 @@ func Strip(out io.Writer, times []float64, rows ...Frames) error {
 		panels[i], width, height = f, max(width, size.X+space, 72), height+titleHeight+size.Y+space
 	}
 	s := &stage{palette: newPalette(panels, len(times)), background: newCanvas(image.Pt(max(2*margin+shown*width-space, 240), height))}
-	c, stamp, top := s.background, timeLabeller(times), margin/2
+	c, stamp, top := s.background, timeLabeller(times, ""), margin/2
 	rowOf := func(i int) int { return i * (len(times) - 1) / max(1, shown-1) }
 	for _, f := range rows {
 		top += titleHeight

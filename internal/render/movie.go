@@ -15,6 +15,8 @@ type Movie struct {
 	// Observed is how many leading frames are marked "observed"; the rest are marked "forecast". Negative marks none.
 	Observed int
 	Panels   []Panel
+	// TimeUnit and LengthUnit label the clock and the axes, if they are known.
+	TimeUnit, LengthUnit string
 }
 
 // Panel is a Frames, Curve, Surface or Trace value.
@@ -89,7 +91,7 @@ func (s *stage) isForecast(row int) bool { return s.Observed >= 0 && row >= s.Ob
 // header shows the time, whether it is observed or forecast, and a bar of progress.
 func (s *stage) header() painter {
 	const baseline = 23
-	stamp, width := timeLabeller(s.Times), s.background.size.X-2*margin
+	stamp, width := timeLabeller(s.Times, s.TimeUnit), s.background.size.X-2*margin
 	bar := func(rows int) image.Rectangle {
 		return image.Rect(margin, baseline+8, margin+width*rows/len(s.Times), baseline+11)
 	}

@@ -116,13 +116,15 @@ func label(v, step, size float64) string {
 }
 
 // timeLabeller returns a function that writes times finely enough to tell neighbours apart.
-func timeLabeller(times []float64) func(float64) string {
+func timeLabeller(times []float64, unit string) func(float64) string {
 	s := spanOf(times).padded(0)
 	step := (s.high - s.low) / float64(max(1, len(times)-1))
 	if len(times) == 1 {
 		step /= 100
 	}
-	return func(time float64) string { return "t = " + label(time, step, max(-s.low, s.high)) }
+	return func(time float64) string {
+		return strings.TrimSpace("t = " + label(time, step, max(-s.low, s.high)) + " " + unit)
+	}
 }
 
 // locate finds a value among sorted ones: it lies the given share of the way from index to next.

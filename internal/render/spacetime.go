@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -14,8 +15,8 @@ import (
 
 // Map is a colour map of a field over time and one coordinate.
 type Map struct {
-	// XLabel names the coordinate, and is x by default.
-	Title, XLabel string
+	// XLabel and TimeLabel name the axes, and are x and time by default.
+	Title, XLabel, TimeLabel string
 	// Times and X are sorted.
 	Times, X []float64
 	// Values is [time][x].
@@ -40,11 +41,8 @@ func SpaceTime(out io.Writer, maps ...Map) error {
 func (m Map) paint(t tile) {
 	_, room := t.title(m.Title)
 	room = vgdraw.Crop(room, 0, -76, 0, 0)
-	if m.XLabel == "" {
-		m.XLabel = "x"
-	}
 	times, x, values := spanOf(m.Times).padded(0), spanOf(m.X).padded(0), spanOf(m.Values).padded(0)
-	p := newAxes("time", m.XLabel, times, x)
+	p := newAxes(cmp.Or(m.TimeLabel, "time"), cmp.Or(m.XLabel, "x"), times, x)
 	p.Draw(room)
 	area := p.DataCanvas(room)
 	height := t.pixels.Rect.Dy()
