@@ -6,21 +6,23 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/strict"
 	"github.com/fieldtwin/fieldtwin/jobs"
-	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
 // recipe is the file that run takes: a job's spec, less the ids that uploads
-// will give it. A train may have a forecast beside it.
+// will give it. A train may have a forecast beside it, and an assimilate a plan.
 type recipe struct {
 	// Meta goes with the upload of FILE, and SensorsMeta with that of --sensors.
 	Meta        json.RawMessage `json:"meta"`
 	SensorsMeta json.RawMessage `json:"sensors_meta"`
+	// Metas takes the place of Meta where several files each have their own.
+	Metas []json.RawMessage `json:"metas"`
 	jobs.Spec
 }
 
@@ -88,32 +90,13 @@ func keysAsText(node *yaml.Node) {
 	}
 }
 
-// slots are the places in a spec where ids go. Those that its kind lacks are nil.
-type slots struct {
-	dataset, sensors *string
-	physics          *statfem.Physics
-}
-
-func (r recipe) slots() slots {
+// metasFor returns the meta of each of so many files.
+func (r recipe) metasFor(files int) ([]json.RawMessage, error) {
 	switch {
-	case r.Train != nil:
-		return slots{&r.Train.Dataset, &r.Train.Sensors, &r.Train.Physics}
-	case r.Assimilate != nil:
-		return slots{dataset: &r.Assimilate.Dataset, physics: &r.Assimilate.Physics}
-	case r.Simulate != nil:
-		return slots{physics: &r.Simulate.Physics}
-	case r.Forecast != nil:
-		return slots{dataset: &r.Forecast.Dataset, sensors: &r.Forecast.Sensors}
+	case r.Metas == nil:
+		return slices.Repeat([]json.RawMessage{r.Meta}, files), nil
+	case r.Meta != nil || len(r.Metas) != files:
+		return nil, fault.Invalid("metas", "must have one for each of the %d files, and no meta beside it", files)
 	}
-	return slots{}
-}
-
-func (s slots) mesh() *string {
-	if s.physics == nil {
-		return nil
-	}
-	if s.physics.Mesh == nil {
-		s.physics.Mesh = new(statfem.MeshSpec)
-	}
-	return &s.physics.Mesh.Dataset
+	return r.Metas, nil
 }

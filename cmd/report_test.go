@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"encoding/json"
+	"fmt"
 	"html"
 	"os"
 	"os/exec"
@@ -61,5 +62,24 @@ func TestAFitIsRepeatedFromItsReportAndRerunWithAChange(t *testing.T) {
 	}
 	if list := run("list"); !strings.Contains(list, markup+".csv · diffusivity ") {
 		t.Errorf("the jobs are\n%s", list)
+	}
+}
+
+func TestRunTakesSeveralTablesForAComparisonOrAPlan(t *testing.T) {
+	const physics = `{pde: heat, params: {diffusivity: 1e-4, loss: %g}, learn: [diffusivity], mesh: {interval: [0, 0.3], elements: 12}, boundary: {left: {sensor: T1}, right: {flux: 0}}}`
+	const metas = "metas: [{window: [0, 300], sensors: {T1: 0, T2: 0.03}}, {window: [0, 300], sensors: {T3: 0.06}}]\n"
+	rod := filepath.Join(testbed.Root(), "examples/sensors/rod.csv")
+	for recipe, want := range map[string][2]string{
+		metas + fmt.Sprintf("compare: {candidates: {dry: "+physics+", lossy: "+physics+"}}", 0.0, 0.05): {"\ndry: probability", "report.html"},
+		metas + fmt.Sprintf("plan: {add: 1}\nassimilate: {physics: "+physics+"}", 0.0):                  {"\nput a sensor at x = ", "plan/report.html"},
+	} {
+		out := t.TempDir()
+		code, stdout, stderr := invoke(t, "run", tempFile(t, "spec.yaml", recipe), rod, rod, "--out", out)
+		if _, err := os.Stat(filepath.Join(out, want[1])); code != 0 || err != nil || !strings.Contains(stdout, want[0]) {
+			t.Errorf("exit code %d, %v, with %s\n%s", code, err, stdout, stderr)
+		}
+	}
+	if code, _, stderr := invoke(t, "run", tempFile(t, "spec.yaml", metas+"assimilate: {}"), rod, "--out", t.TempDir()); code != exitRefused || !strings.Contains(stderr, "metas") {
+		t.Errorf("too few files gave exit code %d: %s", code, stderr)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/fieldtwin/fieldtwin/api/client"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
@@ -13,21 +14,21 @@ import (
 )
 
 type runCommand struct {
-	Spec    string `arg:"" type:"existingfile" help:"A job's spec in JSON or YAML, without ids. It may also hold the upload's meta, and a forecast beside a train."`
-	File    string `arg:"" optional:"" help:"The video, a folder of its frames, or the sensor file. For a simulation, its Gmsh mesh, if it has one."`
-	Out     string `default:"fieldtwin-out" help:"Folder for the results."`
-	Mesh    string `placeholder:"FILE" help:"A Gmsh mesh for the physics."`
-	Sensors string `placeholder:"FILE" help:"A table of readings taken alongside the video, described by the spec's sensors_meta."`
-	Server  string `placeholder:"URL" help:"Server to run on. Default: one inside this process."`
-	Token   string `help:"The server's token."`
-	Data    string `placeholder:"DIR" help:"Without --server, where to keep the dataset, model and jobs, for serve to open. Default: keep nothing."`
-	JSON    bool   `help:"Print the finished jobs as JSON."`
+	Spec    string   `arg:"" type:"existingfile" help:"A job's spec in JSON or YAML, without ids. It may also hold the upload's meta, and a forecast beside a train or a plan beside an assimilate."`
+	Files   []string `arg:"" name:"file" optional:"" help:"The video, a folder of its frames, or one or more sensor files. For a simulation, its Gmsh mesh or a table of inputs."`
+	Out     string   `default:"fieldtwin-out" help:"Folder for the results."`
+	Mesh    string   `placeholder:"FILE" help:"A Gmsh mesh for the physics."`
+	Sensors string   `placeholder:"FILE" help:"A table of readings taken alongside the video, described by the spec's sensors_meta."`
+	Server  string   `placeholder:"URL" help:"Server to run on. Default: one inside this process."`
+	Token   string   `help:"The server's token."`
+	Data    string   `placeholder:"DIR" help:"Without --server, where to keep the dataset, model and jobs, for serve to open. Default: keep nothing."`
+	JSON    bool     `help:"Print the finished jobs as JSON."`
 }
 
 // Validate is called by kong.
 func (r runCommand) Validate() error {
-	for _, path := range []string{r.File, r.Mesh, r.Sensors} {
-		if info, err := os.Stat(path); path != "" && (err != nil || info.IsDir() && path != r.File) {
+	for _, path := range append([]string{r.Mesh, r.Sensors}, r.Files...) {
+		if info, err := os.Stat(path); path != "" && (err != nil || info.IsDir() && !slices.Contains(r.Files, path)) {
 			return cmp.Or(err, fmt.Errorf("%s is a folder, which only a video's frames may be", path))
 		}
 	}
@@ -61,32 +62,36 @@ func (r runCommand) Run(ctx context.Context, c console) error {
 // uploadFiles writes the ids of the new datasets into the recipe.
 func (r runCommand) uploadFiles(ctx context.Context, server *client.Client, plan recipe) error {
 	slots := plan.slots()
-	if plan.Simulate != nil && r.Mesh == "" {
-		r.File, r.Mesh = "", r.File
-	}
-	var mesh *string
-	if r.Mesh != "" {
-		mesh = slots.mesh()
-	}
-	if r.File == "" && (plan.Train != nil || plan.Assimilate != nil) && *slots.dataset == "" {
+	metas, err := plan.metasFor(len(r.Files))
+	switch {
+	case err != nil:
+		return err
+	case len(r.Files) == 0 && slots.lacksData():
 		return fault.Invalid("", "this spec needs data: name the file after it")
 	}
-	for _, file := range []struct {
-		path string
-		meta json.RawMessage
-		id   *string
-	}{{r.Mesh, nil, mesh}, {r.Sensors, plan.SensorsMeta, slots.sensors}, {r.File, plan.Meta, slots.dataset}} {
-		if file.path == "" {
-			continue
+	send := func(path string, meta json.RawMessage, place func(jobs.Dataset) bool) error {
+		if path == "" {
+			return nil
 		}
-		if file.id == nil {
-			return fault.Invalid("", "the spec has no job that takes %s", file.path)
-		}
-		record, err := r.uploadFile(ctx, server, file.path, file.meta)
+		record, err := r.uploadFile(ctx, server, path, meta)
 		if err != nil {
-			return fmt.Errorf("%s: %w", file.path, err)
+			return fmt.Errorf("%s: %w", path, err)
 		}
-		*file.id = record.ID
+		if !place(record) {
+			return fault.Invalid("", "the spec has no job that takes %s", path)
+		}
+		return nil
+	}
+	if err := send(r.Mesh, nil, slots.placeMesh); err != nil {
+		return err
+	}
+	if err := send(r.Sensors, plan.SensorsMeta, slots.placeSensors); err != nil {
+		return err
+	}
+	for i, path := range r.Files {
+		if err := send(path, metas[i], func(record jobs.Dataset) bool { return slots.placeFile(record, i, len(r.Files)) }); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -100,12 +105,20 @@ func (r runCommand) uploadFile(ctx context.Context, server *client.Client, path 
 	return server.Upload(ctx, name, file, meta)
 }
 
-// runJobs runs the spec's job and, after a training, its forecast.
+// runJobs runs the spec's job, and then the forecast that is beside a train or the plan that is beside an assimilate.
 func runJobs(ctx context.Context, results results, spec jobs.Spec) error {
 	if spec.Train != nil {
 		return trainAndForecast(ctx, results, spec)
 	}
-	_, err := results.submit(ctx, spec)
+	var plan *jobs.PlanSpec
+	if spec.Assimilate != nil {
+		plan, spec.Plan = spec.Plan, nil
+	}
+	fitted, err := results.submit(ctx, spec)
+	if err == nil && plan != nil {
+		plan.Job = fitted.ID
+		_, err = results.submit(ctx, jobs.Spec{Plan: plan})
+	}
 	return err
 }
 

@@ -11,7 +11,6 @@ import (
 // resultJSON has what a verdict is made from, of any kind's result.
 type resultJSON struct {
 	fitJSON
-	SetAside []observe.SetAside `json:"set_aside"`
 	Notes    []string
 	Evidence struct{ Notes []string }
 	Edges    map[string]observe.Edge
@@ -32,15 +31,9 @@ type resultJSON struct {
 }
 
 type fitJSON struct {
-	Parameters, Derived, Before map[string]estimateJSON
+	Parameters, Derived, Before map[string]infer.Estimate
 	Checks                      []infer.Check
-}
-
-// estimateJSON is an estimate, or what a plan expects of one, which has a Value and no Determined.
-type estimateJSON struct {
-	Estimate, Value, Lower, Upper float64
-	Determined                    *bool
-	Note                          string
+	SetAside                    []observe.SetAside `json:"set_aside"`
 }
 
 type mapJSON struct {

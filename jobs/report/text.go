@@ -76,7 +76,7 @@ func (v Verdict) Brief() string {
 	for _, e := range v.Estimates {
 		if e.Undetermined {
 			parts = append(parts, e.Name+" not determined")
-		} else if v.Positions == nil {
+		} else if v.Positions == nil { // A plan learns nothing.
 			parts = append(parts, e.Name+" = "+e.Value)
 		}
 	}

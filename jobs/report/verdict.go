@@ -4,7 +4,6 @@
 package report
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -73,7 +72,7 @@ func Read(result, spec json.RawMessage) (Verdict, error) {
 	}
 	v := Verdict{Findings: r.findings(units), Sentence: r.Verdict, Notes: slices.Concat(r.Notes, r.Evidence.Notes)}
 	for _, c := range r.Ranking {
-		v.Candidates = append(v.Candidates, Candidate{c.Name, fmt.Sprintf("%.3g%%", 100*c.Probability), fmt.Sprintf("%.1f", c.LogEvidence), c.findings(physics.Candidates[c.Name].Units)})
+		v.Candidates = append(v.Candidates, Candidate{c.Name, fmt.Sprintf("%.1f%%", 100*c.Probability), fmt.Sprintf("%.1f", c.LogEvidence), c.findings(physics.Candidates[c.Name].Units)})
 	}
 	for _, c := range r.Failed {
 		v.Notes = append(v.Notes, fmt.Sprintf("%s could not be fitted: %s", c.Name, c.Reason))
@@ -83,6 +82,9 @@ func Read(result, spec json.RawMessage) (Verdict, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Maps)) {
 		v.Maps = append(v.Maps, r.Maps[name].words(name, units))
+	}
+	if len(r.Ranking) > 0 { // Every candidate is weighed on the same readings.
+		r.SetAside = r.Ranking[0].SetAside
 	}
 	for _, aside := range r.SetAside {
 		v.SetAside = append(v.SetAside, asideWords(aside, units["t"]))
@@ -98,15 +100,15 @@ func Read(result, spec json.RawMessage) (Verdict, error) {
 }
 
 func (f fitJSON) findings(units map[string]string) (found Findings) {
-	for _, group := range []map[string]estimateJSON{f.Parameters, f.Derived} {
+	for _, group := range []map[string]infer.Estimate{f.Parameters, f.Derived} {
 		for _, name := range slices.Sorted(maps.Keys(group)) {
 			e := group[name]
 			words := Estimate{
-				Name: name, Value: withUnit(e.digits(cmp.Or(e.Estimate, e.Value)), units[name]), Interval: e.interval(),
-				Undetermined: e.Determined != nil && !*e.Determined, Note: e.Note,
+				Name: name, Value: withUnit(digits(e, e.Estimate), units[name]), Interval: interval(e),
+				Undetermined: !e.Determined, Note: e.Note,
 			}
 			if before, ok := f.Before[name]; ok {
-				words.Before = before.interval()
+				words.Before = interval(before)
 			}
 			found.Estimates = append(found.Estimates, words)
 		}
@@ -122,7 +124,7 @@ func (f fitJSON) findings(units map[string]string) (found Findings) {
 }
 
 // digits writes five figures, or as many more as tell the interval's ends apart.
-func (e estimateJSON) digits(value float64) string {
+func digits(e infer.Estimate, value float64) string {
 	figures := 5
 	if ratio := math.Abs(value) / (e.Upper - e.Lower); ratio > 1e3 {
 		figures = int(min(math.Log10(ratio)+3, 15))
@@ -130,7 +132,7 @@ func (e estimateJSON) digits(value float64) string {
 	return fmt.Sprintf("%.*g", figures, value)
 }
 
-func (e estimateJSON) interval() string { return e.digits(e.Lower) + " to " + e.digits(e.Upper) }
+func interval(e infer.Estimate) string { return digits(e, e.Lower) + " to " + digits(e, e.Upper) }
 
 func withUnit(value, unit string) string { return strings.TrimSpace(value + " " + unit) }
 
