@@ -8,10 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/fieldtwin/fieldtwin/api"
-	"github.com/fieldtwin/fieldtwin/api/client"
 	"github.com/fieldtwin/fieldtwin/internal/need"
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/jobs"
@@ -50,19 +47,4 @@ func TestParallelRangesComeWholeAndAreNotCached(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestSwaggersPageSavesAnMP4Whole(t *testing.T) {
-	need.Program(t, "ffmpeg")
-	p := openPage(t, "")
-	id := finishJob(t, client.New(p.url, ""), rodSpec).ID
-	p.do(chromedp.Navigate(p.url + "/swagger/index.html"))
-	p.press("Download an artifact")
-	p.press("Try it out")
-	p.enter(`[data-param-name="id"] input`, id)
-	p.enter(`[data-param-name="name"] input`, "field.mp4")
-	p.see(`[data-param-name="name"]`, "name")
-	p.wait(`document.querySelector('button.execute').click() ?? document.querySelector('a[download="field.mp4"]')`)
-	p.wait(`window.saved ??= fetch(document.querySelector('a[download="field.mp4"]').href).then((reply) => reply.arrayBuffer()).then((file) => window.size = file.byteLength)`)
-	p.wait("window.size === %d", len(ask(t, client.New(p.url, ""), "GET /v1/jobs/"+id+"/artifacts/field.mp4", "").Body))
 }

@@ -17,7 +17,11 @@ import (
 //	@Description	```
 //	@Description	{"train": {"dataset": "PASTE-THE-ID", "forecast": {"steps": 40}, "physics": {"pde": "oscillator", "params": {"frequency": 1}, "learn": ["frequency"]}}}
 //	@Description	```
-//	@Description	This needs no data:
+//	@Description	This ranks two equations on the rod's readings:
+//	@Description	```
+//	@Description	{"compare": {"dataset": "PASTE-THE-ID", "candidates": {"heat": {"pde": "heat", "params": {"diffusivity": 1e-4}, "learn": ["diffusivity"], "mesh": {"interval": [0, 0.1]}}, "wave": {"pde": "wave", "params": {"speed": 1e-3}, "learn": ["speed"], "mesh": {"interval": [0, 0.1]}}}}}
+//	@Description	```
+//	@Description	With the id of a finished fit, `{"plan": {"job": "PASTE-THE-ID", "add": 2}}` places more sensors. This needs no data:
 //	@Description	```
 //	@Description	{"simulate": {"initial": "exp(-200*(x-0.3)^2)", "dt": 0.02, "steps": 100, "physics": {"pde": "wave", "params": {"speed": 1}, "mesh": {"interval": [0, 1]}}}}
 //	@Description	```

@@ -1,11 +1,14 @@
 // The HTTP API. A refusal is thrown as a Problem.
 
-import { askForToken, token } from './token.js';
+/** @import { Job, Json } from './types.js' */
 
+import { askForToken, forgetToken, token } from './token.js';
+
+/** A refusal, with the field at fault or the records that are in the way. */
 export class Problem extends Error {
-  constructor({ detail, field, status }) {
+  constructor({ detail, field, status, in_the_way: inTheWay }) {
     super(detail);
-    Object.assign(this, { field, status });
+    Object.assign(this, { field, status, inTheWay });
   }
 }
 
@@ -36,21 +39,36 @@ async function send(method, path, options = {}) {
   throw new Problem(isProblem ? JSON.parse(text) : { detail: `The server answered ${reply.status}.`, status: reply.status });
 }
 
-/** Trades the token for a cookie, with which videos, pictures, downloads and events load by their plain addresses. */
+/**
+ * Trades the token for a cookie, with which videos, pictures, downloads and events load by their plain addresses.
+ * @type {() => Promise<string>}
+ */
 export const openSession = () => send('POST', '/v1/session');
 
+/**
+ * Ends the cookie, and forgets the token.
+ * @type {() => Promise<void>}
+ */
+export const closeSession = () => attempt('DELETE', '/v1/session', {}).then(forgetToken);
+
+/** @type {(...parts: string[]) => string} */
 export const address = (...parts) => `/v1/${parts.map(encodeURIComponent).join('/')}`;
 
+/** @type {(path: string) => Promise<Json>} */
 export const get = async (path) => JSON.parse(await send('GET', path));
 
+/** @type {(path: string) => Promise<string>} */
 export const remove = (path) => send('DELETE', path);
 
-export async function post(path, value, headers) {
-  return JSON.parse(await send('POST', path, { body: JSON.stringify(value), headers: { 'Content-Type': 'application/json', ...headers } }));
+/** @type {(path: string, value?: Json) => Promise<Json>} */
+export async function post(path, value) {
+  return JSON.parse(await send('POST', path, { body: JSON.stringify(value), headers: { 'Content-Type': 'application/json' } }));
 }
 
+/** @type {(path: string, start: number, length: number) => Promise<ArrayBuffer>} */
 export const range = (path, start, length) => send('GET', path, { type: 'arraybuffer', headers: { Range: `bytes=${start}-${start + length - 1}` } });
 
+/** @type {(path: string, file: File, options?: {meta?: Json, onProgress?: (share: number) => void}) => Promise<Json>} */
 export async function upload(path, file, { meta, onProgress } = {}) {
   const body = new FormData();
   if (meta) body.append('meta', JSON.stringify(meta));
@@ -58,9 +76,13 @@ export async function upload(path, file, { meta, onProgress } = {}) {
   return JSON.parse(await send('POST', path, { body, onProgress }));
 }
 
+/** @type {(job: Job) => boolean} */
 export const isFinal = (job) => job.state !== 'queued' && job.state !== 'running';
 
-/** Calls onChange until the job has ended, and returns it then. Once the signal aborts it never returns. */
+/**
+ * Calls onChange until the job has ended, and returns it then. Once the signal aborts it never returns.
+ * @type {(job: Job, signal: AbortSignal, onChange: (job: Job) => void) => Promise<Job>}
+ */
 export async function follow(job, signal, onChange) {
   while (!isFinal(job)) {
     await new Promise((resolve) => {

@@ -1,12 +1,17 @@
 // Line charts in SVG, redrawn at their real width so that their text keeps its size.
 
+/** @import { Part } from './types.js' */
+
 import { fill, h, svg } from './dom.js';
 import { resolved } from './format.js';
 
 /** The half-width of a 90% band, in standard deviations. */
 export const BAND = 1.6449;
 
-/** Widens [low, high] to hold the values, and their band if there is an sd. */
+/**
+ * Widens [low, high] to hold the values, and their band if there is an sd.
+ * @type {(range: number[], values: ArrayLike<number>, sd?: ArrayLike<number>) => number[]}
+ */
 export function extend([low, high], values, sd) {
   values.forEach((value, i) => {
     const reach = sd ? BAND * sd[i] : 0;
@@ -18,6 +23,7 @@ export function extend([low, high], values, sd) {
 
 export const NO_RANGE = [Infinity, -Infinity];
 
+/** @type {(range: number[], share: number) => number[]} */
 export function padded([low, high], share) {
   if (!(low <= high)) return [0, 1];
   const size = Math.max(-low, high);
@@ -54,7 +60,7 @@ function drawSeries({ x, y, sd, colour = 'blue', names }, toX, toY) {
   if (names) {
     return x.map((at, i) => [
       svg('circle', { class: colour, cx: toX(at), cy: toY(y[i]), r: 5 }),
-      names.length <= 12 && svg('text', { x: toX(at), y: toY(y[i]) + (i % 2 ? 19 : -10), 'text-anchor': 'middle' }, names[i].slice(0, 14)),
+      names.length <= 12 && svg('text', { x: toX(at), y: toY(y[i]) + (i % 2 ? 19 : -10), 'text-anchor': 'middle' }, names[i]),
     ]);
   }
   return [
@@ -63,14 +69,15 @@ function drawSeries({ x, y, sd, colour = 'blue', names }, toX, toY) {
   ];
 }
 
-function draw({ label, series, xLabel, yRange, flat, rule, cursor, height = 260 }, width) {
-  const xs = padded(series.reduce((range, s) => extend(range, s.x), NO_RANGE), series[0].names ? 0.12 : 0);
+function draw({ label, series, xLabel, xRange, yRange, flat, rule, cursor, kept, height = 260 }, width) {
+  const xs = padded(xRange ?? series.reduce((range, s) => extend(range, s.x), NO_RANGE), series[0].names ? 0.12 : 0);
   const ys = padded(yRange ?? series.reduce((range, s) => extend(range, s.y, s.sd), NO_RANGE), series[0].names ? 0.2 : 0.05);
-  const yTicks = flat ? [] : ticks(ys, height / 45);
+  const yTicks = flat ? [] : ticks(ys, Math.max(height / 45, 3.5));
   const [left, right, top, bottom] = [Math.max(12, ...yTicks.map(([, text]) => 7 * text.length + 10)), width - 14, 10, height - 38];
   const toX = (x) => left + ((x - xs[0]) / (xs[1] - xs[0])) * (right - left);
   const toY = (y) => Math.min(Math.max(bottom - ((y - ys[0]) / (ys[1] - ys[0])) * (bottom - top), top), bottom);
   const upright = (x, style) => x != null && svg('line', { class: style, x1: toX(x), x2: toX(x), y1: top, y2: bottom });
+  const shade = (from, to) => from < to && svg('rect', { class: 'left-out', x: toX(from), width: toX(to) - toX(from), y: top, height: bottom - top });
   return svg('svg', { viewBox: `0 0 ${width} ${height}`, height, role: 'img', 'aria-label': label },
     yTicks.map(([y, text]) => [
       svg('line', { class: 'grid', x1: left, x2: right, y1: toY(y), y2: toY(y) }),
@@ -79,10 +86,14 @@ function draw({ label, series, xLabel, yRange, flat, rule, cursor, height = 260 
     ticks(xs, Math.min(width / 55, 12)).map(([x, text]) => [upright(x, 'grid'), svg('text', { x: toX(x), y: bottom + 16, 'text-anchor': 'middle' }, text)]),
     svg('text', { x: (left + right) / 2, y: height - 4, 'text-anchor': 'middle' }, xLabel),
     series.map((s, i) => [drawSeries(s, toX, toY), s.label && svg('text', { class: s.colour ?? 'blue', x: right - 4, y: top + 14 + 16 * i, 'text-anchor': 'end' }, s.label)]),
+    kept && [shade(xs[0], Math.min(kept[0] ?? xs[0], xs[1])), shade(Math.max(kept[1] ?? xs[1], xs[0]), xs[1])],
     upright(rule, 'rule'), upright(cursor, 'cursor'));
 }
 
-/** Makes a chart. Its show({label, series: [{x, y, sd, label, colour, names}], xLabel, ...}) draws it, and show(null) hides it. */
+/**
+ * Makes a chart. Its show({label, series: [{x, y, sd, label, colour, names}], xLabel, ...}) draws it, and show(null) hides it.
+ * @type {() => Part}
+ */
 export function chart() {
   const element = h('.chart', { hidden: true });
   let shown;

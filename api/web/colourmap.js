@@ -1,5 +1,7 @@
 // A field on triangles, as a colour map.
 
+/** @import { Part } from './types.js' */
+
 import { extend, NO_RANGE, padded } from './chart.js';
 import { h } from './dom.js';
 import { number } from './format.js';
@@ -28,7 +30,10 @@ function cover(u, v, corners, width, visit) {
   }
 }
 
-/** Makes a map of points (x0, y0, x1, y1, ...). Its show(values, [low, high]) paints it. */
+/**
+ * Makes a map of points (x0, y0, x1, y1, ...). Its show(values, [low, high]) paints it.
+ * @type {(title: string, points: Float64Array, triangles: Float64Array | Int32Array) => Part}
+ */
 export function colourMap(title, points, triangles) {
   const [xs, ys] = [0, 1].map((axis) => points.filter((_, i) => i % 2 === axis));
   const [[x0, x1], [y0, y1]] = [extend(NO_RANGE, xs), extend(NO_RANGE, ys)];

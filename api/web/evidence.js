@@ -1,28 +1,11 @@
-// A fit's parameters, and the evidence for trusting them.
+// The figures behind a fit's verdict.
 
-import { card, facts, h, notes, table } from './dom.js';
-import { count, number, percent, resolved } from './format.js';
+/** @import { Json } from './types.js' */
 
-const SCALES = { initial: 'the first states', sensors: 'the sensors', equation: 'the equation', arbitrary: 'nothing: they are arbitrary' };
+import { card, facts, h, table } from './dom.js';
+import { count, number, percent } from './format.js';
 
-function estimateRow([name, { estimate, lower, upper, determined, note }], equation) {
-  const unit = equation?.parameters.find((parameter) => parameter.name === name)?.unit;
-  // Plain decimals keep their last zeros, which say how sharp the estimate is.
-  const step = (upper - lower) / 10;
-  const isPlain = step >= 1e-6 && step < 1 && Math.abs(estimate) >= 1e-3;
-  const fine = (value) => (isPlain && Math.abs(value) > step ? value.toFixed(-Math.floor(Math.log10(step))) : resolved(value, step));
-  return [
-    [h('strong', {}, name), unit && unit !== '1' && h('small', {}, ` ${unit}`)],
-    h('span.estimate', {}, fine(estimate)),
-    [`${fine(lower)} to ${fine(upper)}`, !determined && h('div', {}, h('span.state.failed', {}, 'not determined')), note && h('div', {}, h('small', {}, note))],
-  ];
-}
-
-export function parametersCard(parameters, equation) {
-  const rows = Object.entries(parameters ?? {}).map((entry) => estimateRow(entry, equation));
-  return rows.length > 0 && card('Parameters',
-    table(['Name', 'Estimate', '90% interval'], rows), h('small', {}, 'The units assume that your lengths are in metres and your times in seconds.'));
-}
+const SCALES = { pixels: 'the pixels', initial: 'the first states', sensors: 'the sensors', equation: 'the equation', arbitrary: 'nothing: they are arbitrary' };
 
 const sensorTable = (sensors) => table(
   ['Sensor', 'Role', 'Noise', 'Offset', 'Error', 'In band', 'One step ahead', 'Repeating the last'],
@@ -42,22 +25,25 @@ function sensorEvidence({ evidence, parameters }) {
       ['Error against repeating the last reading', evidence.persistence_ratio != null && `${number(evidence.persistence_ratio, 2)} × (below 1 is better)`],
       ['Autocorrelation of the misses', `${evidence.autocorrelation.toFixed(2)} (near 0 fits)`],
     ]),
-    notes(evidence.notes),
-    sensorTable(evidence.sensors),
+    evidence.sensors?.length > 0 && sensorTable(evidence.sensors),
     refits?.length > 0 && [h('h3', {}, 'The estimates when a sensor is left out'), refitTable(refits, Object.keys(parameters))],
   ];
 }
 
+/** @type {(result: Json) => HTMLElement | null} */
 export function evidenceCard(result) {
-  const { withheld, noise } = result;
+  const { withheld, noise, camera } = result;
   if (!result.evidence && !result.scale) return null;
   return card('Evidence', result.evidence && sensorEvidence(result), facts([
+    ['Camera', camera && `${camera.network ?? camera.view}, with a ${camera.response} response`],
+    ['Change in the picture that it cannot explain', percent(camera?.unexplained)],
     ['Forecast error on withheld frames', withheld && `${number(withheld.forecast_error, 3)} over ${count(withheld.frames, 'frame')}`],
     ['Error of repeating the last frame', number(withheld?.repeat_last_frame_error, 3)],
     ['Error of the first states, from video alone', percent(result.field_error)],
     ['Scale and sign are fixed by', SCALES[result.scale]],
-    ['Training', result.frames_trained != null && `${count(result.steps, 'step')}${result.settled ? ', until it settled' : ''}`],
+    ['Training', result.frames_trained > 0 && `${count(result.steps, 'step')}${result.settled ? ', until it settled' : ''}`],
     ...Object.entries(noise ?? {}).map(([name, level]) => [`Noise: ${name}`, number(level, 3)]),
+    ['Elements', result.elements],
     ['Variance kept', result.variance_kept < 0.9995 && percent(result.variance_kept)],
-  ]), notes(result.notes));
+  ]));
 }

@@ -1,11 +1,13 @@
 // A job's field with its band, under a time slider.
 
+/** @import { Job, Json } from './types.js' */
+
 import { address } from './api.js';
 import { BAND, chart, extend, NO_RANGE } from './chart.js';
 import { colourMap } from './colourmap.js';
+import { oneOf } from './controls.js';
 import { alert, card, fill, h } from './dom.js';
-import { choice } from './form.js';
-import { number, resolved } from './format.js';
+import { labelled, number, resolved, withUnit } from './format.js';
 import { openNPZ } from './npz.js';
 
 // Each picture is {element, show(clip, row)}. The scales start from a sample of rows, so that they hold still under the slider.
@@ -33,12 +35,12 @@ function linePicture(data, clip) {
     const spread = 4 * (ranges.mean[1] - ranges.mean[0]) || Infinity;
     const yRange = [Math.max(ranges.band[0], ranges.mean[0] - spread), Math.min(ranges.band[1], ranges.mean[1] + spread)];
     const series = [{ x: data.x, y: mean, sd, colour: data.isForecast(row) ? 'orange' : 'blue' }];
-    plot.show({ label: 'The field and its 90% band', xLabel: 'x', yRange, series, height: 300 });
+    plot.show({ label: 'The field and its 90% band', xLabel: labelled('x', data.units.x), yRange, series, height: 300 });
   });
 }
 
 function planePicture(data, clip) {
-  const maps = [colourMap('Field', data.x, data.triangles), colourMap('Standard deviation', data.x, data.triangles)];
+  const maps = [colourMap(labelled('Field', data.unit), data.x, data.triangles), colourMap('Standard deviation', data.x, data.triangles)];
   return meshPicture(data, clip, h('.columns', {}, maps), ({ mean, sd }, ranges) => {
     maps[0].show(mean, ranges.mean);
     maps[1].hidden = ranges.sd[1] === 0;
@@ -54,63 +56,74 @@ async function variablesPicture(data, clip) {
   });
   const show = (row) => {
     for (const { name, y, sd, caption, plot } of parts) {
-      fill(caption, `${name} = ${number(y[row])}`, sd[row] > 0 && ` ± ${number(BAND * sd[row], 2)}`);
+      fill(caption, `${name} = ${number(y[row])}`, sd[row] > 0 && ` ± ${number(BAND * sd[row], 2)}`, data.units[name] && ` ${data.units[name]}`);
       const rule = data.isForecast(y.length - 1) ? data.times[data.observed - 1] : null;
-      plot.show({ label: name, xLabel: 'time', series: [{ x: data.times, y, sd }], rule, cursor: data.times[row], height: 200 });
+      plot.show({ label: name, xLabel: labelled('time', data.units.t), series: [{ x: data.times, y, sd }], rule, cursor: data.times[row], height: 200 });
     }
   };
   return { element: h('.stack', {}, parts.map(({ caption, plot }) => h('figure', {}, caption, plot))), show };
 }
 
-async function openField(job, artifact) {
+/** Opens a job's field.npz. What it returns gives the data of one field, by its name if there are several. */
+async function openFields(job, artifact, units) {
   const arrays = await openNPZ(address('jobs', job.id, 'artifacts', artifact.name), artifact.bytes);
   const [times, x, [observed], triangles] = await Promise.all([arrays.t.read(), arrays.x.read(), arrays.observed.read(), arrays.triangles?.read()]);
   const [clips, length, width] = arrays.mean.shape;
-  const rows = async (clip, first, count) => {
-    const [mean, sd] = await Promise.all([arrays.mean, arrays.sd].map((array) => array.read((clip * length + first) * width, count * width)));
-    return { mean, sd };
+  const shared = { times, x, observed, triangles, clips, units, variables: job.result.variables, isForecast: (row) => observed > 0 && row >= observed };
+  return (name) => {
+    const rows = async (clip, first, count) => {
+      const [mean, sd] = await Promise.all(['mean', 'sd'].map((part) => arrays[name ? `${part}_${name}` : part].read((clip * length + first) * width, count * width)));
+      return { mean, sd };
+    };
+    return { ...shared, rows, unit: units[name ?? 'u'] };
   };
-  return { times, x, observed, triangles, clips, rows, variables: job.result.variables, isForecast: (row) => observed > 0 && row >= observed };
 }
 
-function explorer(data, firstClip) {
+function explorer(dataOf, fieldNames, firstClip) {
+  const data = dataOf();
   const { times } = data;
   const makePicture = (data.variables && variablesPicture) || (data.triangles && planePicture) || linePicture;
   const slider = h('input', { type: 'range', min: 0, max: times.length - 1, value: Math.max(0, data.observed - 1), 'aria-label': 'Time' });
-  const clips = Array.from({ length: data.clips }, (_, i) => [String(i), `Clip ${i}`]);
-  const clip = choice(clips, String(firstClip), { 'aria-label': 'Clip', hidden: data.clips === 1 });
+  const clips = Array.from({ length: data.clips }, (_, i) => [i, `Clip ${i}`]);
+  const clip = oneOf(clips, { 'aria-label': 'Clip', hidden: data.clips === 1 })(firstClip);
+  const which = oneOf(fieldNames ?? [], { 'aria-label': 'Field', hidden: !fieldNames })();
+  const wanted = () => `${clip.value} ${which.value}`;
   const [holder, stamp, failure] = [h('div'), h('output'), alert()];
-  let [picture, shownClip, shownRow, busy] = [];
+  let [picture, shownPicture, shownRow, busy] = [];
   // One request at a time: when it ends, go straight to wherever the slider is by then.
   const update = async () => {
     if (busy) return;
     busy = true;
     try {
-      while (shownClip !== clip.value || shownRow !== slider.value) {
-        if (shownClip !== clip.value) {
-          picture = await makePicture(data, Number((shownClip = clip.value)));
+      while (shownPicture !== wanted() || shownRow !== slider.value) {
+        if (shownPicture !== wanted()) {
+          shownPicture = wanted();
+          picture = await makePicture(dataOf(which.read()), clip.read());
           fill(holder, picture.element);
         }
         const row = Number((shownRow = slider.value));
         await picture.show(row);
         const mark = data.observed > 0 ? ` · ${data.isForecast(row) ? 'forecast' : 'observed'}` : '';
-        stamp.value = slider.ariaValueText = `t = ${resolved(times[row], (times.at(-1) - times[0]) / times.length)}${mark}`;
+        stamp.value = slider.ariaValueText = `t = ${withUnit(resolved(times[row], (times.at(-1) - times[0]) / times.length), data.units.t)}${mark}`;
       }
       fill(failure);
     } catch (problem) {
-      shownClip = undefined;
+      shownPicture = undefined;
       fill(failure, problem.message);
     }
     busy = false;
   };
   update();
-  return h('.stack', { oninput: update }, holder, slider, h('.row', {}, h('strong', {}, stamp), h('div', {}, clip)), failure);
+  return h('.stack', { oninput: update }, holder, slider, h('.row', {}, h('strong', {}, stamp), h('div', {}, clip), h('div', {}, which)), failure);
 }
 
-export function fieldCard(job) {
+/** @type {(job: Job, units?: Json) => HTMLElement | null} */
+export function fieldCard(job, units = {}) {
   const artifact = job.artifacts.find(({ name }) => name === 'field.npz');
   if (!artifact) return null;
-  const element = card(job.kind === 'simulate' ? 'The field' : 'The field and its 90% band');
-  openField(job, artifact).then((data) => explorer(data, job.spec[job.kind].clip ?? 0), alert).then((content) => element.append(content));
+  const { fields, variables } = job.result;
+  const title = labelled('The field', !fields && !variables && units.u);
+  const element = card(job.kind === 'simulate' ? title : `${title} and its 90% band`);
+  openFields(job, artifact, units).then((dataOf) => explorer(dataOf, fields, job.spec[job.kind].clip), alert).then((content) => element.append(content));
   return element;
 }

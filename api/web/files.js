@@ -1,5 +1,7 @@
 // A job's video, plots and downloads, and the command that repeats it.
 
+/** @import { Content, Job, Json } from './types.js' */
+
 import { address } from './api.js';
 import { card, h, more } from './dom.js';
 import { actionButton } from './form.js';
@@ -22,26 +24,37 @@ function controls(video) {
   return h('.controls', {}, toggle, slider, video.requestFullscreen && h('button', { type: 'button', onclick: () => video.requestFullscreen() }, 'Enlarge'));
 }
 
+/** @type {(job: Job) => Content} */
 export function videoCard(job) {
   const [[mp4], [gif]] = [ofType(job, 'video/mp4'), ofType(job, 'image/gif')];
   if (!gif) return null;
-  const animation = () => h('img.picture', { src: source(job, gif), alt: 'The result as an animation' });
   const title = job.kind === 'simulate' ? 'Video' : 'Forecast';
-  if (!mp4) return card(title, animation());
+  // The GIF shows while the server makes the MP4, and stays in a browser that has no H.264.
+  const animation = h('img.picture', { src: source(job, gif), alt: 'The result as an animation' });
+  if (!mp4) return card(title, animation);
   const autoplay = !matchMedia('(prefers-reduced-motion)').matches;
-  // Some browsers come without H.264.
-  const video = h('video', { src: source(job, mp4), loop: true, playsinline: true, autoplay, 'aria-label': title, onerror: () => player.replaceWith(animation()) });
+  const onloadedmetadata = () => { [animation.hidden, player.hidden] = [true, false]; };
+  const video = h('video', { src: source(job, mp4), loop: true, playsinline: true, autoplay, 'aria-label': title, onloadedmetadata });
   video.muted = true;
-  const player = h('.stack', {}, video, controls(video));
-  return card(title, player);
+  const player = h('.stack', { hidden: true }, video, controls(video));
+  return card(title, animation, player);
 }
 
+/**
+ * Links to a fit's report, if it has one.
+ * @type {(job: Job) => Content}
+ */
+export const reportLink = (job) => job.artifacts.some(({ name }) => name === 'report.html')
+  && h('a.button', { href: source(job, { name: 'report.html' }), target: '_blank' }, 'Report');
+
+/** @type {(...jobs: Job[]) => Content} */
 export function plotsCard(...jobs) {
   const plots = jobs.flatMap((job) => ofType(job, 'image/png').map((plot) =>
     h('a', { href: source(job, plot), target: '_blank' }, h('img.picture', { src: source(job, plot), alt: `The plot ${plot.name}` }))));
   return plots.length > 0 && card('Plots', plots);
 }
 
+/** @type {(...jobs: Job[]) => Content} */
 export function downloadsCard(...jobs) {
   const links = jobs.flatMap((job) => [
     ...job.artifacts.map((artifact) => [h('a', { href: source(job, artifact), download: artifact.name }, artifact.name), artifact.bytes > 0 && bytes(artifact.bytes)]),
@@ -59,7 +72,10 @@ export function downloadsCard(...jobs) {
 
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
-/** Shows a POST as a curl command. The token is left to the environment, as commands get pasted in many places. */
+/**
+ * Shows a POST as a curl command. The token is left to the environment, as commands get pasted in many places.
+ * @type {(title: string, path: string, body: Json) => HTMLElement}
+ */
 export function curlBox(title, path, body) {
   const command = [
     `curl ${quoted(location.origin + path)}`,

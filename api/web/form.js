@@ -1,86 +1,29 @@
-// Form controls. A field carries the dotted path by which the API names it, so that a refusal can be shown at it.
+// Forms and buttons that call the API, and show what goes wrong where it belongs.
 
-import { Problem } from './api.js';
-import { alert, fill, h } from './dom.js';
+/** @import { Content, Earlier, Json, Part } from './types.js' */
 
-let lastID = 0;
-const newID = () => `field-${++lastID}`;
-
-export const textBox = (value, attributes) => h('input', { type: 'text', value, autocomplete: 'off', autocapitalize: 'off', spellcheck: 'false', ...attributes });
-
-/** Sets a select's options, each a value or [value, text], and keeps its choice if that remains. */
-export function setOptions(select, options, chosen = select.value) {
-  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
-  return fill(select, pairs.map(([value, text]) => h('option', { value, selected: value === chosen }, text)));
-}
-
-export const choice = (options, chosen, attributes) => setOptions(h('select', attributes), options, chosen);
-
-export function checkBox(label, checked, attributes) {
-  const input = h('input', { type: 'checkbox', checked, ...attributes });
-  return Object.assign(h('label.check', {}, input, label), { input });
-}
-
-export function field(path, label, control, hint) {
-  control.id = newID();
-  return h('.field', { 'data-field': path }, h('label', { for: control.id }, label), control, hint && h('small', {}, hint));
-}
-
-export function wide(element) {
-  element.classList.add('wide');
-  return element;
-}
-
-/** A field of several numbers. Its read() gives their list, or undefined when all are empty. */
-export function numbersField(path, label, names, values, hint) {
-  const inputs = names.map((name, i) => textBox(values?.[i], { placeholder: name, 'aria-label': `${label}: ${name}` }));
-  const element = h('.field.wide', { 'data-field': path }, h('span', {}, label), h('.inputs', {}, inputs), hint && h('small', {}, hint));
-  const read = () => (inputs.some((input) => textOf(input)) ? inputs.map((input) => numberOf(input, true)) : undefined);
-  const write = (list) => inputs.forEach((input, i) => { input.value = list?.[i] ?? ''; });
-  return Object.assign(element, { read, write });
-}
-
-/** A line of controls for one named thing. */
-export const line = (path, name, description, ...controls) =>
-  h('.line', { 'data-field': path }, h('div', {}, h('strong', {}, name), description && h('small', {}, description)), h('.inputs', {}, controls));
-
-export const textOf = (input) => input.value.trim() || undefined;
-
-export const isNumber = (text) => text !== '' && Number.isFinite(Number(text));
-
-/** Reads a number, or undefined from an empty box that is not required. */
-export function numberOf(input, required = false) {
-  const text = input.value.trim();
-  if (isNumber(text)) return Number(text);
-  if (text === '' && !required) return undefined;
-  throw Object.assign(new Problem({ detail: text ? `“${text}” is not a number such as 0.25 or 1e-4.` : 'A number is needed here.' }), { input });
-}
-
-/** Reads a formula, or a list of numbers between commas. */
-export function initialOf(input) {
-  const parts = input.value.split(',').map((part) => part.trim());
-  return parts.length > 1 && parts.every(isNumber) ? parts.map(Number) : textOf(input);
-}
-
-/** Drops the keys that have no value, and gives undefined if none is left. */
-export function compact(object) {
-  const entries = Object.entries(object).filter(([, value]) => value !== undefined);
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
-}
+import { address, post } from './api.js';
+import { alert, explanation, fill, h } from './dom.js';
+import { newID } from './fields.js';
+import { ifReadable, mergePatch } from './values.js';
 
 /** Finds the field whose path shares most with the problem's. A job's paths start with its kind, which the fields leave out. */
 function fieldAtFault(root, problem) {
   if (problem.input) return problem.input.closest('[data-field]');
-  const path = `${problem.field ?? ''}.`.replace(/^(train|forecast|simulate|assimilate)\./, '').replace(/\[\d+\]/g, '')
-    .replace(/^physics\.(bounds|priors)\./, 'physics.params.');
-  const candidates = [...root.querySelectorAll('[data-field]')].filter((element) => !element.closest('[hidden]') && path.startsWith(`${element.dataset.field}.`));
-  return candidates.sort((a, b) => b.dataset.field.length - a.dataset.field.length)[0];
+  let path = `${problem.field ?? ''}.`.replace(/^(train|forecast|simulate|assimilate|compare|plan)\./, '').replace(/\[\d+\]/g, '');
+  let scope = problem.scope ?? root;
+  for (const candidate of root.querySelectorAll('[data-candidate]')) {
+    const prefix = `candidates.${candidate.dataset.candidate}.`;
+    if (path.startsWith(prefix)) [scope, path] = [candidate, `physics.${path.slice(prefix.length).replace(/^physics\./, '')}`];
+  }
+  const fields = [...scope.querySelectorAll('[data-field]')].filter((element) => !element.closest('[hidden]') && path.startsWith(`${element.dataset.field}.`));
+  return fields.sort((a, b) => b.dataset.field.length - a.dataset.field.length)[0];
 }
 
 function showProblem(root, problem, fallback) {
   const at = fieldAtFault(root, problem);
   if (!at) {
-    fill(fallback, problem.message).scrollIntoView({ block: 'nearest' });
+    fill(fallback, explanation(problem)).scrollIntoView({ block: 'nearest' });
     return;
   }
   const message = h('p.error', { role: 'alert', id: newID() }, problem.message.replace(`${problem.field}: `, ''));
@@ -99,12 +42,15 @@ function clearProblems(root) {
   for (const input of root.querySelectorAll('[aria-invalid]')) input.removeAttribute('aria-invalid');
 }
 
-/** Makes a form. Its run(action) does one thing at a time, and shows what goes wrong at the field at fault. */
+/**
+ * Makes a form. Its run(action) does one thing at a time, in order, so a submission waits for a file that is being read.
+ * @type {(onSubmit: () => Promise<void>, ...children: Content[]) => Part}
+ */
 export function form(onSubmit, ...children) {
   const fallback = alert();
   const element = h('form.stack', { novalidate: true }, children, fallback);
-  element.run = async (action) => {
-    if (element.ariaBusy === 'true') return;
+  let [queue, submitting] = [Promise.resolve(), false];
+  const attempt = async (action) => {
     element.ariaBusy = 'true';
     fill(fallback);
     clearProblems(element);
@@ -115,31 +61,69 @@ export function form(onSubmit, ...children) {
     }
     element.ariaBusy = 'false';
   };
+  element.run = (action) => (queue = queue.then(() => attempt(action)));
   element.addEventListener('input', ({ target }) => clearProblems(target.closest('[data-field]') ?? target));
-  element.addEventListener('submit', (event) => {
+  element.addEventListener('submit', async (event) => {
     event.preventDefault();
-    element.run(onSubmit);
+    if (submitting) return; // a double click starts one job
+    submitting = true;
+    await element.run(onSubmit);
+    submitting = false;
   });
   return element;
 }
 
+/**
+ * Keeps what a form holds with the browser's history, so that Back and a reload find it as savedDraft(). It returns the function that saves.
+ * @type {(element: HTMLElement, read: () => Json, signal: AbortSignal) => () => void}
+ */
+export function keepDraft(element, read, signal) {
+  const save = () => {
+    const draft = !signal.aborted && ifReadable(read);
+    if (draft && mergePatch(savedDraft(), draft) !== undefined) history.replaceState({ draft: JSON.stringify(draft) }, '');
+  };
+  for (const name of ['change', 'submit']) element.addEventListener(name, save);
+  return save;
+}
+
+/** @type {() => Json | undefined} */
+export const savedDraft = () => history.state?.draft && JSON.parse(history.state.draft);
+
+/**
+ * Starts a job, as a rerun if it changes an earlier one, and shows it unless the user has gone elsewhere.
+ * @type {(request: Json, earlier: Earlier | undefined, signal: AbortSignal) => Promise<void>}
+ */
+export async function startJob(request, earlier, signal) {
+  const afresh = () => post('/v1/jobs', request);
+  const rerun = () => post(address('jobs', earlier.id, 'rerun'), mergePatch(earlier.request, request) ?? {});
+  const job = await (earlier ? rerun().catch((problem) => (problem.status === 404 ? afresh() : Promise.reject(problem))) : afresh());
+  if (!signal.aborted) location.hash = `#/jobs/${job.id}`;
+}
+
+/** @type {(label: Content) => HTMLElement} */
 export const submitButton = (label) => h('.row', {}, h('button.primary', { type: 'submit' }, label));
 
-/** A button outside a form. What goes wrong is shown under its row. */
+/** @type {(label: string, onclick: () => any, attributes?: Json) => HTMLElement} */
+export const button = (label, onclick, attributes) => h('button', { type: 'button', onclick, ...attributes }, label);
+
+/**
+ * A button that calls the API outside a form. What goes wrong is shown under its row.
+ * @type {(label: string, action: (pressed: HTMLElement) => Promise<any>, style?: string) => HTMLElement}
+ */
 export function actionButton(label, action, style = 'plain') {
   const failure = alert();
   const onclick = async () => {
-    if (button.ariaBusy === 'true') return;
-    button.ariaBusy = 'true';
+    if (pressed.ariaBusy === 'true') return;
+    pressed.ariaBusy = 'true';
     failure.remove();
     try {
-      await action(button);
+      await action(pressed);
     } catch (problem) {
-      button.closest('.row, .scroll').after(fill(failure, problem.message));
+      pressed.closest('.row, .scroll').after(fill(failure, explanation(problem)));
       failure.scrollIntoView({ block: 'nearest' });
     }
-    button.ariaBusy = 'false';
+    pressed.ariaBusy = 'false';
   };
-  const button = h(`button.${style}`, { type: 'button', onclick }, label);
-  return button;
+  const pressed = button(label, onclick, { class: style });
+  return pressed;
 }

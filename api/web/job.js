@@ -1,26 +1,19 @@
 // A job: its progress while it runs, and then its results.
 
+/** @import { View } from './types.js' */
+
 import { address, follow, get, isFinal, post } from './api.js';
 import { chart } from './chart.js';
-import { alert, card, fill, h, link } from './dom.js';
-import { evidenceCard, parametersCard } from './evidence.js';
+import { alert, card, fill, h, inputLinks, link, more } from './dom.js';
+import { evidenceCard } from './evidence.js';
 import { fieldCard } from './field.js';
-import { curlBox, downloadsCard, plotsCard, videoCard } from './files.js';
+import { curlBox, downloadsCard, plotsCard, reportLink, videoCard } from './files.js';
 import { actionButton } from './form.js';
 import { capital, date, duration } from './format.js';
 import { deleteButton, jobTitle, stateBadge } from './lists.js';
+import { planForm } from './plan.js';
 import { twinButton } from './twin.js';
-
-/** Remembers that a training is to be followed by a forecast of some frames. */
-export const planForecast = (job, steps) => localStorage.setItem(`forecast ${job.id}`, steps);
-
-/** Starts the planned forecast, if there is one. The key makes a second visit find the same job. */
-function plannedForecast(job) {
-  const steps = localStorage.getItem(`forecast ${job.id}`);
-  if (steps === null) return null;
-  const { dataset, sensors } = job.spec.train;
-  return post('/v1/jobs', { forecast: { model: job.result.model, dataset, sensors, steps: Number(steps) } }, { 'Idempotency-Key': `page-${job.id}` });
-}
+import { verdictCard } from './verdict.js';
 
 function lossChart(points) {
   if (!(points?.length > 1)) return null;
@@ -35,7 +28,9 @@ function lossChart(points) {
   return { label: 'The loss so far', xLabel: 'training step', series, yRange: [low, high + (high - low) / 4] };
 }
 
-function progressText({ state, started, progress: { fraction, stage, step, steps } }) {
+function progressText({ state, waiting, started, parts, progress: { fraction, stage, step, steps } }) {
+  if (waiting) return capital(waiting);
+  if (parts) return `${parts.filter(isFinal).length} of ${parts.length} equations fitted`;
   if (state === 'queued') return 'Waiting for a worker';
   const elapsed = (Date.now() - new Date(started)) / 1000;
   const left = fraction > 0.05 && elapsed > 2 && `about ${duration(Math.ceil((elapsed * (1 - fraction)) / fraction))} left`;
@@ -62,34 +57,45 @@ async function watch(job, holder, signal, onChange) {
 }
 
 function heading(job) {
-  const { dataset, model = job.result?.model } = job.spec[job.kind];
+  const { model = job.result?.model, job: planned } = job.spec[job.kind];
   const done = job.state === 'succeeded';
+  const related = [
+    date(job.created), done && `${duration(job.result.compute_seconds)} of computing`, inputLinks(job),
+    model && link('models', model, 'its model, for more forecasts'), (job.follows ?? planned) && link('jobs', job.follows ?? planned, 'its fit'),
+    job.followed_by && link('jobs', job.followed_by, 'its forecast'), job.rerun_of && link('jobs', job.rerun_of, 'the job that it changes'),
+  ];
   return [
-    h('.row', {}, h('h1', {}, jobTitle(job)), h('span', { role: 'status' }, stateBadge(job)),
-      done && (job.kind === 'train' || job.kind === 'assimilate') && twinButton({ job: job.id }), isFinal(job) && deleteButton('jobs', job.id)),
-    h('p.muted', {}, date(job.created), done && ` · ${duration(job.result.compute_seconds)} of computing`,
-      dataset && [' · ', link('datasets', dataset, 'its dataset')], model && [' · ', link('models', model, 'its model, for more forecasts')]),
+    h('.row', {}, h('h1', {}, jobTitle(job)), h('span', { role: 'status' }, stateBadge(job)), isFinal(job) && deleteButton('jobs', job.id)),
+    h('p.muted', {}, related.filter(Boolean).map((part, i) => [i > 0 && ' · ', part])),
+    h('.row', {}, h('a.button', { href: `#/jobs/${job.id}/change` }, 'Change and run again'), reportLink(job),
+      done && (job.kind === 'train' || job.kind === 'assimilate') && twinButton({ job: job.id })),
   ];
 }
 
+/** A forecast has its model's units. */
+async function unitsOf(job) {
+  const { physics, model } = job.spec[job.kind];
+  return physics?.units ?? (model && (await get(address('models', model)).catch(() => undefined))?.spec.train.physics.units);
+}
+
+/** @type {View} */
 export async function jobView({ id, signal }) {
-  const [first, { items: equations }] = await Promise.all([get(address('jobs', id)), get('/v1/pdes')]);
-  const [head, estimates, live, results] = [h('.stack'), h('.stack'), h('.stack'), h('.stack')];
+  const [first, request, { items: equations }] = await Promise.all([get(address('jobs', id)), get(address('jobs', id, 'request')), get('/v1/pdes')]);
+  const [head, verdict, live, results] = [h('.stack'), h('.stack'), h('.stack'), h('.stack')];
   let shownState;
   const showHead = (job) => job.state !== shownState && fill(head, heading(job)) && (shownState = job.state);
-  const showResults = (job, ...later) => {
-    const last = later[0] ?? job;
-    fill(results, videoCard(last), fieldCard(last), evidenceCard(job.result), plotsCard(...later, job), downloadsCard(...later, job));
-  };
   const run = async () => {
     const job = await watch(first, live, signal, showHead);
     if (job.state !== 'succeeded') return;
-    fill(estimates, parametersCard(job.result.parameters, equations.find(({ name }) => name === job.spec[job.kind].physics?.pde)));
+    const [spec, units] = [job.spec[job.kind], await unitsOf(job)];
+    const plan = job.kind === 'assimilate' && spec.physics.mesh && card(null, more('Where should more sensors go?', planForm(job, {}, undefined, signal)));
+    const evidence = evidenceCard(job.result);
+    const showResults = (...jobs) => fill(results, videoCard(jobs[0]), fieldCard(jobs[0], units), evidence, plotsCard(...jobs), plan, downloadsCard(...jobs));
+    fill(verdict, verdictCard(job.result, spec, equations));
     showResults(job);
-    const planned = await plannedForecast(job);
-    const forecast = planned && (await watch(planned, live, signal));
-    if (forecast?.state === 'succeeded') showResults(job, forecast);
+    const forecast = job.followed_by && (await watch(await get(address('jobs', job.followed_by)), live, signal));
+    if (forecast?.state === 'succeeded') showResults(forecast, job);
   };
   run().catch((problem) => fill(live, alert(problem)));
-  return [head, estimates, live, results, card(null, curlBox('This job as a curl command', '/v1/jobs', first.spec))];
+  return [head, verdict, live, results, card(null, curlBox('This job as a curl command', '/v1/jobs', request))];
 }

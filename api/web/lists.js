@@ -1,20 +1,25 @@
 // The lists of datasets, models, jobs and twins.
 
+/** @import { Content, Job, Json } from './types.js' */
+
 import { address, get, isFinal, remove } from './api.js';
-import { card, fill, h, link, table, tableRow } from './dom.js';
+import { card, fill, h, inputLinks, link, table, tableRow } from './dom.js';
 import { actionButton } from './form.js';
 import { capital, count, date, number, percent } from './format.js';
 import { oneLine } from './summary.js';
+import { briefVerdict } from './verdict.js';
 
+/** @type {(job: Job) => HTMLElement} */
 export const stateBadge = ({ state }) => h(`span.state.${state}`, {}, state);
 
-export const jobTitle = ({ kind, spec }) => [capital(kind), spec[kind].physics?.pde].filter(Boolean).join(': ');
+/** @type {(job: Job) => string} */
+export const jobTitle = ({ kind, spec }) => [capital(kind), spec[kind]?.physics?.pde ?? Object.keys(spec[kind]?.candidates ?? {}).join(', ')].filter(Boolean).join(': ');
 
+/** @type {(model: Json) => string} */
 export const modelTitle = ({ spec }) => `Model: ${spec.train.physics.pde}`;
 
+/** @type {(twin: Json) => string} */
 export const twinTitle = ({ physics }) => `Twin: ${physics.pde}`;
-
-const estimates = (parameters) => Object.entries(parameters ?? {}).map(([name, { estimate }]) => `${name} ${number(estimate)}`).join(', ');
 
 const LISTS = {
   datasets: {
@@ -23,31 +28,41 @@ const LISTS = {
     empty: 'Every file that you upload is listed here.',
   },
   models: {
-    headings: ['Model', 'Network', 'Learned'],
-    cells: (model) => [modelTitle(model), model.spec.train.network, estimates(model.info.parameters)],
+    headings: ['Model', 'File', 'Verdict'],
+    cells: (model) => [modelTitle(model), inputLinks(model), briefVerdict(model.info, model.spec.train.physics.units)],
     empty: 'Fitting a video makes a model, which can forecast other clips.',
   },
   jobs: {
-    headings: ['Job', 'State', 'Learned'],
-    cells: (job) => [jobTitle(job), [stateBadge(job), job.state === 'running' && ` ${percent(job.progress.fraction)}`], estimates(job.result?.parameters)],
+    headings: ['Job', 'File', 'State', 'Verdict'],
+    cells: (job) => [
+      jobTitle(job), inputLinks(job), [stateBadge(job), job.state === 'running' && ` ${percent(job.progress.fraction)}`],
+      job.waiting ?? briefVerdict(job.result, job.spec[job.kind]?.physics?.units),
+    ],
     empty: 'Fits, forecasts and simulations are listed here.',
   },
   twins: {
-    headings: ['Twin', 'Takes', 'Latest'],
-    cells: (twin) => [twinTitle(twin), twin.sensors ? count(twin.sensors.length, 'sensor') : 'frames', twin.time !== null && `t = ${number(twin.time, 12)}`],
+    headings: ['Twin', 'File', 'Takes', 'Latest', 'Verdict'],
+    cells: (twin) => [
+      twinTitle(twin), inputLinks(twin), twin.sensors ? count(twin.sensors.length, 'sensor') : 'frames', twin.time !== null && `t = ${number(twin.time, 12)}`,
+      briefVerdict({ parameters: twin.parameters }, twin.physics.units),
+    ],
     empty: 'A twin keeps a finished fit up to date as new readings come. Start one from the fit’s page.',
   },
 };
 
-/** Deletes after asking. By default it then goes to the list. */
+/**
+ * Deletes after asking. By default it then goes to the list.
+ * @type {(kind: string, id: string, onDeleted?: () => void) => HTMLElement}
+ */
 export function deleteButton(kind, id, onDeleted = () => { location.hash = `#/${kind}`; }) {
-  return actionButton('Delete', async (button) => {
+  return actionButton('Delete', async () => {
     if (!confirm(`Delete this ${kind.slice(0, -1)} for good?`)) return;
     await remove(address(kind, id));
-    onDeleted(button);
+    onDeleted();
   }, 'quiet');
 }
 
+/** @type {(kind: string, signal: AbortSignal) => Promise<Content>} */
 export async function listView(kind, signal) {
   const { headings, cells, empty } = LISTS[kind];
   const list = table([...headings, 'Created', ''], [], 'list');

@@ -32,12 +32,16 @@ async function openArray(path, start) {
   const shape = (header.match(/\((.*)\)/)[1].match(/\d+/g) ?? []).map(Number);
   const read = async (first = 0, count = shape.reduce((a, b) => a * b, 1)) => {
     const body = await range(path, start + npy + 10 + headerLength + 8 * first, 8 * count);
+    if (body.byteLength !== 8 * count) throw new Error('The server sent only a part of the field. Move the slider to try again.');
     return header.includes('<i8') ? Float64Array.from(new BigInt64Array(body), Number) : new Float64Array(body);
   };
   return { shape, read };
 }
 
-/** Returns {name: {shape, read(first, count)}} for arrays of 64-bit numbers. */
+/**
+ * Opens arrays of 64-bit numbers.
+ * @type {(path: string, size: number) => Promise<{[name: string]: {shape: number[], read: (first?: number, count?: number) => Promise<Float64Array>}}>}
+ */
 export async function openNPZ(path, size) {
   const tail = await range(path, Math.max(0, size - TAIL), Math.min(size, TAIL));
   return Object.fromEntries(await Promise.all(members(tail).map(async ([name, start]) => [name, await openArray(path, start)])));

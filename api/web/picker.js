@@ -1,30 +1,41 @@
-// A field in which a stored dataset is chosen, or a new one uploaded.
+// A control in which a stored dataset is chosen, or a new one uploaded.
 
-import { get, upload } from './api.js';
+/** @import { Control, Json } from './types.js' */
+
+import { address, get, remove, upload } from './api.js';
+import { oneOf, problemAt, setOptions } from './controls.js';
 import { h } from './dom.js';
-import { choice, field, setOptions, wide } from './form.js';
+import { fileInput } from './drop.js';
+import { changed } from './fields.js';
 import { date } from './format.js';
 
-/** Makes the field. Its chosen() gives the dataset, if any. A new file is uploaded with meta. */
-export function datasetPicker({ path, label, kind, none, first, meta = {}, hint }) {
-  const select = choice([]);
-  let datasets = first ? [first] : [];
-  const list = (id) => setOptions(select, [['', none], ...datasets.map((d) => [d.id, `${d.name} (${date(d.created)})`])], id);
-  const add = async () => {
-    const [chosen] = file.files;
-    file.value = '';
-    const dataset = await upload('/v1/datasets', chosen, { meta }).catch((problem) => Promise.reject(Object.assign(problem, { input: select })));
+/**
+ * Its value is an id, and its chosen() gives that dataset once it is known. A new file is uploaded with meta.
+ * @type {(options: {kind: string, label: string, none: string, meta?: Json}) => Control}
+ */
+export const datasetPicker = ({ kind, label, none, meta = {} }) => (id) => {
+  const select = oneOf([['', none]], { 'aria-label': label })(id);
+  let datasets = [];
+  const list = (chosen) => {
+    setOptions(select, [['', none], ...datasets.map((d) => [d.id, `${d.name} (${date(d.created)})`])], chosen);
+    changed(select);
+  };
+  const add = async (chosen) => {
+    const dataset = await upload('/v1/datasets', chosen, { meta }).catch((problem) => Promise.reject(problemAt(select, problem.message)));
+    if (dataset.kind !== kind) {
+      await remove(address('datasets', dataset.id));
+      throw problemAt(select, `“${chosen.name}” holds a ${dataset.kind}, and a ${kind} is needed here.`);
+    }
     datasets.unshift(dataset);
     list(dataset.id);
-    select.dispatchEvent(new Event('input', { bubbles: true }));
   };
-  const file = h('input', { type: 'file', 'aria-label': `${label}: upload a file`, onchange: () => file.files.length > 0 && file.form.run(add) });
-  const element = wide(field(path, label, select, hint));
-  if (kind !== 'table') element.append(file); // a table's sensors must first be placed, as for a fit
-  list(first?.id ?? '');
-  get('/v1/datasets?limit=100').then(({ items }) => {
-    datasets = [...datasets, ...items.filter((d) => d.kind === kind && !datasets.some(({ id }) => id === d.id))];
+  const file = fileInput((chosen) => file.form.run(() => add(chosen)), { 'aria-label': `${label}: upload a file` });
+  // A table's sensors must first be placed, as for a fit.
+  const element = h('.stack.tight', {}, select, kind !== 'table' && file);
+  const given = id && get(address('datasets', id)).catch(() => undefined); // it may have been deleted
+  Promise.all([given, get('/v1/datasets?limit=100')]).then(([first, { items }]) => {
+    datasets = [...new Map([...datasets, first, ...items].filter((d) => d?.kind === kind).map((d) => [d.id, d])).values()];
     list(select.value);
   }, (problem) => element.append(h('p.error', {}, problem.message)));
-  return Object.assign(element, { chosen: () => datasets.find(({ id }) => id === select.value) });
-}
+  return Object.assign(element, { read: select.read, chosen: () => datasets.find((d) => d.id === select.value) });
+};

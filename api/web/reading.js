@@ -1,104 +1,128 @@
-// The card in which a dropped file is previewed, and the user says how to read it.
+// The card in which a file is seen, and the user says how to read it.
 
-import { address, remove, upload } from './api.js';
-import { cropPicture } from './crop.js';
-import { card, fill, h, more } from './dom.js';
-import { choice, compact, field, numberOf, numbersField, textBox, textOf, wide } from './form.js';
+/** @import { Dataset, Json, Part } from './types.js' */
+
+import { address, post, remove, upload } from './api.js';
+import { card, fill, h } from './dom.js';
+import { changed } from './fields.js';
+import { button } from './form.js';
+import { framingTools } from './framing.js';
+import { metaFields } from './meta.js';
+import { player } from './player.js';
 import { sensorsForm } from './sensors.js';
 import { summary } from './summary.js';
+import { tracesPlot } from './traces.js';
+import { ifReadable, mergePatch } from './values.js';
 
-const TABLE_NAME = /\.(csv|tsv|txt|dat|log|asc|lvm)$/i;
+const TABLE_NAME = /\.(csv|tsv|txt|dat|log|asc|lvm|xlsx)$/i;
 
-function videoOptions() {
-  const size = textBox('', { placeholder: 'automatic' });
-  const crop = numbersField('meta.crop', 'Crop', ['left', 'top', 'width', 'height'], null, 'Drag on the picture, or type its pixels.');
-  return { crop, fields: [crop, field('meta.size', 'Size', size, 'Its longer side')], read: () => ({ crop: crop.read(), size: numberOf(size) }) };
+/** Each of these returns the data's picture, whose follow() shows what the controls now say. */
+function clipPicture(dataset, controls) {
+  const clip = player(dataset);
+  const tools = framingTools(clip.screen, { width: dataset.video.source_width, height: dataset.video.source_height }, controls);
+  const ends = ['Start here', 'End here'].map((label, i) => button(label, async () => {
+    controls.window.boxes[i].write(await clip.time());
+    changed(controls.window);
+  }));
+  clip.querySelector('.row')?.append(...ends);
+  return Object.assign(h('.stack.tight', {}, clip, tools), { follow: tools.redraw });
 }
 
-function tableOptions() {
-  const names = h('datalist', { id: 'column-names' });
-  const roles = Object.entries({ time: 'Time column', value: 'Value column', x: 'x column', y: 'y column', sensor: 'Sensor name column' })
-    .map(([key, label]) => ({ key, label, input: textBox('', { list: names.id }) }));
-  const [time, ...long] = roles.map(({ key, label, input }) => field(`meta.columns.${key}`, label, input));
-  const dates = choice([['', 'automatic'], ['day-first', 'day first'], ['month-first', 'month first']]);
-  const decimal = choice([['', 'automatic'], 'point', 'comma']);
-  const missing = textBox('', { placeholder: '-9999 OVER' });
-  const columns = () => compact(Object.fromEntries(roles.map(({ key, input }) => [key, textOf(input)])));
-  return {
-    names, columns, fields: [time, names],
-    extra: more('Long tables, dates and numbers',
-      h('p.muted', {}, 'If each row holds one reading, name its column of values, and that of positions or of sensor names.'),
-      h('.fields', { 'data-field': 'meta.columns' }, long),
-      h('.fields', {}, field('meta.dates', 'Dates', dates), field('meta.decimal', 'Decimal mark', decimal), wide(field('meta.missing', 'Marks of a missing reading', missing)))),
-    read: () => ({ columns: columns(), dates: textOf(dates), decimal: textOf(decimal), missing: textOf(missing)?.split(/\s+/) }),
+function tablePicture(dataset, controls) {
+  const plot = tracesPlot(dataset);
+  // With a time step of the user's, the plot is no longer on the window's clock.
+  return Object.assign(plot, { follow: () => plot.keep(dataset.meta.dt ? undefined : ifReadable(controls.window.read)) });
+}
+
+function longTableOffer(columns, controls, onApply) {
+  const accept = () => {
+    for (const [role, name] of Object.entries(columns)) controls[role].write(name);
+    onApply();
   };
+  return h('.offer', {}, h('p', {}, `This looks like a long table, with a row for each reading of “${columns.value}”.`), button('Read it as a long table', accept));
+}
+
+/** Once sensors are placed, a dataset lists only those, and the file's other columns may be wanted too. */
+function sensorNames({ table, meta }) {
+  const listed = table.sensors.map(({ name }) => name);
+  return meta.sensors && table.layout === 'wide' ? [...table.columns.filter((name) => name !== table.time_column), ...listed] : listed;
 }
 
 /**
- * Makes the card. apply() uploads the file as the options now say, unless that is done already, and returns the dataset.
- * The upload that it replaces is deleted. sensors() gives the sensors that are placed so far.
+ * Makes the card, for a file or for a dataset that the server has. Its apply() has the file read as the fields now say, and returns the dataset.
+ * A dataset that the card has made is deleted when it makes the next, or by discard(). state() gives {id, meta}, from which the card can be made again.
+ * stored(), sensors() and inputs() give what is known so far.
+ * @type {(source: {file?: File, dataset?: Dataset, meta?: Json}, onApply: () => void) => Part}
  */
-export function readingCard(file, onApply) {
-  const [video, table, sensors] = [videoOptions(), tableOptions(), sensorsForm()];
-  const dt = textBox('', { placeholder: 'the file’s own' });
-  const window = numbersField('meta.window', 'Times to keep', ['from', 'to']);
-  const timeFields = [field('meta.dt', 'Time step', dt), window];
-  const [progress, understood, picture] = [h('progress', { hidden: true, 'aria-label': 'Upload' }), h('.stack'), h('.stack')];
-  const applyButton = h('.row', {}, h('button', { type: 'button', onclick: onApply }, 'Read it again'));
-  const options = h('.stack', {}, h('.fields', {}, timeFields, video.fields, table.fields), table.extra, applyButton);
-  const element = card(null, h('div', { 'data-field': 'file' }, h('h2', {}, file.name), progress), understood, h('.columns', {}, picture, options), sensors);
-  let [kind, dataset, sent] = [TABLE_NAME.test(file.name) ? 'table' : 'video'];
+export function readingCard({ file, dataset, meta = dataset?.meta ?? {} }, onApply) {
+  const [fields, sensors] = [metaFields(meta), sensorsForm(meta.sensors)];
+  const [progress, understood, holder] = [h('progress', { hidden: true, 'aria-label': 'Reading the file' }), h('.stack'), h('.stack')];
+  const options = h('.stack', {}, fields.basic, fields.rare, h('.row', {}, button('Read it again', onApply)));
+  const [layout, heading] = [h('div', {}, holder, options), h('.row', {}, h('h2', {}, (dataset ?? file).name))];
+  const element = card(null, h('.stack.tight', { 'data-field': 'file' }, heading, progress), understood, layout, sensors, fields.inputs);
+  let [isText, isOwn] = [TABLE_NAME.test(file?.name), false];
 
-  const showKind = () => {
-    for (const part of video.fields) part.hidden = kind !== 'video';
-    for (const part of [...table.fields, table.extra]) part.hidden = kind !== 'table';
-    options.hidden = kind === 'mesh';
-    sensors.hidden = !dataset?.table || Boolean(dataset.meta.columns?.x);
+  const follow = () => {
+    fields.suit(isText);
+    sensors.hidden = !dataset?.table || Boolean(dataset.meta.columns?.x) || fields.inputs.hidden;
+    layout.className = dataset?.video ? 'columns' : 'stack';
+    holder.firstChild?.follow();
   };
-
   const show = () => {
-    fill(understood, summary(dataset));
-    if (dataset.video) {
-      const preview = cropPicture(dataset, (crop) => {
-        video.crop.write(crop);
-        preview.mark(crop);
-      });
-      const boxes = [...video.crop.querySelectorAll('input')];
-      video.crop.oninput = () => preview.mark(boxes.every(textOf) ? boxes.map(textOf) : undefined);
-      fill(picture, preview);
-    }
-    if (dataset.table) fill(table.names, dataset.table.columns.map((value) => h('option', { value })));
-    if (dataset.table && !dataset.meta.sensors) sensors.offer(dataset.table.sensors);
+    const { table, video, format } = dataset;
+    isText = ['text', 'xlsx'].includes(format);
+    fill(understood, summary(dataset), table?.looks_long && longTableOffer(table.looks_long, fields.controls, onApply));
+    fill(holder, table && tablePicture(dataset, fields.controls), video && clipPicture(dataset, fields.controls));
+    fields.suit(isText, table?.columns);
+    if (table && !dataset.meta.columns?.x) sensors.offer(sensorNames(dataset));
   };
-
-  const meta = () => {
-    const given = { dt: numberOf(dt), window: window.read(), ...(kind === 'table' ? table.read() : video.read()) };
+  const wanted = () => {
+    const now = fields.read();
     // Other columns make other sensors, which must be seen before they can be placed.
-    const sameColumns = JSON.stringify(given.columns) === JSON.stringify(sent?.columns);
-    return { ...given, sensors: !sensors.hidden && sameColumns ? sensors.read() : undefined };
+    const sameColumns = ['columns', 'sheet'].every((key) => mergePatch(dataset?.meta[key], now[key]) === undefined);
+    return { ...now, sensors: !sensors.hidden && sameColumns ? sensors.read() : undefined };
+  };
+  const read = async (asked) => {
+    if (dataset) return post(address('datasets', dataset.id, 'derive'), mergePatch(dataset.meta, asked));
+    return upload('/v1/datasets', file, { meta: asked, onProgress: (share) => (share < 1 ? (progress.value = share) : progress.removeAttribute('value')) });
   };
 
   element.apply = async () => {
-    const wanted = meta();
-    if (JSON.stringify(wanted) === JSON.stringify(sent)) return dataset;
-    progress.hidden = false;
-    const replaced = dataset;
-    try {
-      const onProgress = (share) => (share < 1 ? (progress.value = share) : progress.removeAttribute('value'));
-      dataset = await upload('/v1/datasets', file, { meta: wanted, onProgress });
-      [kind, sent] = [dataset.kind, wanted];
-      show();
-    } catch (problem) {
-      if (/^meta\.(columns|dates|decimal)/.test(problem.field)) kind = 'table';
-      throw problem;
-    } finally {
-      progress.hidden = true;
-      showKind();
+    // The second round is for sensors that were placed before their columns were known.
+    for (let round = 0; round < 2 && (!dataset || (!dataset.mesh && mergePatch(dataset.meta, wanted()))); round++) {
+      const asked = wanted();
+      progress.hidden = false;
+      try {
+        const fresh = await read(asked);
+        element.discard();
+        [dataset, isOwn] = [fresh, true];
+        show();
+      } catch (problem) {
+        isText ||= /^meta\.(columns|dates|sheet|trust_times)/.test(problem.field);
+        throw Object.assign(problem, { scope: element });
+      } finally {
+        progress.hidden = true;
+        follow();
+      }
     }
-    if (replaced) await remove(address('datasets', replaced.id)).catch(() => {}); // it does no harm if it stays
-    return element.apply(); // the sensors that were placed may fit the new columns too
+    return dataset;
   };
-  element.sensors = () => (sensors.hidden ? dataset?.table?.sensors ?? [] : sensors.placed());
-  showKind();
-  return element;
+  // It does no harm if it stays.
+  element.discard = () => isOwn && remove(address('datasets', dataset.id)).catch(() => {});
+  element.addEventListener('input', follow);
+  // In this card, Enter means "read it again", not "start the fit".
+  element.addEventListener('keydown', (event) => {
+    if (event.key !== 'Enter' || event.target.type !== 'text') return;
+    event.preventDefault();
+    onApply();
+  });
+  if (dataset) show();
+  follow();
+  return Object.assign(element, {
+    heading, placements: sensors.read,
+    stored: () => dataset,
+    sensors: () => (sensors.hidden ? dataset?.table?.sensors ?? [] : sensors.placed()),
+    inputs: () => (fields.inputs.hidden ? [] : fields.controls.inputs.names()),
+    state: () => dataset && { id: dataset.id, meta: wanted() },
+  });
 }

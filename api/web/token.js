@@ -2,11 +2,18 @@
 
 import { h } from './dom.js';
 
+/** @type {() => string | null} */
 export const token = () => sessionStorage.getItem('token');
+
+/** @type {() => void} */
+export const forgetToken = () => sessionStorage.removeItem('token');
 
 let asking;
 
-/** Resolves when the user has entered a token. Requests that wait at the same time share one dialog. */
+/**
+ * Resolves when the user has entered a token. Requests that wait at the same time share one dialog.
+ * @type {() => Promise<void>}
+ */
 export function askForToken() {
   asking ??= new Promise((resolve) => {
     const input = h('input', { type: 'password', id: 'token', required: true, pattern: '[ -~]+', autocomplete: 'current-password' });
