@@ -36,7 +36,7 @@ func BenchmarkSurfaceGIF(b *testing.B) {
 	times := spaced(0, 1, 100)
 	surface := plate("Field", times, 100, func(t, x, y float64) float64 { return math.Sin(6*x+9*t) * y })
 	for b.Loop() {
-		if err := (Movie{times, -1, []Panel{surface, surface}}).GIF(b.Context(), io.Discard); err != nil {
+		if err := (Movie{Times: times, Observed: -1, Panels: []Panel{surface, surface}}).GIF(b.Context(), io.Discard); err != nil {
 			b.Fatal(err)
 		}
 	}

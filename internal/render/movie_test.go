@@ -143,7 +143,7 @@ func TestCurveAndBandAreWhereTheValuesAre(t *testing.T) {
 	x := spaced(0, 1, 50_001)
 	mean, sd := make([]float64, len(x)), slices.Repeat([]float64{0.2 / stats.Band90}, len(x))
 	mean[len(x)/2+7] = 1 // a spike much narrower than a pixel
-	img := still(t, Movie{[]float64{0}, -1, []Panel{Curve{X: x, Mean: mean, SD: sd}}}, 0)
+	img := still(t, Movie{Times: []float64{0}, Observed: -1, Panels: []Panel{Curve{X: x, Mean: mean, SD: sd}}}, 0)
 	panel := image.Rect(0, headerHeight+titleHeight, img.Rect.Dx(), img.Rect.Dy())
 	line := found(img, panel, blue)
 	spike := found(img, image.Rect(0, line.Min.Y, panel.Max.X, line.Min.Y+20), blue)
@@ -158,7 +158,7 @@ func TestCurveAndBandAreWhereTheValuesAre(t *testing.T) {
 
 func TestTraceStopsAtTheCurrentTime(t *testing.T) {
 	times := spaced(10, 11, 11)
-	movie := Movie{times, 3, []Panel{Trace{Mean: times, Samples: [][]float64{times[3:]}}}}
+	movie := Movie{Times: times, Observed: 3, Panels: []Panel{Trace{Mean: times, Samples: [][]float64{times[3:]}}}}
 	width := func(row int) float64 {
 		img := still(t, movie, row)
 		return float64(found(img, image.Rect(0, headerHeight, img.Rect.Dx(), img.Rect.Dy()), blue).Dx())
@@ -170,7 +170,7 @@ func TestTraceStopsAtTheCurrentTime(t *testing.T) {
 
 func TestSurfaceHasLargestYAtTheTop(t *testing.T) {
 	surface := plate("", []float64{0}, 3, func(_, x, y float64) float64 { return (x + 3*y) / 4 })
-	img := still(t, Movie{[]float64{0}, -1, []Panel{surface}}, 0)
+	img := still(t, Movie{Times: []float64{0}, Observed: -1, Panels: []Panel{surface}}, 0)
 	const side = panelHeight - surfaceBottom
 	for row := range side {
 		for column := range side {

@@ -56,7 +56,7 @@ func TestOddValuesAreDrawn(t *testing.T) {
 			square := slices.Repeat(values, len(values))
 			series := []Series{{Label: "a\nb", X: x, Y: values, SD: values}, {X: values, Y: values, Points: true}}
 			surface := plate("", x, 1, func(_, x, _ float64) float64 { return values[int(x)%len(values)] })
-			movie := Movie{x, 1, []Panel{Curve{X: x, Mean: square, SD: square}, Trace{Title: "温度\x00", Mean: values, SD: values}, surface}}
+			movie := Movie{Times: x, Observed: 1, Panels: []Panel{Curve{X: x, Mean: square, SD: square}, Trace{Title: "温度\x00", Mean: values, SD: values}, surface}}
 			for _, write := range []func(io.Writer) error{
 				func(w io.Writer) error { return Charts(w, Chart{LogY: true, Series: series, Marks: values}) },
 				func(w io.Writer) error { return SpaceTime(w, Map{Times: x, X: x, Values: square}) },

@@ -50,7 +50,7 @@ func forecastMovie(rows int) Movie {
 			return pulse(t, x) + 0.08*t*math.Sin(float64(k+3)*x+float64(k))
 		}))
 	}
-	return Movie{times, observed, []Panel{sideView("Video", times, observed), sideView("Prediction", times, rows), curve}}
+	return Movie{Times: times, Observed: observed, Panels: []Panel{sideView("Video", times, observed), sideView("Prediction", times, rows), curve}}
 }
 
 // plate is the unit square in triangles, holding f(t, x, y).
