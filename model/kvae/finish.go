@@ -57,13 +57,15 @@ func (t *trainer) finish(ctx context.Context) (*Trained, error) {
 			evidence = out.Fresh
 		}
 	}
-	out.Evidence = t.calibrationWindows(evidence, 2)
+	if out.Evidence = t.calibrationWindows(evidence, 2); t.costly && len(t.Tuning.Params) > 0 { // the checks refit a dozen times
+		out.Evidence = t.calibrationWindows(evidence, 1)
+	}
 	out.Misaligned = !free && t.Starts != nil && misaligned(t.video, patchesOf(t.video, t.network.Spec(), t.sites, t.Domain.Dim()), t.Starts)
 	var err error
 	switch {
 	case t.spec.Dynamics == Learned:
 		err = t.refitLinear(ctx, 4096)
-	case t.spec.Dynamics == Physics && t.Open():
+	case t.spec.Dynamics == Physics && t.Open() && (len(t.Tuning.Params) == 0 || t.Calibrated == 0): // parameters get a full fit afterwards
 		err = t.retune(ctx, out.Evidence, 8)
 	}
 	if err != nil {

@@ -22,7 +22,7 @@ const processKnob, lengthKnob = "process noise", "length of the forcing"
 // guess takes every number from the readings, and makes a knob of each that the user has not fixed.
 func (f *fitter) guess(h hypothesis) hypothesis {
 	h.domain, h.rig = f.domain, Rig{Sensors: f.Sensors, Noise: make([]float64, len(f.Sensors))}
-	h.rig.Setting = statfem.Setting{Gap: f.gap, Params: map[string]float64{}, Drivers: map[string]statfem.Driver{}, Edges: map[string]statfem.Driver{}}
+	h.rig.Setting = statfem.Setting{Gap: f.gap, MaxRank: f.MaxRank, Params: map[string]float64{}, Drivers: map[string]statfem.Driver{}, Edges: map[string]statfem.Driver{}}
 	for _, p := range observe.Parameters(f.domain) {
 		if guess, given := f.Guess[p.Name]; given {
 			p.Scale, p.Start = math.Abs(p.Start), guess

@@ -36,6 +36,8 @@ type Model struct {
 	Scale Scale
 	// Curved says that the sites read through a response that is not known.
 	Curved bool
+	// MaxRank, if positive, bounds the uncertain states, as the Setting's does.
+	MaxRank int
 	// Guess, where it names a learned parameter, takes the place of the physics' own.
 	Guess infer.Values
 	// Local climbs from the guesses, without looking for other peaks.

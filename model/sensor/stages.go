@@ -30,7 +30,10 @@ type stage struct {
 }
 
 func (s stage) assemble(ctx context.Context, d *statfem.Domain, rig Rig) (*Instrument, error) {
-	rig.Setting.MaxRank, rig.Setting.Process = s.maxRank, max(rig.Setting.Process, s.leastProcess)
+	if own := rig.Setting.MaxRank; own == 0 || s.maxRank > 0 && s.maxRank < own {
+		rig.Setting.MaxRank = s.maxRank
+	}
+	rig.Setting.Process = max(rig.Setting.Process, s.leastProcess)
 	return rig.assemble(ctx, d)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/fit"
 	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/observe"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -49,6 +50,13 @@ func (t *training) fitPixels(ctx context.Context) error {
 		return err
 	}
 	t.model.doubt(doubted)
+	if problem := (tune.Problem{Domain: t.Domain}); t.model.Scale == Arbitrary && problem.EquationFixesScale() {
+		held, err := t.Domain.Holding(params)
+		if err == nil {
+			_, err = t.model.rescale(ctx, Data{Footage: t.Footage, Domain: held})
+		}
+		return err
+	}
 	return nil
 }
 
@@ -77,8 +85,7 @@ func (t *training) unforced(ctx context.Context, result *fit.Result, params map[
 	records := recordsOf(takes, 1/sd, -mean/sd)
 	tuning, source := problem.First(), FromPixels
 	if tuning.Scale, tuning.Offset = sd, mean; t.model.Camera.Spec().Response != camera.Linear {
-		// The camera reads zero where the equation rests.
-		source, tuning.Scale, tuning.Offset = Arbitrary, 1, problem.Levelled(tuning).Offset+mean/sd
+		source, tuning.Scale, tuning.Offset = Arbitrary, 1, problem.Levelled(tuning).Offset
 	}
 	change, noise := roughness(records)
 	// The forcing is what would, in the length of a clip, have added the variance that the equation leaves unexplained.
@@ -97,7 +104,36 @@ func (t *training) unforced(ctx context.Context, result *fit.Result, params map[
 		c.Rig.Setting.Edges[name] = statfem.Driver{Jolt: tuning.Scale / math.Pow(lasts, 1.5), RateSD: tuning.Scale / lasts, Memory: lasts, Length: tuning.Start.Length}
 	}
 	c.Rig.Setting.Sampling, c.Rig.Setting.MaxRank = 0, 0
-	return c, source, nil
+	if source == Arbitrary && problem.FeelsOffset(params) {
+		c, err = t.levelled(ctx, c)
+	}
+	return c, source, err
+}
+
+// levelled returns the calibration with the offset at which the readings obey the equation, from one pass of the filter.
+func (t *training) levelled(ctx context.Context, c Calibration) (Calibration, error) {
+	// The field may lie far from its level of rest, against its spread of one.
+	const frames, far = 16, 30
+	count := len(t.Footage.Clips[0].Times)
+	footage := t.Footage.Excerpt(0, camera.Spread(count, frames))
+	takes, err := read(ctx, t.model.Camera, footage, nil, footage.Whole())
+	if err != nil {
+		return c, err
+	}
+	rig := c.Rig
+	rig.Setting.Start.SD, rig.Errors = far, []sensor.Error{{Kind: sensor.Offset, Sensors: camera.Spread(len(rig.Sensors), len(rig.Sensors)), SD: far}}
+	clip, _ := takes[0].rows(c, &gauges{}, nil, 0)
+	space, err := rig.StateSpace(ctx, t.Domain, clip, nil)
+	if err != nil {
+		return c, err
+	}
+	filtered, err := space.Model.Filter(ctx, space.Observer)
+	if err != nil {
+		return c, err
+	}
+	c.Offset -= filtered.Last.Mean[0]
+	c.Rig.Setting.Start.Level -= filtered.Last.Mean[0]
+	return c, nil
 }
 
 // roughness returns the root mean square of the change from frame to frame in readings of unit size, and of their noise.

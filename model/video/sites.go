@@ -186,7 +186,7 @@ func (f siteFit) logLikelihood() float64 {
 }
 
 func (s *siteReadings) fitAsGuessed(ctx context.Context, progress func(stage string, fraction float64)) (siteFit, error) {
-	m := sensor.Model{Sensors: append(siteSensors(s.problem.Sites), s.gauges.sensors...), Progress: progress}
+	m := sensor.Model{Sensors: append(siteSensors(s.problem.Sites), s.gauges.sensors...), MaxRank: s.problem.Rank(), Progress: progress}
 	switch {
 	case s.source == FromPixels || s.problem.Starts != nil:
 	case s.source == Arbitrary:

@@ -5,8 +5,11 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fieldtwin/fieldtwin/internal/scene"
 	"github.com/fieldtwin/fieldtwin/jobs/adapt"
+	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/nn"
 )
@@ -52,5 +55,28 @@ func TestANetworksIntervalHoldsTheTruthOrIsNotDetermined(t *testing.T) {
 				t.Errorf("the diffusivity is %g, and was given as %+v", truth, e)
 			}
 		})
+	}
+}
+
+func TestAStatedCameraForecastsTheFieldUpToItsScale(t *testing.T) {
+	slow(t)
+	cooling := glaringRod(0.05)
+	cooling.Camera = func(value, _, _ float64, random *rand.Rand) float64 {
+		return 0.8 - 0.3*value + 0.01*random.NormFloat64()
+	}
+	film, physics := cooling.Shoot(1, 1, 40), rod(0.02, "diffusivity")
+	physics.Mesh.Elements = 16
+	data := Data{Footage: adapt.Footage(film.Video), Domain: domainOf(t, physics)}
+	m, r := train(t, kvae.Spec{}, data)
+	finds(t, r, "diffusivity", 0.05, 0.1)
+	f := forecast(t, m, data, Query{Steps: 20})
+	var points [][2]float64
+	for _, p := range data.Domain.Mesh.Vertices {
+		points = append(points, p)
+	}
+	exact, mean := film.Truth[0].Sample(points, f.Times), f.Field[0].Mean.Data
+	floats.Scale(floats.Dot(exact, mean)/floats.Dot(mean, mean), mean)
+	if atMost(t, "the field's error", scene.RelativeError(mean, exact), 0.08); r.Camera.View != camera.Brightness || r.Steps != 0 {
+		t.Errorf("the camera is %+v, after %d steps", r.Camera, r.Steps)
 	}
 }

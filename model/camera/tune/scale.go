@@ -20,6 +20,18 @@ func (p *Problem) EquationFixesScale() bool {
 	return err == nil && floats.Norm(operators.B, 1) > 0
 }
 
+// FeelsOffset reports whether a linear equation, with these parameters, tells a field from the same plus a constant.
+func (p *Problem) FeelsOffset(params map[string]float64) bool {
+	operators, err := p.Domain.Problem.Assemble(params)
+	if err != nil || len(p.Domain.Problem.Held) > 0 {
+		return true
+	}
+	const rounding = 1e-9
+	pull := make([]float64, operators.A.Rows)
+	operators.A.Mul(pull, slices.Repeat([]float64{1}, operators.A.Cols), 1)
+	return floats.Norm(pull, 1) > rounding*floats.Norm(operators.A.Values, 1)
+}
+
 // heldValues lists the different values at which boundaries hold the field, in order.
 func (p *Problem) heldValues() (values []float64) {
 	for _, held := range p.Domain.Problem.Held {

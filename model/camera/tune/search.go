@@ -28,11 +28,22 @@ func (p *Problem) Search(ctx context.Context, from Tuning, records []Record, ste
 		return nil, err
 	}
 	if len(best) == 2 {
-		lead := peaks[0].LogLikelihood() - peaks[1].LogLikelihood()
-		if lead < 0 {
-			slices.Reverse(best)
+		lead := func() float64 {
+			if peaks[0].LogLikelihood() < peaks[1].LogLikelihood() {
+				slices.Reverse(best)
+				slices.Reverse(peaks)
+			}
+			return peaks[0].LogLikelihood() - peaks[1].LogLikelihood()
 		}
-		if math.Abs(lead) > natsPerReading*float64(peaks[0].Readings()) {
+		// The loser may only have started too far off, so it tries again from the winner's mirror image.
+		lead()
+		mirrored := best[0]
+		mirrored.Scale = -mirrored.Scale
+		if found, peak, err := p.maximise(ctx, mirrored, records, infer.Search{Local: true, Steps: 2 * steps}); err == nil && peak.LogLikelihood() > peaks[1].LogLikelihood() {
+			best[1], peaks[1] = found, peak
+		}
+		// Coupled fields share one first state and one forcing here, which can cost the right sign far more.
+		if lead() > natsPerReading*float64(peaks[0].Readings()) && len(p.Domain.Fields()) < 2 {
 			best = best[:1]
 		}
 	}
@@ -59,7 +70,7 @@ func (p *Problem) maximise(ctx context.Context, from Tuning, records []Record, s
 	for _, k := range knobs {
 		search.Parameters = append(search.Parameters, k.Parameter)
 	}
-	if search.Evaluate = evaluator(records, p.rank()); !search.Local {
+	if search.Evaluate = evaluator(records, p.Rank()); !search.Local {
 		search.Coarse = []infer.Evaluator{evaluator(records[:(len(records)+3)/4], coarseRank)}
 	}
 	posterior, err := infer.Maximise(ctx, search)

@@ -21,7 +21,7 @@ type Space struct {
 
 // Space assembles a tuning.
 func (p *Problem) Space(ctx context.Context, t Tuning) (*Space, error) {
-	return p.space(ctx, t, p.rank())
+	return p.space(ctx, t, p.Rank())
 }
 
 func (p *Problem) space(ctx context.Context, t Tuning, rank int) (*Space, error) {

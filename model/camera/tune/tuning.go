@@ -69,7 +69,7 @@ func (p *Problem) Setting(t Tuning) (setting statfem.Setting, noise float64) {
 	}
 	size, given := math.Abs(t.Scale), p.Domain.Physics.Noise
 	setting = statfem.Setting{
-		Params: t.Params, Process: or(given.Process, t.Process*size), Length: or(given.Length, t.Length), Sampling: p.Step, Gap: p.Step, MaxRank: p.rank(),
+		Params: t.Params, Process: or(given.Process, t.Process*size), Length: or(given.Length, t.Length), Sampling: p.Step, Gap: p.Step, MaxRank: p.Rank(),
 		Start:   statfem.Start{Level: t.Offset, SD: t.Start.Spread * size, Length: t.Start.Length},
 		Drivers: map[string]statfem.Driver{}, Edges: map[string]statfem.Driver{},
 	}
@@ -86,10 +86,10 @@ func (p *Problem) Setting(t Tuning) (setting statfem.Setting, noise float64) {
 // coarseRank is enough states to tell one peak of the likelihood from another.
 const coarseRank = 32
 
-// rank keeps no more uncertain modes than the sites could tell apart.
-func (p *Problem) rank() int {
+// Rank keeps no more uncertain modes than the sites could tell apart. It is zero where all are cheap.
+func (p *Problem) Rank() int {
 	if p.Domain.Linear() && p.Domain.Dim() < 2 {
 		return 0
 	}
-	return p.Domain.Order() * max(len(p.Sites), coarseRank)
+	return p.Domain.Order() * max(len(p.Domain.Fields()), 1) * max(len(p.Sites), coarseRank)
 }
