@@ -64,6 +64,13 @@ func (h hypothesis) has(name string) bool {
 	return slices.ContainsFunc(h.terms, func(t term) bool { return t.name == name })
 }
 
+func (h hypothesis) latestTerm() string {
+	if len(h.terms) == 0 {
+		return ""
+	}
+	return h.terms[len(h.terms)-1].name
+}
+
 func (h hypothesis) seeksSpeed() bool {
 	return slices.ContainsFunc(h.knobs, func(k knob) bool { return k.ManyPeaks })
 }
@@ -119,6 +126,11 @@ type picker func(knob) bool
 func every(knob) bool { return true }
 
 func unshaped(k knob) bool { return k.role != shapeKnob }
+
+// besideTones leaves out the tones too, but for one term's. Each is fitted to its own line, which no other change moves much.
+func besideTones(term string) picker {
+	return func(k knob) bool { return unshaped(k) && (k.term == term || !isTone(k.term)) }
+}
 
 func roles(roles ...role) picker { return func(k knob) bool { return slices.Contains(roles, k.role) } }
 

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 )
 
 const (
@@ -54,10 +53,10 @@ func (f *fitter) mend(ctx context.Context, h hypothesis) (hypothesis, error) {
 		best, found := f.bestMove(ctx, h, d, gains)
 		switch {
 		case found:
-			h, err = f.scramble(ctx, best, f.working, best.lively(unshaped), 2*trialSteps)
+			h, err = f.scramble(ctx, best, f.working, best.lively(besideTones(best.latestTerm())), 2*trialSteps)
 			fresh, mended = false, true
 		case !fresh || change == 0 && len(h.groups) > 0:
-			maps.DeleteFunc(gains, func(name string, _ float64) bool { return !strings.Contains(name, "tone near") }) // a line that stays has been judged
+			maps.DeleteFunc(gains, func(name string, _ float64) bool { return !isTone(name) }) // a line that stays has been judged
 			fresh = true
 		default:
 			change = mostChanges
@@ -115,11 +114,24 @@ func (f *fitter) trial(ctx context.Context, h hypothesis, d diagnosis, m move) (
 	if !m.sure { // its start has gained already
 		steps /= 2
 	}
-	next, err := f.scramble(ctx, f.revive(start, d), on, h.lively(unshaped), steps)
-	if err != nil {
+	next, err := f.scramble(ctx, f.revive(start, d), on, h.lively(besideTones(m.name)), steps)
+	if err != nil || next.height() > h.height() && f.passesForLoad(ctx, next, m.name) {
 		return h, 0
 	}
 	return next, next.height() - h.height()
+}
+
+// passesForLoad reports whether a term's errors could as well be the field's. Where unknown loads drive most of the record, as
+// traffic does a bridge, errors of the sensors would take up whatever in them is not white, and the field would lose it.
+func (f *fitter) passesForLoad(ctx context.Context, h hypothesis, term string) bool {
+	if f.domain.Mesh == nil || !slices.ContainsFunc(h.rig.Errors, func(e Error) bool {
+		return e.term == term && e.Kind != Offset && (e.Kind != Tone || len(e.Sensors) == 1)
+	}) {
+		return false
+	}
+	h.loud = nil
+	share, _ := f.explained(ctx, f.openLoop(h), f.working)
+	return share < most
 }
 
 // revive lifts a noise level that has all but vanished while the forcing explained everything, as its gradient has vanished with it.
@@ -151,7 +163,7 @@ func (f *fitter) prune(ctx context.Context, h hypothesis) (hypothesis, error) {
 		if !(loss < pastMending) {
 			return
 		}
-		if plain, err := f.scramble(ctx, plain, f.working, plain.lively(unshaped), trialSteps); err == nil && plain.height() > h.height() {
+		if plain, err := f.scramble(ctx, plain, f.working, plain.lively(besideTones("")), trialSteps); err == nil && plain.height() > h.height() {
 			h = plain
 		}
 	}

@@ -32,7 +32,7 @@ func (f *fitter) reweigh(ctx context.Context, h hypothesis, groups bool) (hypoth
 			return h, d, nil
 		}
 		if len(h.knobs) > 0 {
-			if h, err = f.scramble(ctx, h, f.working, h.lively(unshaped), trialSteps); err != nil {
+			if h, err = f.scramble(ctx, h, f.working, h.lively(besideTones("")), trialSteps); err != nil {
 				return h, d, err
 			}
 		}

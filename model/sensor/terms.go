@@ -27,7 +27,7 @@ func (f *fitter) price(numbers int) float64 {
 func (f *fitter) termMoves(ctx context.Context, h hypothesis, d diagnosis) (moves []move) {
 	offer := func(sure bool, starts ...hypothesis) {
 		if len(starts) > 0 {
-			if name := starts[0].terms[len(starts[0].terms)-1].name; !h.has(name) {
+			if name := starts[0].latestTerm(); !h.has(name) {
 				moves = append(moves, move{name: name, starts: starts, sure: sure})
 			}
 		}

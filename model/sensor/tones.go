@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fieldtwin/fieldtwin/model/infer"
 )
 
 // mostTones is enough for hum with a harmonic, and two more modes.
 const mostTones = 4
+
+func isTone(term string) bool { return strings.Contains(term, "tone near") }
 
 // tones offers a sine at the strongest line in the innovations: hum, or a mode that the equation lacks.
 //
