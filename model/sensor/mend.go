@@ -124,12 +124,15 @@ func (f *fitter) trial(ctx context.Context, h hypothesis, d diagnosis, m move) (
 // passesForLoad reports whether a term's errors could as well be the field's. Where unknown loads drive most of the record, as
 // traffic does a bridge, errors of the sensors would take up whatever in them is not white, and the field would lose it.
 func (f *fitter) passesForLoad(ctx context.Context, h hypothesis, term string) bool {
-	if f.domain.Mesh == nil || !slices.ContainsFunc(h.rig.Errors, func(e Error) bool {
-		return e.term == term && e.Kind != Offset && (e.Kind != Tone || len(e.Sensors) == 1)
-	}) {
+	if f.domain.Mesh == nil || !slices.ContainsFunc(h.rig.Errors, func(e Error) bool { return e.term == term && e.Kind != Offset }) {
 		return false
 	}
+	// Events and a tone's wander are random too.
+	h = h.clone()
 	h.loud = nil
+	for i := range h.rig.Errors {
+		h.rig.Errors[i].Wander = 0
+	}
 	share, _ := f.explained(ctx, f.openLoop(h), f.working)
 	return share < most
 }
