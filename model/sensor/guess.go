@@ -175,6 +175,7 @@ func (f *fitter) guessStart(h *hypothesis, fit bool) {
 		}
 	}
 	h.rig.Setting.Start = statfem.Start{Level: level, SD: 2 * size}
+	h.rig.Breadth = h.rig.Setting.Start.SD
 	if !fit || d.Mesh == nil {
 		return
 	}

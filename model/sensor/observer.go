@@ -112,7 +112,7 @@ func (o observer) Observe(row int, mean []float64, into *kalman.Observation) {
 
 // pass returns the filter's model of a view, and its observer.
 func (in *Instrument) pass(ctx context.Context, r *record, v view, t trust) (kalman.Model, observer, error) {
-	m := kalman.Model{Dynamics: in.dynamics(in.events(r, v, t)), Times: v.times}
+	m := kalman.Model{Dynamics: in.acrossOutages(in.dynamics(in.events(r, v, t)), v.times), Times: v.times}
 	var err error
 	switch known := r.clips[v.clip].Prior; {
 	case v.steps[0].row > r.first[v.clip] || !startsKnown(in.System.Domain, r.clips[v.clip]):

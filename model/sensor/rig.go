@@ -17,6 +17,8 @@ import (
 type Rig struct {
 	// Setting has no Offsets: the Errors take their place.
 	Setting statfem.Setting
+	// Breadth, if positive, is a standard deviation about the Start's level that covers the field at any time.
+	Breadth float64
 	// Unknown names the edges that the physics does not list, and that the fit found to be unknown.
 	Unknown []string
 	Sensors []Sensor

@@ -10,6 +10,7 @@ import (
 // storedRig is the stored form of a Rig.
 type storedRig struct {
 	Setting   storedSetting    `json:"setting"`
+	Breadth   float64          `json:"breadth,omitempty"`
 	Unknown   []string         `json:"unknown,omitempty"`
 	Sensors   []storedSensor   `json:"sensors"`
 	Noise     []float64        `json:"noise"`
@@ -125,7 +126,7 @@ func storeRig(r Rig) storedRig {
 			Fields:  convertValues(s.Fields, func(f statfem.FieldSetting) storedField { return storedField(f) }),
 			Drivers: convertValues(s.Drivers, driver), Edges: convertValues(s.Edges, driver),
 		},
-		Unknown: r.Unknown, Noise: r.Noise,
+		Breadth: r.Breadth, Unknown: r.Unknown, Noise: r.Noise,
 		Sensors: convertEach(r.Sensors, func(s Sensor) storedSensor {
 			return storedSensor{Name: s.Name, At: s.At, Quantity: string(s.Quantity), Variable: s.Variable, Formula: s.Formula, Gain: s.Gain, Cubic: s.Cubic, Site: s.Site}
 		}),
@@ -148,7 +149,7 @@ func (r storedRig) rig() Rig {
 			Fields:  convertValues(s.Fields, func(f storedField) statfem.FieldSetting { return statfem.FieldSetting(f) }),
 			Drivers: convertValues(s.Drivers, driver), Edges: convertValues(s.Edges, driver),
 		},
-		Unknown: r.Unknown, Noise: r.Noise,
+		Breadth: r.Breadth, Unknown: r.Unknown, Noise: r.Noise,
 		Sensors: convertEach(r.Sensors, func(s storedSensor) Sensor {
 			probe := statfem.Probe{At: fem.Point(s.At), Quantity: statfem.Quantity(s.Quantity), Variable: s.Variable, Formula: s.Formula, Gain: s.Gain, Cubic: s.Cubic}
 			return Sensor{Name: s.Name, Probe: probe, Site: s.Site}
