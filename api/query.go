@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"math"
 	"net/url"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/strict"
+	"github.com/fieldtwin/fieldtwin/jobs"
 )
 
 // numberQuery reads numbers from a request's query, and keeps a refusal.
@@ -43,6 +46,27 @@ func (q *numberQuery) one(name string) *float64 {
 		return nil
 	}
 	return &numbers[0]
+}
+
+// moment takes a number or a stamp.
+func (q *numberQuery) moment(name string) *jobs.Moment {
+	trial := numberQuery{c: q.c}
+	if number := trial.one(name); number != nil {
+		return &jobs.Moment{Time: *number}
+	}
+	if texts := q.c.QueryArray(name); len(texts) == 1 && texts[0] != "" {
+		return &jobs.Moment{Stamp: texts[0]}
+	}
+	q.err = cmp.Or(q.err, trial.err)
+	return nil
+}
+
+// series takes the JSON of some inputs.
+func (q *numberQuery) series(name string) (series jobs.Series) {
+	if text, given := q.c.GetQuery(name); given {
+		q.err = cmp.Or(q.err, fault.Within(name, strict.Decode([]byte(text), &series)))
+	}
+	return series
 }
 
 // only refuses other parameters, as a misspelt one would quietly give the wrong state.

@@ -3,9 +3,11 @@ package api
 import (
 	"cmp"
 	"net/http"
+	"strconv"
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/jobs"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -22,6 +24,7 @@ func (h *handlers) routeTwins(v1 gin.IRoutes) {
 	v1.GET("/twins/:id", t.get)
 	v1.DELETE("/twins/:id", t.delete)
 	v1.POST("/twins/:id/observations", t.observe)
+	v1.DELETE("/twins/:id/observations", t.takeBack)
 	v1.GET("/twins/:id/state", t.state)
 }
 
@@ -84,14 +87,15 @@ func (t twinHandlers) delete(c *gin.Context) {
 //
 //	@Summary	Append readings or frames to a twin
 //	@Description	Send JSON, or a table or clip as multipart/form-data with a `file` and an optional `meta`, as for a dataset.
-//	@Description	A batch that is sent again is applied once. One from the past is a 409.
+//	@Description	Rows that the twin has already are passed over. Other rows from the past are a 409.
 //	@Tags	twins
 //	@Security	Token
 //	@Produce	json
 //	@Accept	json
 //	@Param	id	path	string	true	"The twin's id"
 //	@Param	observations	body	jobs.Observations	true	"Rows in order of time"
-//	@Param	start	query	number	false	"For a file: the twin's time of its first row"
+//	@Param	start	query	string	false	"For a file: the twin's time of its first row, as a number or a stamp"
+//	@Param	inputs	query	string	false	"For a file: JSON of inputs that it does not log, as [time, value] pairs by name"
 //	@Success	200	{object}	jobs.Observed
 //	@Failure	default	{object}	Problem
 //	@Router	/v1/twins/{id}/observations [post]
@@ -109,8 +113,8 @@ func (t twinHandlers) observed(c *gin.Context) (jobs.Observed, error) {
 		}
 		return t.twins.Observe(ctx, c.Param("id"), text)
 	}
-	start := query.one("start")
-	if query.only("start"); query.err != nil {
+	options := jobs.FileOptions{Start: query.moment("start"), Inputs: query.series("inputs")}
+	if query.only("start", "inputs"); query.err != nil {
 		return jobs.Observed{}, query.err
 	}
 	form, err := t.receive(c)
@@ -118,7 +122,31 @@ func (t twinHandlers) observed(c *gin.Context) (jobs.Observed, error) {
 		return jobs.Observed{}, err
 	}
 	defer form.Discard()
-	return t.twins.ObserveFile(ctx, c.Param("id"), form.Upload, form.meta, start)
+	options.Meta = form.meta
+	return t.twins.ObserveFile(ctx, c.Param("id"), form.Upload, options)
+}
+
+// takeBack undoes batches.
+//
+//	@Summary	Take back a batch, and all after it
+//	@Description	The twin is then as it was before that batch. Asking again changes nothing more.
+//	@Tags	twins
+//	@Security	Token
+//	@Produce	json
+//	@Param	id	path	string	true	"The twin's id"
+//	@Param	from	query	integer	true	"The batch's number, such as the twin's last_batch"
+//	@Success	200	{object}	jobs.Twin
+//	@Failure	default	{object}	Problem
+//	@Router	/v1/twins/{id}/observations [delete]
+func (t twinHandlers) takeBack(c *gin.Context) {
+	query := numberQuery{c: c}
+	from, err := strconv.Atoi(c.Query("from"))
+	if query.only("from"); err != nil || query.err != nil {
+		fail(c, cmp.Or[error](query.err, fault.Invalid("from", "must be the number of the first batch to take back, such as the twin's last_batch")))
+		return
+	}
+	twin, err := t.twins.TakeBack(c.Request.Context(), c.Param("id"), from)
+	respond(c, http.StatusOK, twin, err)
 }
 
 // state reads or forecasts the field.
@@ -128,20 +156,23 @@ func (t twinHandlers) observed(c *gin.Context) (jobs.Observed, error) {
 //	@Security	Token
 //	@Produce	json
 //	@Param	id	path	string	true	"The twin's id"
-//	@Param	time	query	number	false	"When; by default at the latest observation"
+//	@Param	time	query	string	false	"When, as a number or a stamp; by default at the latest observation"
 //	@Param	ahead	query	number	false	"Or how long after the latest observation"
 //	@Param	x	query	[]number	false	"The points; by default the mesh's vertices"	collectionFormat(csv)
 //	@Param	y	query	[]number	false	"Their second coordinates, in two dimensions"	collectionFormat(csv)
-//	@Param	quantity	query	string	false	"What to read"	Enums(value, rate, strain)
+//	@Param	quantity	query	string	false	"What to read"	Enums(value, rate, acceleration, strain, flux)
+//	@Param	field	query	string	false	"Which of several fields; by default the first"
+//	@Param	inputs	query	string	false	"JSON of the inputs to come, as [time, value] pairs by name"
 //	@Success	200	{object}	jobs.TwinState
 //	@Failure	default	{object}	Problem
 //	@Router	/v1/twins/{id}/state [get]
 func (t twinHandlers) state(c *gin.Context) {
 	query := numberQuery{c: c}
 	wanted := jobs.StateQuery{
-		Time: query.one("time"), Ahead: query.one("ahead"), X: query.list("x"), Y: query.list("y"), Quantity: statfem.Quantity(c.Query("quantity")),
+		Time: query.moment("time"), Ahead: query.one("ahead"), Inputs: query.series("inputs"),
+		X: query.list("x"), Y: query.list("y"), Quantity: statfem.Quantity(c.Query("quantity")), Field: c.Query("field"),
 	}
-	if query.only("time", "ahead", "x", "y", "quantity"); query.err != nil {
+	if query.only("time", "ahead", "inputs", "x", "y", "quantity", "field"); query.err != nil {
 		fail(c, query.err)
 		return
 	}

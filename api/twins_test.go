@@ -49,13 +49,18 @@ func TestTwinOfSensorsOverHTTP(t *testing.T) {
 		t.Errorf("the rod should even out and grow uncertain, from %+v to %+v", now, later)
 	}
 	for query, word := range map[string]string{
-		"time=1": "past", "x=2": "outside", "x=a": "number", "x=0.5&y=0.5": "1D", "when=9": "when", "quantity=rate": "no rate", "time=9&ahead=1": "both",
+		"time=1": "past", "x=2": "outside", "x=a": "number", "x=0.5&y=0.5": "1D", "when=9": "when", "quantity=acceleration": "no acceleration", "time=2030-01-01": "no dates", "field=w": "no field", "time=9&ahead=1": "both",
 	} {
 		if p := expectTwin[api.Problem](t, ask(t, server, "GET "+path+"/state?"+query, ""), http.StatusUnprocessableEntity); !strings.Contains(p.Detail, word) {
 			t.Errorf("%s: %s", query, p.Detail)
 		}
 	}
 	expectTwin[api.Problem](t, ask(t, server, "POST "+path+"/observations", `{"rows": [{"time": 3.5}]}`, asJSON), http.StatusConflict)
+	slip := expectTwin[jobs.Observed](t, ask(t, server, "POST "+path+"/observations", `{"rows": [{"time": 500}]}`, asJSON), http.StatusOK)
+	expectTwin[api.Problem](t, ask(t, server, "DELETE "+path+"/observations", ""), http.StatusUnprocessableEntity)
+	if back := expectTwin[jobs.Twin](t, ask(t, server, fmt.Sprint("DELETE ", path, "/observations?from=", slip.Batch), ""), http.StatusOK); *back.Time != 4 {
+		t.Errorf("taken back, the twin is at %v", *back.Time)
+	}
 	for _, spec := range []string{`{}`, `{"job": "none"}`, fmt.Sprintf(`{"job": %q}`, finishJob(t, server, rodSpec).ID)} {
 		expectTwin[api.Problem](t, ask(t, server, "POST /v1/twins", spec, asJSON), http.StatusUnprocessableEntity)
 	}
@@ -84,7 +89,7 @@ func TestTwinOfAVideoEqualsItsForecast(t *testing.T) {
 	succeed(t, form.Close())
 	expectTwin[jobs.Observed](t, ask(t, server, "POST "+path+"/observations", body.String(), "Content-Type: "+form.FormDataContentType()), http.StatusOK)
 	for _, i := range []int{5, 6, 6, 7} {
-		rows, err := json.Marshal(jobs.Observations{Rows: []jobs.Observation{{Time: &film.Clips[0].Times[i], Frame: film.Frame(0, i)}}})
+		rows, err := json.Marshal(jobs.Observations{Rows: []jobs.Observation{{Time: &jobs.Moment{Time: film.Clips[0].Times[i]}, Frame: film.Frame(0, i)}}})
 		succeed(t, err)
 		expectTwin[jobs.Observed](t, ask(t, server, "POST "+path+"/observations", string(rows), asJSON), http.StatusOK)
 	}

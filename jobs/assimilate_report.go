@@ -40,7 +40,9 @@ func (r sensorReport) save(ctx context.Context, a *attempt) error {
 		func() error { return f.save(ctx, a) },
 		func() error { return f.plot(ctx, a, 0) },
 		func() error { return r.plotSensors(ctx, a) },
-		func() error { return a.artifact(ctx, fitStateName, r.writeState) },
+		func() error {
+			return a.artifact(ctx, fitStateName, func(w io.Writer) error { return r.writeState(ctx, w) })
+		},
 		func() error { return a.movie(ctx, "field", thinMovie(f)) },
 	)
 }

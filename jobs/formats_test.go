@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -50,7 +51,11 @@ func TestEarlierStoresStillOpen(t *testing.T) {
 		noError(t, json.Unmarshal(testbed.Must(os.ReadFile(filepath.Join(data, "index.json")))(t), &index))
 		got := storedNumbers(t, data, index)
 		for name, want := range index.Numbers {
-			if len(got[name]) != len(want) || !(floats.Distance(got[name], want, 2) <= 0.01*floats.Norm(want, 2)) {
+			tolerance := 0.01
+			if strings.HasSuffix(name, " sd") && floats.Sum(got[name]) > floats.Sum(want) {
+				tolerance = 0.1 // the first version's twins left out the uncertainty of the fitted numbers
+			}
+			if len(got[name]) != len(want) || !(floats.Distance(got[name], want, 2) <= tolerance*floats.Norm(want, 2)) {
 				t.Errorf("%s: %s is\n%.4g, and was\n%.4g", path, name, got[name], want)
 			}
 		}
@@ -102,8 +107,8 @@ func writeStore(t *testing.T, path string) {
 		job string
 		row Observation
 	}{
-		{index.Fit, Observation{Time: new(3.0), Readings: map[string]*float64{"a": new(2.6)}}},
-		{training.ID, Observation{Time: new(0.0), Frame: film.Frame(0, 0)}},
+		{index.Fit, Observation{Time: &Moment{Time: 3}, Readings: map[string]*float64{"a": new(2.6)}}},
+		{training.ID, Observation{Time: &Moment{}, Frame: film.Frame(0, 0)}},
 	} {
 		twin := testbed.Must(twins.Create(ctx, fmt.Appendf(nil, `{"job": %q}`, first.job)))(t)
 		testbed.Must(twins.Observe(ctx, twin.ID, testbed.Must(json.Marshal(Observations{Rows: []Observation{first.row}}))(t)))(t)

@@ -38,8 +38,11 @@ type TwinSource struct {
 	Picture *camera.Picture `json:"picture,omitempty"`
 	// Meta is how a file of observations is read, unless the request says otherwise.
 	Meta dataset.Meta `json:"meta"`
-	// Origin is the date and time of time zero, if the fitted table had stamps.
+	// Origin is the date and time of time zero, or its time of day alone, if the fitted table had stamps.
 	Origin string `json:"origin,omitempty"`
+	// InputNames are the logged quantities that its rows may give, and Fields those of an equation that has several.
+	InputNames []string `json:"input_names,omitempty"`
+	Fields     []string `json:"fields,omitempty"`
 }
 
 // TwinSensor is a sensor whose readings a twin takes.
@@ -55,7 +58,9 @@ type TwinSensor struct {
 type TwinStatus struct {
 	// Time is that of the latest observation. It is null until a video's twin has seen a frame.
 	Time *float64 `json:"time" extensions:"x-nullable"`
-	// Batches, Rows and Surprises count all since the twin was made.
+	// LastBatch is the number of the latest batch, or 0. That of a batch which was taken back is not used again.
+	LastBatch int `json:"last_batch"`
+	// Batches, Rows and Surprises count all since the twin was made, but for what was taken back.
 	Batches   int `json:"batches"`
 	Rows      int `json:"rows"`
 	Surprises int `json:"surprises"`
@@ -67,6 +72,8 @@ type TwinStatus struct {
 type Twin struct {
 	TwinSource
 	TwinStatus
+	// Date is Time as a stamp, if the twin has an origin.
+	Date string `json:"date,omitempty"`
 }
 
 // twinRecord is the stored form of a twin, before its first batch.
@@ -76,11 +83,24 @@ type twinRecord struct {
 	Time *float64    `json:"time"`
 	// Experiment has the inputs, and what the sensors read.
 	Experiment *storedExperiment `json:"experiment,omitempty"`
+	// Deviations are as a fitState's.
+	Deviations []map[string]float64 `json:"deviations,omitempty"`
+}
+
+func (r twinRecord) twin(status TwinStatus) Twin {
+	shown := Twin{TwinSource: r.TwinSource, TwinStatus: status}
+	if status.Batches == 0 {
+		shown.Time = r.Time
+	}
+	if shown.Time != nil {
+		shown.Date = r.date(*shown.Time)
+	}
+	return shown
 }
 
 // Twins is one process's view of the twins in a Service's store. Any number of processes may share them.
 //
-// A twin's truth is its batches, each stored under the next number by exclusive
+// A twin's truth is its log of batches, each stored under the next number by exclusive
 // creation. Its state follows from them, and is kept in memory and in a snapshot only to save time.
 type Twins struct {
 	service *Service
@@ -112,11 +132,8 @@ func (t *Twins) Get(ctx context.Context, id string) (Twin, error) {
 	if err != nil {
 		return Twin{}, err
 	}
-	last, err := t.lastBatch(ctx, id)
-	if last.Status.Batches == 0 {
-		last.Status.Time = record.Time
-	}
-	return Twin{record.TwinSource, last.Status}, err
+	last, err := t.lastEntry(ctx, id)
+	return record.twin(last.Status), err
 }
 
 // List returns a page of twins, newest first.

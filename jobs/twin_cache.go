@@ -42,6 +42,13 @@ func (t *Twins) current(ctx context.Context, record twinRecord, live *liveTwin) 
 	return live.twinPosition, err
 }
 
+// position is current for a caller that has not borrowed the twin.
+func (t *Twins) position(ctx context.Context, record twinRecord) (twinPosition, error) {
+	live, giveBack := t.open.borrow(record.ID)
+	defer giveBack()
+	return t.current(ctx, record, live)
+}
+
 // load builds a twin under an account of its own, which outlives the request.
 func (t *Twins) load(ctx context.Context, record twinRecord, live *liveTwin) error {
 	ctx, account := t.service.memory.Open(ctx)

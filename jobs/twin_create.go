@@ -43,12 +43,12 @@ func (t *Twins) Create(ctx context.Context, text []byte) (Twin, error) {
 	if err != nil {
 		return Twin{}, err
 	}
-	record.listSensors(engine.System.Domain)
+	record.listNames(engine.first.Domain)
 	if err := t.store(context.WithoutCancel(ctx), record, first, in.needs); err != nil {
 		return Twin{}, err
 	}
 	s.log.Info("twin made", "twin", record.ID, "job", record.Job)
-	return Twin{record.TwinSource, TwinStatus{Time: record.Time}}, nil
+	return record.twin(TwinStatus{}), nil
 }
 
 // store writes the record last, so that a twin is whole or absent.
@@ -69,7 +69,13 @@ func (t *Twins) store(ctx context.Context, record twinRecord, first twinSnapshot
 	})
 }
 
-func (r *twinRecord) listSensors(d *statfem.Domain) {
+func (r *twinRecord) listNames(d *statfem.Domain) {
+	for _, input := range d.Experiment.Inputs {
+		r.InputNames = append(r.InputNames, input.Name)
+	}
+	if d.Mesh != nil && len(d.Fields()) > 1 {
+		r.Fields = d.Fields()
+	}
 	if r.Rig == nil {
 		return
 	}
@@ -118,10 +124,10 @@ func (t *Twins) describeJob(ctx context.Context, id string, record *twinRecord) 
 	if state.Physics != nil {
 		record.Physics = *state.Physics
 	}
-	record.Rig, record.Time = &state.Rig, &state.Belief.Time
+	record.Rig, record.Time, record.Deviations = &state.Rig, &state.Belief.Time, state.Deviations
 	record.Meta, record.Origin, record.Experiment = state.Meta, state.Origin, state.Experiment
 	record.Meta.Window = nil
-	return twinSnapshot{TwinStatus{Time: record.Time}, &state.Belief, state.Latest}, err
+	return twinSnapshot{Status: TwinStatus{Time: record.Time}, Belief: &state.Belief, Latest: state.Latest}, err
 }
 
 func (t *Twins) describeModel(ctx context.Context, record *twinRecord) error {
@@ -131,6 +137,9 @@ func (t *Twins) describeModel(ctx context.Context, record *twinRecord) error {
 	}
 	record.Job, record.Physics, record.Parameters, record.Picture = trained.Job, spec.Physics, trained.Info.Parameters, &trained.Info.Picture
 	record.Inputs = trained.Inputs
+	if record.Experiment, err = t.filmedExperiment(ctx, spec); err != nil {
+		return err
+	}
 	// New footage is cut as the training's was, if that is still known.
 	footage, err := t.service.Dataset(ctx, spec.Dataset)
 	if errors.Is(err, store.ErrNotFound) {
@@ -139,4 +148,21 @@ func (t *Twins) describeModel(ctx context.Context, record *twinRecord) error {
 	record.Meta = footage.Meta
 	record.Meta.Window = nil
 	return err
+}
+
+// filmedExperiment is what a training's camera reads, and its inputs as they were last logged.
+func (t *Twins) filmedExperiment(ctx context.Context, spec *TrainSpec) (*storedExperiment, error) {
+	sensors := spec.Sensors
+	if _, err := t.service.Dataset(ctx, sensors); errors.Is(err, store.ErrNotFound) {
+		sensors = "" // which matters only if a formula uses one of its inputs, and is then refused
+	}
+	d, err := t.service.inputs().filmedDomain(ctx, spec, sensors)
+	if err != nil {
+		return nil, err
+	}
+	last := d.Experiment.Start
+	for _, input := range d.Experiment.Inputs {
+		last = max(last, input.Times[len(input.Times)-1])
+	}
+	return storeExperiment(d, last), nil
 }

@@ -2,101 +2,142 @@ package jobs
 
 import (
 	"context"
+	"maps"
 	"slices"
-	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/internal/strict"
 	"github.com/fieldtwin/fieldtwin/jobs/adapt"
+	"github.com/fieldtwin/fieldtwin/model/twin"
 )
 
-// ObserveFile appends a table or a clip to a twin. It is read like the file that was fitted, but for
-// what the JSON in meta says. If start is not nil, the file's times are shifted to begin there.
-func (t *Twins) ObserveFile(ctx context.Context, id string, upload Upload, meta []byte, start *float64) (Observed, error) {
+// FileOptions say how a twin takes a file. It is otherwise read like the one that was fitted.
+type FileOptions struct {
+	// Meta is JSON that overrides the fitted file's, key by key.
+	Meta []byte
+	// Start, if set, is where the file's times are shifted to begin.
+	Start *Moment
+	// Inputs are those that the file does not log, on the twin's clock.
+	Inputs Series
+}
+
+// ObserveFile appends a table or a clip to a twin.
+func (t *Twins) ObserveFile(ctx context.Context, id string, upload Upload, options FileOptions) (Observed, error) {
 	record, err := t.records.Get(ctx, id)
 	if err != nil {
 		return Observed{}, err
 	}
-	if len(meta) > 0 {
+	if len(options.Meta) > 0 {
 		var own dataset.Meta
-		if err := strict.Decode(meta, &own); err != nil {
+		if err := strict.Decode(options.Meta, &own); err != nil {
 			return Observed{}, fault.Within("meta", err)
-		} else if own.Sensors != nil {
+		}
+		if own.Sensors != nil {
 			record.Meta.Sensors = nil // or the two sets would be merged
 		}
-		_ = strict.Decode(meta, &record.Meta) // it has just been read
+		if own.Inputs != nil {
+			record.Meta.Inputs = nil
+		}
+		_ = strict.Decode(options.Meta, &record.Meta) // it has just been read
 	}
 	content, err := t.service.ReadUpload(ctx, upload, record.Meta)
 	if err != nil {
 		return Observed{}, err
 	}
-	read := record.clipRows
+	rows, read := twinRows{field: "file", inputs: Series{}}, t.clipRows
 	if record.Rig != nil {
-		read = record.tableRows
+		read = t.tableRows
 	}
-	rows, err := read(content)
-	if err == nil {
-		err = record.align(rows.times, content.Summary.Table, start)
-	}
-	if err != nil {
+	rows.notes = slices.Clone(content.Summary.Notes)
+	if err := read(ctx, record, content, options.Start, &rows); err != nil {
 		return Observed{}, err
 	}
+	if _, err := options.Inputs.after(nil); err != nil {
+		return Observed{}, err
+	}
+	maps.Copy(rows.inputs, options.Inputs)
 	return t.append(ctx, record, rows)
 }
 
-func (r twinRecord) clipRows(content *dataset.Dataset) (twinRows, error) {
+// placement returns the function that puts a file's times, of which the first is given, on the twin's clock.
+func (t *Twins) placement(ctx context.Context, record twinRecord, clock dataset.Clock, first float64, start *Moment) (func(float64) float64, error) {
+	now, err := t.now(ctx, record)
+	if err != nil {
+		return nil, err
+	}
+	if start == nil {
+		shift, err := record.shift(clock, first, now)
+		return func(time float64) float64 { return time + shift }, err
+	}
+	begin, err := record.timeOf(*start, now)
+	return func(time float64) float64 { return time - first + begin }, fault.Within("start", err)
+}
+
+func (t *Twins) clipRows(ctx context.Context, record twinRecord, content *dataset.Dataset, start *Moment, rows *twinRows) error {
+	if content.Table != nil { // of positions by times, as a training on an interval may have had
+		position, err := t.position(ctx, record)
+		if err != nil {
+			return err
+		}
+		if d := position.follower.Domain; d.Dim() == 1 {
+			low, high := d.Mesh.Bounds()
+			if content, err = content.Profiles(ctx, low[0], high[0]); err != nil {
+				return fault.At("file", err)
+			}
+		}
+	}
 	video := content.Video
 	if video == nil || len(video.Clips) != 1 {
-		return twinRows{}, fault.Invalid("file", "this twin takes the frames of one clip")
+		return fault.Invalid("file", "this twin takes the frames of one clip")
 	}
-	if err := r.Picture.Check(adapt.Footage(video).Picture); err != nil {
-		return twinRows{}, fault.Within("file", err)
+	rows.footage = adapt.Footage(video)
+	if err := record.Picture.Check(rows.footage.Picture); err != nil {
+		return fault.Within("file", err)
 	}
-	rows, err := r.newRows("file", len(video.Clips[0].Times))
-	rows.times, rows.pixels = video.Clips[0].Times, video.Clips[0].Pixels
-	return rows, err
+	times := video.Clips[0].Times
+	if err := checkBatchRows("file", len(times)); err != nil {
+		return err
+	}
+	place, err := t.placement(ctx, record, dataset.Clock{}, times[0], start)
+	for i := 0; err == nil && i < len(times); i++ {
+		rows.addRow(place(times[i]), nil)
+	}
+	return err
 }
 
-func (r twinRecord) tableRows(content *dataset.Dataset) (twinRows, error) {
+func (t *Twins) tableRows(ctx context.Context, record twinRecord, content *dataset.Dataset, start *Moment, rows *twinRows) error {
 	table := content.Table
 	if table == nil {
-		return twinRows{}, fault.Invalid("file", "this twin takes a table of readings, not a %s", content.Summary.Kind)
+		return fault.Invalid("file", "this twin takes a table of readings, not a %s", content.Summary.Kind)
 	}
-	rows, err := r.newRows("file", len(table.Times))
+	if err := checkBatchRows("file", len(table.Times)); err != nil {
+		return err
+	}
+	if err := reserveReadings(ctx, "file", table.Readings()); err != nil {
+		return err
+	}
+	columns := record.columns()
+	for _, sensor := range table.Sensors {
+		if _, known := columns[sensor.Name]; !known {
+			return fault.Invalid("file", "the twin has no sensor %.80q", sensor.Name)
+		}
+	}
+	place, err := t.placement(ctx, record, table.Clock, table.Times[0], start)
 	if err != nil {
-		return rows, err
+		return err
 	}
-	rows.times = table.Times
-	values := table.Dense()
-	for from, sensor := range table.Sensors {
-		to := slices.IndexFunc(r.Sensors, func(s TwinSensor) bool { return s.Name == sensor.Name })
-		if to < 0 {
-			return rows, fault.Invalid("file", "the twin has no sensor %.80q", sensor.Name)
+	for row, time := range table.Times {
+		var readings []twin.Reading
+		for sensor, value := range table.Row(row) {
+			readings = append(readings, twin.Reading{Sensor: columns[table.Sensors[sensor].Name], Value: value, Variance: 1})
 		}
-		for row := range table.Times {
-			rows.readings[row*len(r.Sensors)+to] = values[row*len(table.Sensors)+from]
+		rows.addRow(place(time), readings)
+	}
+	for _, input := range table.Inputs {
+		for i, time := range input.Times {
+			rows.addInput(input.Name, place(time), input.Values[i])
 		}
-	}
-	return rows, nil
-}
-
-// align puts a file's times on the twin's clock. Stamps are read as seconds from each file's own first one.
-func (r twinRecord) align(times []float64, table *dataset.TableSummary, start *float64) error {
-	first, zero := 0.0, 0.0
-	switch {
-	case start != nil:
-		first, zero = times[0], *start
-	case table == nil || table.Time.Origin == "" && r.Origin == "":
-	case table.Time.Origin == "" || r.Origin == "":
-		return fault.Invalid("start", "is needed, as only one of this file and the fitted one has dates: give the twin's time of the first row")
-	default:
-		own, _ := time.Parse(time.RFC3339Nano, table.Time.Origin) // both were written by the reader
-		fitted, _ := time.Parse(time.RFC3339Nano, r.Origin)
-		zero = own.Sub(fitted).Seconds()
-	}
-	for i := range times {
-		times[i] = times[i] - first + zero
 	}
 	return nil
 }

@@ -1,10 +1,10 @@
 package jobs
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
 	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/model/twin"
@@ -34,25 +35,72 @@ func (p *packedFloats) UnmarshalText(text []byte) error {
 	return err
 }
 
-// storedBelief is the stored form of a twin.Belief.
-type storedBelief struct {
-	Time float64      `json:"time"`
+// storedState is the stored form of a kalman.State.
+type storedState struct {
 	Mean packedFloats `json:"mean"`
 	Rank int          `json:"rank"`
 	Cov  packedFloats `json:"cov"`
 }
 
-func storeBelief(b twin.Belief) storedBelief {
-	return storedBelief{b.Time, b.Mean, b.Cov.Rows, b.Cov.Clone().Data}
+func storeState(s kalman.State) storedState {
+	return storedState{s.Mean, s.Cov.Rows, s.Cov.Packed().Data}
 }
 
-// belief checks that the stored form still fits the system that was rebuilt for it.
-func (s storedBelief) belief(system *statfem.System) (b twin.Belief, err error) {
-	if len(s.Mean) != system.Size() || s.Rank != system.Rank() || len(s.Cov) != s.Rank*s.Rank {
-		return b, errors.New("the stored state does not fit its equation")
+// state is empty if the stored one is damaged, which no twin takes.
+func (s storedState) state() kalman.State {
+	if len(s.Cov) != s.Rank*s.Rank {
+		return kalman.State{}
 	}
-	b.Time, b.Mean, b.Cov = s.Time, s.Mean, dense.From(s.Rank, s.Rank, s.Cov)
-	return b, nil
+	return kalman.State{Mean: s.Mean, Cov: dense.From(s.Rank, s.Rank, s.Cov)}
+}
+
+// storedAccount is the stored form of a twin.Account.
+type storedAccount struct {
+	storedState
+	Cost     float64         `json:"cost,omitempty"`
+	Leeway   float64         `json:"leeway,omitempty"`
+	Faults   map[int]float64 `json:"faults,omitempty"`
+	Life     int             `json:"life,omitempty"`
+	Contends bool            `json:"contends,omitempty"`
+}
+
+func storeAccount(a twin.Account) storedAccount {
+	return storedAccount{storeState(a.State), a.Cost, a.Leeway, a.Faults, a.Life, a.Contends}
+}
+
+func (s storedAccount) account() twin.Account {
+	return twin.Account{State: s.state(), Cost: s.Cost, Leeway: s.Leeway, Faults: s.Faults, Life: s.Life, Contends: s.Contends}
+}
+
+// storedBelief is the stored form of a twin.Belief. Format 1 has only the time and one state.
+type storedBelief struct {
+	Time float64 `json:"time"`
+	Pace float64 `json:"pace,omitempty"`
+	storedAccount
+	Rivals []storedAccount `json:"rivals,omitempty"`
+	Doubts []storedState   `json:"doubts,omitempty"`
+}
+
+func storeBelief(b twin.Belief) storedBelief {
+	stored := storedBelief{Time: b.Time, Pace: b.Pace, storedAccount: storeAccount(b.Account)}
+	for _, rival := range b.Rivals {
+		stored.Rivals = append(stored.Rivals, storeAccount(rival))
+	}
+	for _, doubt := range b.Doubts {
+		stored.Doubts = append(stored.Doubts, storeState(doubt))
+	}
+	return stored
+}
+
+func (s storedBelief) belief() twin.Belief {
+	b := twin.Belief{Time: s.Time, Pace: s.Pace, Account: s.account()}
+	for _, rival := range s.Rivals {
+		b.Rivals = append(b.Rivals, rival.account())
+	}
+	for _, doubt := range s.Doubts {
+		b.Doubts = append(b.Doubts, doubt.state())
+	}
+	return b
 }
 
 const (
@@ -77,15 +125,16 @@ type fitState struct {
 	SetAside bitset `json:"set_aside,omitempty"`
 	// Meta is how the table was read.
 	Meta dataset.Meta `json:"meta"`
-	// Origin is the date and time of time zero, if the table had stamps.
+	// Origin is the date and time of time zero, or its time of day alone, if the table had stamps.
 	Origin string `json:"origin,omitempty"`
 }
 
-func (r sensorReport) writeState(w io.Writer) error {
+func (r sensorReport) writeState(ctx context.Context, w io.Writer) error {
 	last, rig := len(r.table.Times)-1, r.Instrument.Rig
+	belief := twin.Belief{Time: r.Times[last], Pace: r.source.Table.Time.Step, Account: twin.Account{State: r.Last}}
 	state := fitState{
-		Format: fitStateFormat, Rig: rig, Physics: &r.Domain.Physics, Belief: storeBelief(twin.Belief{Time: r.Times[last], State: r.Last}),
-		Latest: slices.Repeat([]float64{math.NaN()}, len(rig.Sensors)), Meta: r.source.Meta, Origin: r.source.Table.Time.Origin,
+		Format: fitStateFormat, Rig: rig, Physics: &r.Domain.Physics,
+		Latest: slices.Repeat([]float64{math.NaN()}, len(rig.Sensors)), Meta: r.source.Meta, Origin: r.source.Table.Clock().String(),
 		Experiment: storeExperiment(r.Domain, r.Times[last]),
 	}
 	for sensor, v := range r.table.Row(last) {
@@ -98,8 +147,15 @@ func (r sensorReport) writeState(w io.Writer) error {
 	}
 	for _, values := range r.Posterior.Deviations(r.Domain.Physics.Learn) {
 		maps.DeleteFunc(values, func(name string, _ float64) bool { return !slices.Contains(r.Domain.Physics.Learn, name) })
-		state.Deviations = append(state.Deviations, values)
+		// One at which the model fails is missing from the fit's bands too, and its notes say so.
+		if moved, err := r.LastAt(ctx, values); err == nil {
+			state.Deviations, belief.Doubts = append(state.Deviations, values), append(belief.Doubts, moved)
+		}
 	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	state.Belief = storeBelief(belief)
 	return json.NewEncoder(w).Encode(state)
 }
 

@@ -38,7 +38,7 @@ func observationsOf(rows ...[]float64) []byte {
 				readings[string(rune('A'+i))] = &v
 			}
 		}
-		batch.Rows = append(batch.Rows, Observation{Time: &row[0], Readings: readings})
+		batch.Rows = append(batch.Rows, Observation{Time: &Moment{Time: row[0]}, Readings: readings})
 	}
 	text, _ := json.Marshal(batch)
 	return text
@@ -55,7 +55,11 @@ func observeRows(t testing.TB, twins *Twins, id string, rows ...[]float64) Obser
 
 func stateAtSensors(t testing.TB, twins *Twins, id string, time *float64) TwinState {
 	t.Helper()
-	state, err := twins.State(t.Context(), id, StateQuery{Time: time, X: loggerPlaces})
+	query := StateQuery{X: loggerPlaces}
+	if time != nil {
+		query.Time = &Moment{Time: *time}
+	}
+	state, err := twins.State(t.Context(), id, query)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,7 +104,7 @@ func TestTwinAppliesABatchOnceAndRefusesThePast(t *testing.T) {
 	for batch := range slices.Chunk(rows[20:], 4) {
 		answers = append(answers, observeRows(t, twins, id, batch...))
 	}
-	if got := answers[1].Surprises; len(answers[0].Surprises) > 0 || len(got) == 0 || got[0].Sensor != "A" || got[0].Time != rows[25][0] || got[0].Reading != 3 {
+	if got := answers[1].Surprises; len(answers[0].Surprises) > 0 || len(got) == 0 || got[0].Sensor != "A" || got[0].Time != rows[25][0] || got[0].Reading != 3 || !got[0].SetAside {
 		t.Errorf("the spike should be the first surprise, got %+v", answers[:2])
 	}
 	before := stateAtSensors(t, twins, id, nil)
@@ -111,7 +115,8 @@ func TestTwinAppliesABatchOnceAndRefusesThePast(t *testing.T) {
 		}
 	}
 	later := []float64{200, 0, 0, 0, 0}
-	for word, batch := range map[string][][]float64{"past": {rows[30], later}, "already": {rows[39], later}} {
+	altered := func(row int) []float64 { return append([]float64{rows[row][0], 7}, rows[row][2:]...) }
+	for word, batch := range map[string][][]float64{"past": {altered(30), later}, "already": {altered(39), later}, "other rows": {altered(38), rows[39], later}} {
 		_, err := twins.Observe(t.Context(), id, observationsOf(batch...))
 		if conflict, ok := errors.AsType[Conflict](err); !ok || !strings.Contains(string(conflict), word) {
 			t.Errorf("got %v, want a conflict that says %q", err, word)
@@ -182,22 +187,35 @@ func TestTwinReadsLoggerFilesOnItsOwnClock(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	send := func(content []byte, start *float64) (Observed, error) {
+	send := func(content []byte, start *Moment) (Observed, error) {
 		file, err := s.Receive("b.csv", bytes.NewReader(content))
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer file.Discard()
-		return twins.ObserveFile(t.Context(), twin.ID, file, nil, start)
+		return twins.ObserveFile(t.Context(), twin.ID, file, FileOptions{Start: start})
 	}
 	if answer, err := send(stamped(61, 62), nil); err != nil || answer.Time != 12*60 {
 		t.Errorf("got %+v, %v; want the time 720", answer, err)
+	}
+	if answer, err := send(stamped(50, 51, 52, 61, 62, 62+1), nil); err != nil || answer.Rows != 1 || answer.Repeated != 5 || answer.Date != "2030-02-01T00:03:00Z" {
+		t.Errorf("the file that has grown gave %+v, %v", answer, err)
+	}
+	if answer, err := send(stamped(62, 63), nil); err != nil || answer.Applied || answer.Repeated != 2 {
+		t.Errorf("a file with nothing new gave %+v, %v", answer, err)
+	}
+	answer, err := twins.Observe(t.Context(), twin.ID, []byte(`{"rows": [{"time": "2030-02-01 00:03:10", "readings": {"A": 0.1}}]}`))
+	if err != nil || answer.Time != 790 {
+		t.Errorf("a stamped row gave %+v, %v; want the time 790", answer, err)
+	}
+	if state, err := twins.State(t.Context(), twin.ID, StateQuery{Time: &Moment{Stamp: "2030-02-01T01:04:00+01:00"}}); err != nil || state.Time != 840 {
+		t.Errorf("a stamped forecast is for %v, %v; want the time 840", state.Time, err)
 	}
 	undated := []byte("time,A,B,C,D\n5,1,1,1,1\n7,1,1,1,1\n")
 	if _, err := send(undated, nil); err == nil || !strings.Contains(err.Error(), "start") {
 		t.Errorf("a file on another clock gave %v", err)
 	}
-	if answer, err := send(undated, new(800.0)); err != nil || answer.Time != 802 {
+	if answer, err := send(undated, &Moment{Time: 800}); err != nil || answer.Time != 802 {
 		t.Errorf("got %+v, %v; want the time 802", answer, err)
 	}
 }

@@ -111,13 +111,11 @@ func (f *Forecast) trackClip(ctx context.Context, clip int, like *fit.Tracked, t
 	return tracked, nil
 }
 
-// addBias widens the bands by the reading's lasting error. A boundary that holds the field is known whatever the camera reads.
-func (f *Forecast) addBias(bias float64) {
-	for _, band := range f.Field {
-		for k, sd := range band.SD.Data {
-			if sd > 1e-9*bias {
-				band.SD.Data[k] = math.Sqrt(sd*sd + bias*bias)
-			}
+// AddBias widens a band by the reading's lasting error. A boundary that holds the field is known whatever the camera reads.
+func AddBias(band statfem.Band, bias float64) {
+	for k, sd := range band.SD.Data {
+		if sd > 1e-9*bias {
+			band.SD.Data[k] = math.Sqrt(sd*sd + bias*bias)
 		}
 	}
 }

@@ -127,7 +127,9 @@ func (m *Model) Forecast(ctx context.Context, data Data, q Query) (*Forecast, er
 		return nil, err
 	}
 	if data.Footage != nil {
-		f.addBias(m.Bias)
+		for _, band := range f.Field {
+			AddBias(band, m.Bias)
+		}
 	}
 	return f, nil
 }
