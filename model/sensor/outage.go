@@ -42,6 +42,14 @@ func (in *Instrument) Afresh(last kalman.State, time, widen float64) kalman.Stat
 	return prior
 }
 
+// Stirred returns a belief with a share of the prior's variance added to the field's, as by a force that the equation lacks.
+func (in *Instrument) Stirred(belief kalman.State, time, share float64) kalman.State {
+	first, rank := in.errorStates, belief.Cov.Rows
+	belief.Cov = belief.Cov.Clone()
+	belief.Cov.Slice(first, rank, first, rank).AddScaled(share, in.anyTime(time).Cov.Slice(first, rank, first, rank))
+	return belief
+}
+
 // Vagueness returns the function that gives a covariance's variance of the first field, summed over the vertices, against the prior's.
 func (in *Instrument) Vagueness() (func(cov kalman.Matrix) float64, error) {
 	vertices, err := in.System.Vertices()

@@ -33,8 +33,12 @@ type claim struct {
 	believed, wild []Reading
 	misses         []float64
 	// rowCost is the part of Cost that is this row's.
-	rowCost float64
+	rowCost  float64
+	strained int
 }
+
+// misfits counts the readings that it did not foretell, believed or not. So a change that comes on too slowly to look wild is contested too.
+func (c claim) misfits() int { return len(c.wild) + c.strained }
 
 // extend carries an account to the row, if it can be, and takes that in.
 func (s *step) extend(ctx context.Context, a Account) (c claim, reached bool, err error) {
@@ -54,14 +58,19 @@ func (s *step) begin(ctx context.Context, a Account) (claim, error) {
 }
 
 // usualWorst is the innovation, in standard deviations, that noise seldom passes.
-const usualWorst = 3
+// leewayKept is the share of its logarithm that leeway keeps from row to row, so that it outlasts the few easy rows after a fresh start.
+const usualWorst, leewayKept = 3, 0.9
 
 func (s *step) weigh(ctx context.Context, a Account, leeway float64) (claim, error) {
 	if s.Trusted {
 		leeway = math.Inf(1)
 	}
 	u, err := s.best.update(ctx, a.State, s.Readings, leeway)
-	c, faults := claim{Account: a, before: a.State, rowCost: u.cost}, map[int]float64{}
+	worst := u.worst
+	if err == nil && u.strained > 0 && !math.IsInf(leeway, 1) {
+		u, err = s.stir(ctx, u, leeway)
+	}
+	c, faults := claim{Account: a, before: u.before, rowCost: u.cost, strained: u.strained}, map[int]float64{}
 	maps.Copy(faults, a.Faults)
 	for i, r := range s.Readings {
 		if !u.wild[i] {
@@ -73,11 +82,35 @@ func (s *step) weigh(ctx context.Context, a Account, leeway float64) (claim, err
 		c.wild, c.misses, faults[r.Sensor] = append(c.wild, r), append(c.misses, u.misses[i]), r.Value
 		c.rowCost += faultCost(u.misses[i], lasting)
 	}
-	c.State, c.Faults, c.Cost, c.Leeway, c.Contends = u.after, faults, a.Cost+c.rowCost, math.Sqrt(a.Leeway), false
+	c.State, c.Faults, c.Cost, c.Leeway, c.Contends = u.after, faults, a.Cost+c.rowCost, math.Pow(a.Leeway, leewayKept), false
 	if len(c.wild) == 0 && !s.Trusted {
-		c.Leeway = max(c.Leeway, u.worst/usualWorst)
+		c.Leeway = max(c.Leeway, worst/usualWorst)
 	}
 	return c, err
+}
+
+// stir takes the row in again with enough random forcing for its misses, and returns that if it is likelier.
+// Misses that grow from row to row are then followed, where the fitted forcing would leave the twin behind.
+func (s *step) stir(ctx context.Context, calm updated, leeway float64) (updated, error) {
+	own, err := s.best.forecasts(calm.before, s.Readings)
+	if err != nil {
+		return calm, err
+	}
+	prior, err := s.best.forecasts(s.best.instrument.Afresh(calm.before, s.Time, 1), s.Readings)
+	if err != nil {
+		return calm, err
+	}
+	share := 0.0
+	for i, f := range own {
+		if !calm.wild[i] && f.sd > 0 {
+			share = max(share, math.Pow(f.miss/prior[i].sd, 2))
+		}
+	}
+	stirred, err := s.best.update(ctx, s.best.instrument.Stirred(calm.before, s.Time, share), s.Readings, leeway)
+	if err != nil || stirred.cost < calm.cost {
+		return stirred, err
+	}
+	return calm, nil
 }
 
 const (
@@ -89,17 +122,21 @@ const (
 )
 
 // contest returns the account that leads after the row, and its rivals. The twin's own gives way only to one that foretold this row
-// better, with fewer faults, so a glitch of a whole row moves nothing. It must also be likelier on the whole, or have foretold that the misses spread.
+// better, with fewer misfits, so a glitch of a whole row moves nothing. It must also be likelier on the whole, or have foretold that the misses spread.
 func (s *step) contest(ctx context.Context, own claim) (lead claim, rivals []Account, err error) {
+	if s.Trusted {
+		own.Cost = 0
+		return own, nil, nil
+	}
 	var fresh Account
-	if len(own.wild) > 0 {
+	if own.misfits() > 0 {
 		if fresh, err = s.challenge(&own); err != nil {
 			return own, nil, err
 		}
 	}
 	var claims []claim
 	for _, a := range s.last.Rivals {
-		if len(own.wild) == 0 {
+		if own.misfits() == 0 {
 			a.Life--
 		}
 		if a.Life <= 0 {
@@ -112,7 +149,7 @@ func (s *step) contest(ctx context.Context, own claim) (lead claim, rivals []Acc
 		}
 	}
 	proven := len(claims)
-	if len(own.wild) > 0 {
+	if own.misfits() > 0 {
 		c, err := s.begin(ctx, fresh)
 		if err != nil {
 			return own, nil, err
@@ -124,11 +161,11 @@ func (s *step) contest(ctx context.Context, own claim) (lead claim, rivals []Acc
 	lead = own
 	best := -1
 	for i, c := range claims[:proven] {
-		if c.rowCost < own.rowCost && len(c.wild) < len(own.wild) && (best < 0 || c.Cost < claims[best].Cost) {
+		if c.rowCost < own.rowCost && c.misfits() < own.misfits() && (best < 0 || c.Cost < claims[best].Cost) {
 			best = i
 		}
 	}
-	if best >= 0 && claims[best].Cost >= own.Cost && !(len(claims[best].wild) == 0 && s.spreads(own)) {
+	if best >= 0 && claims[best].Cost >= own.Cost && !(claims[best].misfits() == 0 && s.spreads(own)) {
 		claims[best].Contends = true
 	} else if best >= 0 {
 		lead, own.Life = claims[best], deposedLife
@@ -197,7 +234,7 @@ func (s *step) challenge(own *claim) (Account, error) {
 		own.Cost, own.rowCost = own.Cost-cost, own.rowCost-cost
 	}
 	own.wild, s.Readings = wild, slices.DeleteFunc(slices.Clone(s.Readings), func(r Reading) bool { return void[r.Sensor] })
-	fresh := Account{State: s.best.instrument.Afresh(own.before, s.Time, widen), Faults: s.last.Faults, Life: newLife}
+	fresh := Account{State: s.best.instrument.Afresh(own.before, s.Time, widen), Leeway: s.last.Leeway, Faults: s.last.Faults, Life: newLife}
 	for _, a := range s.last.Rivals {
 		fresh.Cost = min(fresh.Cost, a.Cost)
 	}

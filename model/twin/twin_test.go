@@ -280,6 +280,18 @@ func TestRod(t *testing.T) {
 		})
 	}
 
+	t.Run("a heater comes on slowly", func(t *testing.T) {
+		heated := rod(func(row int, u []float64) {
+			for i := range u {
+				u[i] += 0.004 * max(float64(row-130), 0) * math.Exp(-math.Pow(float64(i-22)/12, 2))
+			}
+		})
+		errors, report := twin.follow(t, heated, heated.rows(1))
+		if slices.Max(errors) > 0.3 {
+			t.Errorf("the errors are %.2g, with the restarts %v", errors[130:], report.Restarts)
+		}
+	})
+
 	t.Run("a gap of years", func(t *testing.T) {
 		late := clean
 		late.times = slices.Clone(late.times)

@@ -84,6 +84,8 @@ type updated struct {
 	misses []float64
 	// cost is minus the log likelihood of the others, and worst the largest of their innovations, in standard deviations.
 	cost, worst float64
+	// strained counts those of them that only the leeway let in.
+	strained int
 }
 
 // Overload is the size from which a reading is an instrument's code, such as 9.9e37, that no sum should be trusted with.
@@ -119,6 +121,9 @@ func (v *view) update(ctx context.Context, state kalman.State, readings []Readin
 		for i, miss := range filtered.Innovation {
 			sd := math.Sqrt(filtered.Variance[i])
 			u.cost, u.worst = u.cost+missCost(miss, sd), max(u.worst, math.Abs(miss)/sd)
+			if math.Abs(miss) > kalman.WildLevel*sd {
+				u.strained++
+			}
 		}
 	}
 	return u, nil
