@@ -84,14 +84,16 @@ func TestTwinsOfEachCamera(t *testing.T) {
 
 			other := c.scene.Shoot(2, 1, frames)
 			_, second, _ := f.send(t, func(frame int, _ []byte) []byte { return other.Frame(0, frame) })
-			_, changed, _ := f.send(t, func(frame int, pixels []byte) []byte {
+			_, changed, answers := f.send(t, func(frame int, pixels []byte) []byte {
 				if frame >= spoilt {
 					return other.Frame(0, frame)
 				}
 				return pixels
 			})
-			if moved := apart(second[spoilt+7], changed[spoilt+7]); moved > 3 || apart(second[spoilt+7], clean[spoilt+7]) < 10 {
-				t.Errorf("seven frames after the field changed, the twin is %.3g sd from it", moved)
+			restart := slices.IndexFunc(answers, func(a Observed) bool { return len(a.Restarts) > 0 })
+			left, change := apart(changed[spoilt+7], second[spoilt+7]), apart(clean[spoilt+7], second[spoilt+7])
+			if restart <= spoilt || restart > spoilt+6 || left > 0.2*change {
+				t.Errorf("the field changed by %.3g sd at frame %d; the twin restarted at %d, and is left %.3g sd off", change, spoilt, restart, left)
 			}
 
 			_, deep, _ := f.send(t, func(_ int, pixels []byte) (floats []byte) {

@@ -59,17 +59,18 @@ type storedAccount struct {
 	storedState
 	Cost     float64         `json:"cost,omitempty"`
 	Leeway   float64         `json:"leeway,omitempty"`
+	Scatter  float64         `json:"scatter,omitempty"`
 	Faults   map[int]float64 `json:"faults,omitempty"`
 	Life     int             `json:"life,omitempty"`
 	Contends bool            `json:"contends,omitempty"`
 }
 
 func storeAccount(a twin.Account) storedAccount {
-	return storedAccount{storeState(a.State), a.Cost, a.Leeway, a.Faults, a.Life, a.Contends}
+	return storedAccount{storeState(a.State), a.Cost, a.Leeway, a.Scatter, a.Faults, a.Life, a.Contends}
 }
 
 func (s storedAccount) account() twin.Account {
-	return twin.Account{State: s.state(), Cost: s.Cost, Leeway: s.Leeway, Faults: s.Faults, Life: s.Life, Contends: s.Contends}
+	return twin.Account{State: s.state(), Cost: s.Cost, Leeway: s.Leeway, Scatter: s.Scatter, Faults: s.Faults, Life: s.Life, Contends: s.Contends}
 }
 
 // storedBelief is the stored form of a twin.Belief. Format 1 has only the time and one state.

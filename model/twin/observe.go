@@ -116,7 +116,7 @@ func (s *step) take(ctx context.Context) (Belief, error) {
 	if next.Doubts, err = s.moveDoubts(ctx, lead); err != nil {
 		return Belief{}, err
 	}
-	return next, s.noteSurprises(own.before, all, lead.believed)
+	return next, s.noteSurprises(own.expected, all, lead.believed)
 }
 
 // pace follows the gaps, but no faster than by doubling, so that one outage or one stray row does not set it.
@@ -175,12 +175,12 @@ func (s *step) cross(ctx context.Context, v *view, state kalman.State) (later ka
 	return later, !(v.vagueness(later.Cov) > limit), nil
 }
 
-// moveDoubts has each doubt believe the readings that the lead did. Where that is a new account, they start from it.
+// moveDoubts has each doubt believe the readings that the lead did. Where that is a new account, or was stirred, they start from it.
 func (s *step) moveDoubts(ctx context.Context, lead claim) (states []kalman.State, err error) {
 	for i, v := range s.doubts {
 		var state kalman.State
 		reached := false
-		if s.cause == 0 && s.last.Mean != nil {
+		if s.cause == 0 && !lead.stirred && s.last.Mean != nil {
 			if state, reached, err = s.cross(ctx, v, s.doubted(s.last, i)); err != nil {
 				return nil, err
 			}

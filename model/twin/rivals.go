@@ -17,6 +17,8 @@ type Account struct {
 	Cost float64
 	// Leeway, if above 1, is how many times further than usual a reading may miss, as the last ones did. Where the model fits badly, no one reading is to blame.
 	Leeway float64
+	// Scatter is the mean square of the last rows' innovations, against their variances.
+	Scatter float64
 	// Faults has the last reading of each sensor whose last was set aside.
 	Faults map[int]float64
 	// Life is for how many more quiet rows a rival is kept.
@@ -28,10 +30,12 @@ type Account struct {
 // claim is an account after a row.
 type claim struct {
 	Account
-	before kalman.State
-	// believed and wild divide the row's readings. misses has those of the wild.
+	// expected is its forecast for the row, and before the same with any more forcing that it was stirred by.
+	expected, before kalman.State
+	stirred          bool
+	// believed and wild divide the row's readings. costs has those of the wild.
 	believed, wild []Reading
-	misses         []float64
+	costs          []float64
 	// rowCost is the part of Cost that is this row's.
 	rowCost  float64
 	strained int
@@ -65,28 +69,46 @@ func (s *step) weigh(ctx context.Context, a Account, leeway float64) (claim, err
 	if s.Trusted {
 		leeway = math.Inf(1)
 	}
-	u, err := s.best.update(ctx, a.State, s.Readings, leeway)
-	worst := u.worst
-	if err == nil && u.strained > 0 && !math.IsInf(leeway, 1) {
-		u, err = s.stir(ctx, u, leeway)
+	calm, err := s.best.update(ctx, a.State, s.Readings, leeway)
+	u, doubting := calm, err == nil && !math.IsInf(leeway, 1)
+	spoilt := doubting && s.isSpoilt(calm, max(a.Scatter, 1))
+	if doubting && !spoilt && calm.strained > 0 {
+		u, err = s.stir(ctx, calm, leeway)
 	}
-	c, faults := claim{Account: a, before: u.before, rowCost: u.cost, strained: u.strained}, map[int]float64{}
+	c, faults := claim{Account: a, expected: a.State, before: u.before, rowCost: u.cost, strained: u.strained, stirred: u.cost != calm.cost}, map[int]float64{}
 	maps.Copy(faults, a.Faults)
 	for i, r := range s.Readings {
-		if !u.wild[i] {
+		_, lasting := faults[r.Sensor]
+		switch {
+		case u.wild[i]:
+			cost := faultCost(u.misses[i], lasting)
+			c.wild, c.costs, c.rowCost, faults[r.Sensor] = append(c.wild, r), append(c.costs, cost), c.rowCost+cost, r.Value
+		case spoilt:
+			c.wild, c.costs = append(c.wild, r), append(c.costs, u.cost/float64(u.count))
+		default:
 			c.believed = append(c.believed, r)
 			delete(faults, r.Sensor)
-			continue
 		}
-		_, lasting := faults[r.Sensor]
-		c.wild, c.misses, faults[r.Sensor] = append(c.wild, r), append(c.misses, u.misses[i]), r.Value
-		c.rowCost += faultCost(u.misses[i], lasting)
 	}
-	c.State, c.Faults, c.Cost, c.Leeway, c.Contends = u.after, faults, a.Cost+c.rowCost, math.Pow(a.Leeway, leewayKept), false
+	if spoilt {
+		u.after, c.strained = a.State, 0
+	}
+	c.State, c.Faults, c.Cost, c.Contends = u.after, faults, a.Cost+c.rowCost, false
+	c.Leeway, c.Scatter = math.Pow(a.Leeway, leewayKept), math.Pow(a.Scatter, leewayKept)
 	if len(c.wild) == 0 && !s.Trusted {
-		c.Leeway = max(c.Leeway, worst/usualWorst)
+		c.Leeway = max(c.Leeway, calm.worst/usualWorst)
+	}
+	if !spoilt && !s.Trusted {
+		c.Scatter = max(c.Scatter, calm.scatter())
 	}
 	return c, err
+}
+
+// isSpoilt reports whether a frame's sites miss by too much together, though none may alone. Their mean square is
+// then kalman.WildLevel of its own standard deviations above the usual, and at least half as large again, which flicker is not.
+func (s *step) isSpoilt(u updated, usual float64) bool {
+	const fewest = 32 // for a sum of squares to be about normal
+	return s.best.Rig.Sensors[0].Site && u.count >= fewest && u.scatter() > usual*max(1.5, 1+kalman.WildLevel*math.Sqrt(2/float64(u.count)))
 }
 
 // stir takes the row in again with enough random forcing for its misses, and returns that if it is likelier.
@@ -229,9 +251,7 @@ func (s *step) challenge(own *claim) (Account, error) {
 			wild, widen = append(wild, r), max(widen, f.size()*f.size())
 			continue
 		}
-		_, lasting := s.last.Faults[r.Sensor]
-		cost := faultCost(own.misses[i], lasting)
-		own.Cost, own.rowCost = own.Cost-cost, own.rowCost-cost
+		own.Cost, own.rowCost = own.Cost-own.costs[i], own.rowCost-own.costs[i]
 	}
 	own.wild, s.Readings = wild, slices.DeleteFunc(slices.Clone(s.Readings), func(r Reading) bool { return void[r.Sensor] })
 	fresh := Account{State: s.best.instrument.Afresh(own.before, s.Time, widen), Leeway: s.last.Leeway, Faults: s.last.Faults, Life: newLife}

@@ -86,7 +86,12 @@ type updated struct {
 	cost, worst float64
 	// strained counts those of them that only the leeway let in.
 	strained int
+	// squares sums the count innovations' squares, in standard deviations.
+	squares float64
+	count   int
 }
+
+func (u updated) scatter() float64 { return u.squares / float64(max(u.count, 1)) }
 
 // Overload is the size from which a reading is an instrument's code, such as 9.9e37, that no sum should be trusted with.
 const Overload = 1e30
@@ -121,6 +126,7 @@ func (v *view) update(ctx context.Context, state kalman.State, readings []Readin
 		for i, miss := range filtered.Innovation {
 			sd := math.Sqrt(filtered.Variance[i])
 			u.cost, u.worst = u.cost+missCost(miss, sd), max(u.worst, math.Abs(miss)/sd)
+			u.squares, u.count = u.squares+miss*miss/(sd*sd), u.count+1
 			if math.Abs(miss) > kalman.WildLevel*sd {
 				u.strained++
 			}
