@@ -68,15 +68,36 @@ func (s *Space) projectSlopes(f func(Point) float64, field []float64) {
 	}
 }
 
-// Blend interpolates values at the vertices, linearly in each cell. It is zero outside the mesh.
-func (m *Mesh) Blend(values []float64, p Point) (value float64) {
-	found := m.locate(p)
-	if found.cell < 0 {
-		return 0
+// Blend interpolates values at the vertices, linearly in each cell. It is zero outside the mesh, and quickest at the points of Interior.
+func (s *Space) Blend(values []float64, p Point) (value float64) {
+	found, known := s.corners()[p]
+	if !known {
+		found = s.Mesh.cornersOf(p)
 	}
-	c := m.cell(found.cell)
-	for k, vertex := range c.vertices[:m.Dim+1] {
+	for k, vertex := range found.vertices {
 		value += found.at[k] * values[vertex]
 	}
 	return value
+}
+
+// corners is a point as a blend of its cell's vertices.
+type corners struct {
+	vertices [3]int
+	at       blend
+}
+
+func (m *Mesh) cornersOf(p Point) corners {
+	found := m.locate(p)
+	if found.cell < 0 {
+		return corners{}
+	}
+	return corners{m.cell(found.cell).vertices, found.at}
+}
+
+func (s *Space) newCorners() map[Point]corners {
+	known := map[Point]corners{}
+	for _, p := range s.Interior().Points {
+		known[p] = s.Mesh.cornersOf(p)
+	}
+	return known
 }

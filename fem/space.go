@@ -18,6 +18,7 @@ type Space struct {
 	perCell  int
 	pattern  func() *sparse.Matrix
 	interior func() *Quadrature
+	corners  func() map[Point]corners
 	mass     func() *sparse.Matrix
 }
 
@@ -30,6 +31,7 @@ func NewSpace(mesh *Mesh, element Element) *Space {
 	s.perCell = (mesh.Dim + 1) * s.basis.perVertex
 	s.pattern = sync.OnceValue(s.newPattern)
 	s.interior = sync.OnceValue(s.newInterior)
+	s.corners = sync.OnceValue(s.newCorners)
 	s.mass = sync.OnceValue(func() *sparse.Matrix { return s.Matrix(Product) })
 	return s
 }

@@ -54,6 +54,14 @@ func (p Position) MarshalJSON() ([]byte, error) {
 	return json.Marshal([]float64(p))
 }
 
+// UnmarshalJSON implements json.Unmarshaler.
+func (p *Position) UnmarshalJSON(text []byte) error {
+	if text[0] != '[' {
+		text = slices.Concat([]byte("["), text, []byte("]"))
+	}
+	return json.Unmarshal(text, (*[]float64)(p))
+}
+
 // finishedFit is what an assimilation has left.
 type finishedFit struct {
 	spec      *AssimilateSpec

@@ -27,7 +27,7 @@ func (s Shape) Apply(number, value float64) float64 {
 
 // shaping is the shapes of some scalars.
 type shaping struct {
-	mesh    *fem.Mesh
+	space   *fem.Space
 	scalars []int
 	shapes  []Shape
 }
@@ -46,19 +46,19 @@ func (p *Problem) Shaped(shapes map[string]Shape) (*Problem, error) {
 		case len(shape.Values) != len(p.Space.Mesh.Vertices):
 			return nil, fault.Invalid(name, "has %d values, and the mesh has %d vertices", len(shape.Values), len(p.Space.Mesh.Vertices))
 		}
-		c.shaping, c.varies = shaping{p.Space.Mesh, append(c.shaping.scalars, c.firstScalar()+scalar), append(c.shaping.shapes, shape)}, true
+		c.shaping, c.varies = shaping{p.Space, append(c.shaping.scalars, c.firstScalar()+scalar), append(c.shaping.shapes, shape)}, true
 	}
 	return &shaped, nil
 }
 
 // at returns the inputs as they are at a point.
 func (s shaping) at(inputs []float64, point fem.Point) []float64 {
-	if s.mesh == nil {
+	if s.space == nil {
 		return inputs
 	}
 	inputs = slices.Clone(inputs)
 	for i, scalar := range s.scalars {
-		inputs[scalar] = s.shapes[i].Apply(inputs[scalar], s.mesh.Blend(s.shapes[i].Values, point))
+		inputs[scalar] = s.shapes[i].Apply(inputs[scalar], s.space.Blend(s.shapes[i].Values, point))
 	}
 	return inputs
 }

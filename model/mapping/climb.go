@@ -24,7 +24,6 @@ type search struct {
 	textures []texture
 	progress func(float64)
 	steps    int
-	tuned    bool // the noise levels hardly moved when they were last fitted
 
 	// These are of the latest step.
 	slope      *slope
@@ -35,13 +34,14 @@ type search struct {
 }
 
 // climb takes Gauss-Newton steps on one mesh. At each it fits the maps' textures and the noise afresh.
-func (s *search) climb(ctx context.Context, d *statfem.Domain, modes size) error {
+func (s *search) climb(ctx context.Context, d *statfem.Domain, modes size) (err error) {
 	if s.textures == nil {
 		s.textures, s.discord = make([]texture, len(s.maps)), 1
-	} else if err := s.retune(ctx, d, modes); err != nil {
+	} else if s.data, _, err = s.retuned(ctx, d, modes); err != nil {
 		return err
 	}
-	for step := 1; ; step++ {
+	// calm says that the noise hardly moved with the last step. Otherwise the next may move it further.
+	for step, calm := 1, true; ; step++ {
 		peak, err := s.survey(ctx, d, modes)
 		if err != nil {
 			return err
@@ -49,27 +49,37 @@ func (s *search) climb(ctx context.Context, d *statfem.Domain, modes size) error
 		if s.steps++; s.progress != nil {
 			s.progress(1 - math.Pow(0.85, float64(s.steps)))
 		}
-		// The last step is taken by the quadratic alone, so the one before need only come near.
-		settled := s.short < near && (s.tuned || modes.rough) && step > 1
-		if settled || step == mostSteps {
+		if modes.rough && s.short < near && step > 1 || step == mostSteps {
 			return nil
 		}
+		// The last step is taken by the quadratic alone, so the one before need only come near, with the noise fitted.
+		data, stale := s.data, true
+		if s.short < near && (calm || s.short < near/4.0) {
+			if data, calm, err = s.retuned(ctx, d, modes); err != nil || calm {
+				return err
+			}
+			stale = false
+		}
 		moved, err := s.advance(ctx, d, modes, peak)
-		if err != nil || !moved && s.tuned {
+		if err != nil {
 			return err
 		}
-		if err := s.retune(ctx, d, modes); err != nil {
-			return err
+		// The first full step on a plane mends what the rough maps missed, and a forcing fitted to that would take steps to undo.
+		if stale && (modes.rough || step > 1 || d.Dim() == 1 || !moved) {
+			if data, calm, err = s.retuned(ctx, d, modes); err != nil || calm && !moved {
+				return err
+			}
 		}
+		s.data = data
 	}
 }
 
-func (s *search) retune(ctx context.Context, d *statfem.Domain, modes size) error {
+func (s *search) retuned(ctx context.Context, d *statfem.Domain, modes size) (_ Data, settled bool, err error) {
 	trial, err := s.trial(d, s.at, modes.field)
-	if err == nil {
-		s.data, s.tuned, err = s.data.Retuned(ctx, trial, s.slope.misses)
+	if err != nil {
+		return nil, false, err
 	}
-	return err
+	return s.data.Retuned(ctx, trial, s.slope.misses)
 }
 
 // survey finds the likelihood's quadratic where the search stands, and returns the peak that it points to.

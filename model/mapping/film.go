@@ -73,7 +73,7 @@ func (f film) system(ctx context.Context, t Trial) (*statfem.System, error) {
 		length = d.Extent() / math.Sqrt(2*float64(t.Modes))
 	}
 	setting := statfem.Setting{
-		Params: t.Params, Length: d.DefaultLength(), MaxRank: d.Order() * t.Modes, Gap: f.gap,
+		Params: t.Params, Length: d.DefaultLength(), MaxRank: d.Order() * t.Modes, Gap: f.gap, Sampling: f.gap,
 		Start:   statfem.Start{Level: f.level, SD: 3 * f.spread, Length: length},
 		Drivers: map[string]statfem.Driver{}, Edges: map[string]statfem.Driver{},
 	}

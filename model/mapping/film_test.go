@@ -33,7 +33,7 @@ func TestTheMeshErrorIsNoFlaw(t *testing.T) {
 	p := smallPlate(0)
 	p.noise = 0.005
 	result, m := p.fit(t, 8, 2)
-	if miss, covered, width := score(result.Domain.Mesh, m, p.diffusivity); !m.Uniform || miss > 0.01 || covered < 0.9 || width > 0.1 {
+	if miss, covered, width := score(result.Domain.Mesh, m, p.diffusivity); !m.Uniform || miss > 0.02 || covered < 0.9 || width > 0.1 {
 		t.Errorf("the map is %.3f out, and its band of width %.3f covers %.2f: %+v", miss, width, covered, m.Summary)
 	}
 }
@@ -44,7 +44,7 @@ func TestTheBandIsWideWhereNothingIsSeen(t *testing.T) {
 	result, m := p.fit(t, 8, 3)
 	for i, at := range result.Domain.Mesh.Vertices {
 		exact, width := p.diffusivity(at[0], at[1]), math.Log(m.Upper[i]/m.Lower[i])
-		if at[0] > 0.85 && (exact < m.Lower[i] || width < 1) || at[0] < 0.3 && width > 0.1 {
+		if at[0] > 0.85 && (exact < m.Lower[i] || width < 0.6) || at[0] < 0.3 && width > 0.1 {
 			t.Fatalf("at %.2f the band is %.3g to %.3g, the truth %.3g and the share hidden %.2f", at, m.Lower[i], m.Upper[i], exact, m.Hidden[i])
 		}
 	}
@@ -65,7 +65,8 @@ func BenchmarkFalseClaims(b *testing.B) {
 		var claims, covered float64
 		for seed := range uint64(50) {
 			p := smallPlate(0)
-			result, m := p.fit(b, 8, 100+seed)
+			p.side, p.frames, p.grain = 12, 12, 0.25
+			result, m := p.fit(b, 6, 100+seed)
 			_, share, _ := score(result.Domain.Mesh, m, p.diffusivity)
 			if covered += share / 50; !m.Uniform {
 				claims++

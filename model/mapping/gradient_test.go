@@ -21,7 +21,7 @@ type finely struct{ film }
 func (f finely) Records(ctx context.Context, t Trial) (*statfem.System, []Record, error) {
 	system, records, err := f.film.Records(ctx, t)
 	for i := range records {
-		records[i] = records[i].subdivide(8)
+		records[i] = records[i].subdivide(8 / t.Domain.Order() / t.Domain.Order())
 	}
 	return system, records, err
 }
@@ -41,8 +41,8 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 		"driven rod":   {domain(t, "heat", line, numbers{"diffusivity": 0.05}, "diffusivity", ends{"left": {Sensor: "end"}}), 0.003},
 		"unknown edge": {domain(t, "heat", line, numbers{"diffusivity": 0.05}, "diffusivity", ends{"left": {Unknown: true}}), 0.003},
 		"ring":         {domain(t, "advection-diffusion", ring, numbers{"diffusivity": 0.05, "velocity": 0.2}, "velocity", nil), 0.003},
-		"string":       {domain(t, "wave", line, numbers{"speed": 0.5, "damping": 0.2}, "speed", ends{"left": {Value: new(0.0)}, "right": {Open: true}}), 0.01},
-		"beam":         {domain(t, "beam", line, numbers{"stiffness": 0.01, "damping": 0.2}, "stiffness", ends{"left": {Support: pdes.Clamped}}), 0.06}, // the prior of the first rate follows the stiffness, which is left out
+		"membrane":     {domain(t, "wave", square, numbers{"speed": 0.5, "damping": 0.2}, "speed", ends{"left": {Value: new(0.0)}, "right": {Open: true}}), 0.03},
+		"beam":         {domain(t, "beam", line, numbers{"stiffness": 0.01, "damping": 0.2}, "stiffness", ends{"left": {Support: pdes.Clamped}}), 0.003},
 		"heater":       {domain(t, "heat", line, numbers{"diffusivity": 0.05, "power": 0.5}, "power", nil), 0.003},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -53,7 +53,7 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 			}
 			clips := make([]Clip, 2)
 			for i := range clips {
-				clips[i].Values = dense.New(40, len(sites))
+				clips[i].Values = dense.New(32, len(sites))
 				for row := range clips[i].Values.Rows {
 					time := 0.02 * float64(row)
 					clips[i].Times = append(clips[i].Times, time)

@@ -70,7 +70,7 @@ type size struct {
 // On a plane the readings fade long before that matters.
 func resolution(d *statfem.Domain) size {
 	if d.Dim() == 1 {
-		return size{field: (64 - 16*d.Order()) * len(d.Fields()), shape: 24}
+		return size{field: 48 * len(d.Fields()), shape: 24}
 	}
 	modes := min(statfem.RankLimit/d.Order(), len(d.Mesh.Vertices))
 	return size{field: modes, shape: modes}

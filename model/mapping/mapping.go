@@ -19,7 +19,7 @@ import (
 type Data interface {
 	// Records states the readings for the filter.
 	Records(ctx context.Context, trial Trial) (*statfem.System, []Record, error)
-	// Retuned returns the data with noise levels that suit a trial, and whether they hardly moved. The misses are those of the step before it.
+	// Retuned returns the data with noise levels that suit a trial, and whether they hardly moved. The misses are those of the latest pass.
 	Retuned(ctx context.Context, trial Trial, misses Misses) (data Data, settled bool, err error)
 	// ReadsEquation reports whether a reading may depend on a map other than through the state, as a flux or an acceleration
 	// does. The adjoint does not see that, so the gradient is then taken by differences.

@@ -66,7 +66,9 @@ func state(ctx context.Context, data Data, trial Trial) (*stated, error) {
 	}
 	room, sharing := sharedGainBytes, make([]bool, len(records))
 	for i, r := range records {
-		records[i] = r.subdivide(partsOfGap(trial.Domain, len(r.Model.Times)))
+		if !isDifferenced(data, trial.Domain) {
+			records[i] = r.subdivide(partsOfGap(trial.Domain, len(r.Model.Times)))
+		}
 		if bytes := 8 * 4 * system.Rank() * system.Rank() * len(records[i].Model.Times); r.Like == i && bytes <= room {
 			sharing[i], room = true, room-bytes
 		}

@@ -37,7 +37,7 @@ func (r readings) Records(ctx context.Context, t Trial) (*statfem.System, []Reco
 
 // Retuned implements Data.
 func (r readings) Retuned(ctx context.Context, t Trial, m Misses) (_ Data, settled bool, err error) {
-	const slight = 0.01 // for each reading, which narrows the misses by as much
+	const slight = 0.002 // for each reading, which narrows the misses by as much
 	var gain float64
 	r.fit, gain, err = r.fit.Retuned(ctx, t.Domain, t.Params, t.Domain.Order()*t.Modes)
 	return r, gain < 1+slight*float64(m.Count), err

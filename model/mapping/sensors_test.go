@@ -91,15 +91,16 @@ func TestAMisplacedSensorIsNoLayer(t *testing.T) {
 // The beam is pinned at both ends, so its modes follow from second differences alone.
 func TestACrackedStretchOfABeam(t *testing.T) {
 	t.Parallel()
-	const cells, damping = 100, 0.2
+	const cells, damping = 300, 0.2
 	stiffness := func(x, _ float64) float64 { return 0.1 * (1 - 0.4*math.Exp(-math.Pow((x-0.3)/0.07, 2)/2)) }
 	bending := mat.NewSymDense(cells-1, nil)
 	for i := range cells - 1 {
-		curvature := mat.NewVecDense(cells-1, nil)
+		curvature := func(j int) float64 { return cells * cells * (3*math.Abs(float64(i-j)) - 2) }
 		for j := max(i-1, 0); j <= min(i+1, cells-2); j++ {
-			curvature.SetVec(j, cells*cells*(3*math.Abs(float64(i-j))-2))
+			for k := j; k <= min(i+1, cells-2); k++ {
+				bending.SetSym(j, k, bending.At(j, k)+stiffness(float64(i+1)/cells, 0)*curvature(j)*curvature(k))
+			}
 		}
-		bending.SymRankOne(bending, stiffness(float64(i+1)/cells, 0), curvature)
 	}
 	var eigen mat.EigenSym
 	var shapes mat.Dense
@@ -107,7 +108,7 @@ func TestACrackedStretchOfABeam(t *testing.T) {
 	eigen.VectorsTo(&shapes)
 	places, squares := []float64{0.12, 0.25, 0.38, 0.55, 0.7, 0.86}, eigen.Values(nil)
 	m := logged(2, places, 150, 0.02, 0.003, func(i int, time float64) (u float64) {
-		for k, size := range []float64{5, 3, 2, 1} {
+		for k, size := range []float64{9, 5, 3.5, 1.7} {
 			u += size * shapes.At(int(math.Round(places[i]*cells))-1, k) * math.Exp(-damping*time/2) * math.Cos(math.Sqrt(squares[k]-damping*damping/4)*time+float64(k))
 		}
 		return u

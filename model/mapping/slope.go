@@ -44,9 +44,8 @@ func (u *unknowns) slope(ctx context.Context, data Data, d *statfem.Domain, at [
 	if err := u.adjoint(ctx, s); err != nil {
 		return nil, err
 	}
-	// The adjoint holds a nonlinear equation's tangents fixed. On a line, where a map has few modes, the exact gradient can be afforded.
 	differenced := u.parameters[len(u.maps):]
-	if data.ReadsEquation() || !d.Linear() && d.Dim() == 1 {
+	if isDifferenced(data, d) {
 		differenced, s.paths = u.parameters, nil
 	}
 	var steps []float64
@@ -74,12 +73,21 @@ func (u *unknowns) slope(ctx context.Context, data Data, d *statfem.Domain, at [
 		if err != nil {
 			return err
 		}
-		s.gradient[unknown] = (there.logLikelihood - s.logLikelihood) / step
+		// The difference of the likelihoods has a term in the step's square, which would pull on what is well determined.
+		rise := there.logLikelihood - s.logLikelihood
 		for k, whitened := range there.whitened {
 			s.explained.Set(k, i, (s.whitened[k]-whitened)/step)
+			rise += (s.whitened[k] - whitened) * (s.whitened[k] - whitened) / 2
 		}
+		s.gradient[unknown] = rise / step
 		return nil
 	})
+}
+
+// isDifferenced reports whether the maps' gradient is taken by differences too. The adjoint holds a nonlinear equation's tangents fixed,
+// and needs many steps between rows to follow a beam's fast modes. On a line a map has so few modes that the exact way costs no more.
+func isDifferenced(data Data, d *statfem.Domain) bool {
+	return data.ReadsEquation() || d.Dim() == 1 && (!d.Linear() || d.Order() == 2)
 }
 
 // adjoint sets the gradient in the maps.

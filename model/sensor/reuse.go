@@ -56,20 +56,27 @@ func (fit *Fit) Plain() (plain *Fit, had bool, err error) {
 
 // Moved is the fit's Instrument on another domain, which has the fit's unknown edges, with at most so many uncertain states.
 func (fit *Fit) Moved(ctx context.Context, d *statfem.Domain, values infer.Values, maxRank int, openLoop bool) (*Instrument, error) {
-	h := fit.h.at(values)
+	h := fit.resolved(values)
 	if openLoop {
 		h = fit.f.openLoop(h)
 	}
 	return stage{maxRank: maxRank}.assemble(ctx, d, h.rig)
 }
 
+// resolved leaves out the modes that swing too fast for the rows. They fit noise, at aliases that the least change in a map moves far.
+func (fit *Fit) resolved(values infer.Values) hypothesis {
+	h := fit.h.at(values)
+	h.rig.Setting.Sampling = fit.f.gap
+	return h
+}
+
 // Retuned moves the fit likewise, and climbs a little in its noise levels alone. It also returns the log likelihood that this gains.
 func (fit *Fit) Retuned(ctx context.Context, d *statfem.Domain, values infer.Values, maxRank int) (_ *Fit, gain float64, err error) {
-	f, h := fit.f, fit.h.at(values)
+	f, h := fit.f, fit.resolved(values)
 	h.domain = d
 	on := stage{views: f.working.views, maxRank: maxRank}
 	before := f.try(ctx, h, on)
-	if h, err = f.climb(ctx, h, on, h.lively(roles(noiseKnob, forcingKnob, errorKnob)), trialSteps); err != nil {
+	if h, err = f.climb(ctx, h, on, h.lively(roles(noiseKnob, forcingKnob, errorKnob, shapeKnob)), trialSteps); err != nil {
 		return nil, 0, err
 	}
 	return &Fit{f: f, h: h}, h.posterior.LogLikelihood() - before, nil

@@ -37,7 +37,7 @@ func (d *Domain) shapeLike(other *Domain, err error) (*Domain, error) {
 	for name, shape := range d.Physics.Shapes {
 		moved := pdes.Shape{Log: shape.Log}
 		for _, vertex := range other.Mesh.Vertices {
-			moved.Values = append(moved.Values, d.Mesh.Blend(shape.Values, vertex))
+			moved.Values = append(moved.Values, d.Problem.Space.Blend(shape.Values, vertex))
 		}
 		shapes[name] = moved
 	}
