@@ -51,6 +51,16 @@ func TestFormulasEqualThePlugins(t *testing.T) {
 	}
 }
 
+func TestSeveralFieldsConform(t *testing.T) {
+	e := must(pdes.Custom(pdes.Formulas{Fields: []pdes.FieldFormulas{
+		{Name: "a", Diffusion: "k*(1 + b^2)", Advection: "b", Reaction: "-rate*a*b"},
+		{Name: "b", Diffusion: "k", AdvectionY: "a*x", Reaction: "a - b", Source: "sin(a)"},
+	}}))
+	for _, err := range pdestest.Check(e, 2) {
+		t.Error(err)
+	}
+}
+
 func TestFormulasMayAllDependOnTheField(t *testing.T) {
 	e := must(pdes.Custom(pdes.Formulas{Diffusion: "k*u^1.5", Advection: "sqrt(u) + x", AdvectionY: "u > 0 ? u*y : 0", Reaction: "exp(-heat/u)", Source: "log(u)"}))
 	for _, err := range pdestest.Check(e, 2) {

@@ -20,20 +20,22 @@ const (
 func (c *Course) Cuts(dst []float64, from, to float64) ([]float64, error) {
 	s := &c.problem.coefficients.scope
 	first, margin := len(dst), max(finestCut*(to-from), 0x1p-50*max(to, -from))
-	for _, in := range s.inputs {
-		if c.problem.Uses(in.Name) {
+	for i, in := range s.inputs {
+		if c.problem.followed[i] {
 			dst = append(dst, in.Times[in.after(from):in.after(to)]...)
 		}
 	}
 	dst = append(dst, to)
-	slices.Sort(dst[first:])
+	if slices.Sort(dst[first:]); c.problem.Straight && dst[first] == to {
+		return dst[:first+1], nil
+	}
 	k := cutter{Course: c, margin: margin, cuts: dst}
 	// Steps are found first, so that the halvings of what swings start from them.
-	for _, find := range []func(from, to float64){k.findSwitches, k.findSwings} {
+	for _, find := range [...]func(k *cutter, from, to float64){(*cutter).findSwitches, (*cutter).findSwings} {
 		start := from
 		for _, end := range k.cuts[first:] {
-			if end-start > 4*margin {
-				find(start, end)
+			if end-start > 4*margin && !c.problem.Straight {
+				find(&k, start, end)
 			}
 			start = end
 		}

@@ -36,9 +36,12 @@ type Problem struct {
 	// Driven lists the boundaries that follow a sensor.
 	Driven []Driven
 	Timing Timing
+	// Straight says that the Timing is Scaled, with amplitudes that are linear in time between the inputs' own times.
+	Straight bool
 
 	coefficients *coefficients
 	outline      func() *fem.Quadrature
+	followed     []bool // for each input, whether it is used
 	sides        []side
 	boundary     map[string]Boundary
 	outside      func() (*Outside, error)
@@ -102,6 +105,10 @@ func (s Setup) NewProblem(e *Equation, mesh *fem.Mesh, params map[string]Value, 
 		p.Held[i].Value = value
 	}
 	p.Timing = p.findTiming()
+	p.Straight = p.Timing == Scaled && !slices.ContainsFunc(c.parts, func(part stated) bool { return !part.Affine(c.moving()...) })
+	for _, in := range s.Inputs {
+		p.followed = append(p.followed, p.Uses(in.Name))
+	}
 	return p, p.findEdges(variables)
 }
 

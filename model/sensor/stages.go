@@ -55,8 +55,8 @@ func (s stage) readings() (count float64) {
 
 // workload estimates the cost of filtering.
 type workload struct {
-	rank, readings, nodes float64 // readings is for one row
-	coupled, nonlinear    bool
+	rank, readings, nodes     float64 // readings is for one row
+	coupled, nonlinear, timed bool
 }
 
 func (f *fitter) measureWork(ctx context.Context, h hypothesis) (workload, error) {
@@ -67,7 +67,7 @@ func (f *fitter) measureWork(ctx context.Context, h hypothesis) (workload, error
 	d, rank := h.domain, in.System.Rank()
 	w := workload{
 		rank: float64(rank), readings: float64(len(f.record.value)) / float64(len(f.record.times)),
-		nodes: float64(d.Order() * d.Problem.Size), coupled: true, nonlinear: !d.Linear(),
+		nodes: float64(d.Order() * d.Problem.Size), coupled: true, nonlinear: !d.Linear(), timed: d.Timed(),
 	}
 	if start := f.record.times[0]; d.Linear() {
 		if step, err := in.System.Step(ctx, in.System.PriorAt(start, nil, nil).Mean, start, start+f.gap); err == nil {
@@ -81,6 +81,9 @@ func (f *fitter) measureWork(ctx context.Context, h hypothesis) (workload, error
 func (w workload) row(rank float64) float64 {
 	const overhead, substeps = 4e4, 10
 	cost := overhead + 6*w.readings*rank*(rank+min(w.readings, mostAtOnce))
+	if w.timed { // its formulas are evaluated at every row
+		cost += overhead
+	}
 	switch {
 	case w.nonlinear:
 		cost += substeps * (overhead + 10*rank*rank*rank + 2*w.nodes*rank*rank)

@@ -1,6 +1,7 @@
 package statfem
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -103,7 +104,9 @@ func (s *System) addDrive(ctx context.Context, w *drive, coordinates, nodes []fl
 		flow.move.MulVec(w.moved, w.answer, false)
 		dense.MulVec(w.answer, flow.drive, w.factors.Data)
 		kernel.Axpy(1, w.moved, w.answer)
-		advance(w.factors, length)
+		if len(nodes) > 0 {
+			advance(w.factors, length)
+		}
 		return nil
 	}
 	for _, cut := range w.cuts {
@@ -126,6 +129,9 @@ func (s *System) addDrive(ctx context.Context, w *drive, coordinates, nodes []fl
 
 // fit finds the factors of the amplitudes' polynomials over a piece, and reports whether they hold at its ends.
 func (w *drive) fit(ctx context.Context, from, to float64, problem *pdes.Problem) (bool, error) {
+	if problem.Straight {
+		return true, w.fitLine(ctx, from, to)
+	}
 	points, fit := cubic()
 	for i, share := range points {
 		if err := w.course.Amplitudes(ctx, w.samples.Row(i), from+share*(to-from)); err != nil {
@@ -159,6 +165,17 @@ func (w *drive) fit(ctx context.Context, from, to float64, problem *pdes.Problem
 		}
 	}
 	return fits, ctx.Err()
+}
+
+// fitLine is fit for amplitudes that are linear.
+func (w *drive) fitLine(ctx context.Context, from, to float64) error {
+	err := cmp.Or(w.course.Amplitudes(ctx, w.first, within(from, to, 0.25)), w.course.Amplitudes(ctx, w.last, within(from, to, 0.75)))
+	clear(w.factors.Data)
+	for j, early := range w.first {
+		rise := 2 * (w.last[j] - early)
+		w.factors.Row(0)[j], w.factors.Row(1)[j], w.last[j] = early-rise/4, rise, w.last[j]+rise/4
+	}
+	return err
 }
 
 // within is the time at a share of a piece, kept just off its ends.

@@ -1,7 +1,9 @@
 package statfem
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -279,5 +281,19 @@ func TestCoveringFewModesLeavesTheMeanExact(t *testing.T) {
 	}
 	if mean, sd := relativeError(bands[1].Mean.Data, bands[0].Mean.Data), relativeError(bands[1].SD.Data, bands[0].SD.Data); !(mean < 1e-6 && sd < 0.03) {
 		t.Errorf("the means differ by %.2g and the sds by %.2g", mean, sd)
+	}
+}
+
+func TestACancelStopsADenseStep(t *testing.T) {
+	d := parseDomain(t, `"pde": "heat", "params": {"diffusivity": "1+x"}, %s`, shortRod)
+	system, mean := testbed.Must(d.System(t.Context(), Setting{Process: 1}))(t), make([]float64, 17)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := system.Step(ctx, mean, 0, 1e6); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled step gave %v", err)
+	}
+	// What the cancel cut short is not kept.
+	if step := testbed.Must(system.Step(t.Context(), mean, 0, 1e6))(t); math.Abs(step.F.Data[len(step.F.Data)-1]) > 1e-6 {
+		t.Error("the roughest mode has not decayed")
 	}
 }
