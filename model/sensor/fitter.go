@@ -148,6 +148,9 @@ func (f *fitter) search(ctx context.Context, guess hypothesis) (hypothesis, erro
 			return h, err
 		}
 	}
+	if plain, suffices := f.plain(ctx, h); suffices {
+		return f.finishPlain(ctx, plain, others)
+	}
 	if h, err = f.refine(ctx, h); err != nil {
 		return h, err
 	}
@@ -160,7 +163,6 @@ func (f *fitter) search(ctx context.Context, guess hypothesis) (hypothesis, erro
 	if h, err = f.mend(ctx, h); err != nil {
 		return h, err
 	}
-	h = f.plainIfBetter(ctx, h)
 	f.report("looking for other peaks", 0.8)
 	h, tied, err := f.tryOtherFrequencies(ctx, h)
 	if err != nil || len(f.domain.Physics.Learn) == 0 && f.onNodes() { // the modes have settled the noise, and the mesh would cost far more

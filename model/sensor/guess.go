@@ -29,7 +29,8 @@ func (f *fitter) guess(h hypothesis) hypothesis {
 		}
 		h.add(knob{p, learnedKnob, "", func(rig *Rig, v float64) { rig.Setting.Params[p.Name] = v }})
 	}
-	if f.domain.Dim() == 1 && f.domain.Experiment.Initial != nil {
+	// What drives a rod whose mesh is free is smooth within a few rows, however fine that mesh becomes.
+	if d := f.domain; d.Dim() == 1 && (d.Experiment.Initial != nil || d.MeshIsFree() && d.Order() == 1 && len(d.Drivers) > 0) {
 		h.rig.Setting.Covered = max(fewestCovered, 2*len(f.Sensors))
 	}
 	f.guessForcing(&h)

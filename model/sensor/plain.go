@@ -2,40 +2,64 @@ package sensor
 
 import (
 	"context"
-	"math"
 	"slices"
+
+	"github.com/fieldtwin/fieldtwin/model/infer"
 )
 
-// Where the start and the loads are stated, the equation alone predicts every reading, and what it misses is often a small, smooth
-// error of its own. A forcing or a drift stands in for that poorly. It also moves the fit's weight from the size of the
-// readings to their changes from row to row, and so to a few early ones. Its own misses then tell against it.
+// Where the start and the loads are stated, the equation alone predicts every reading, and what it misses is mostly a small, smooth
+// error of its own. A forcing or a drift would stand in for that, and so move the fit's weight from the size of the readings
+// to their changes from row to row: to the first seconds of a pumping test, or to the noise in a logged power.
+// Such a record is therefore fitted by least squares. The sandwich estimate and the checks allow for its lasting misses.
 
-// plainIfBetter gives up the forcing and the instrument's errors for plain least squares, if they leave lasting misses
-// although the equation explains nearly all the record without them. The interval then rests on the sandwich estimate.
-func (f *fitter) plainIfBetter(ctx context.Context, h hypothesis) hypothesis {
+// plain returns the fit with no forcing and no errors of the instrument's, and whether it explains nearly all of the record.
+func (f *fitter) plain(ctx context.Context, h hypothesis) (_ hypothesis, suffices bool) {
 	const nearlyAll = 0.95
 	if f.domain.Experiment.Initial == nil || hasSignals(h.domain) || len(f.domain.Physics.Learn) == 0 || f.domain.Physics.Noise.Process != nil {
-		return h
+		return h, false
 	}
 	d, err := f.diagnose(ctx, h)
-	if err != nil || f.autocorrelation(d, 1) < max(0.2, 3/math.Sqrt(float64(h.posterior.Readings()))) {
-		return h
-	}
 	plain := f.openLoop(h)
-	plain.loud, plain.rig.Setting.Start = nil, f.first.rig.Setting.Start
-	plain.knobs = slices.DeleteFunc(plain.knobs, func(k knob) bool { return k.role == forcingKnob || k.role == shapeKnob })
 	for _, t := range h.terms {
-		if !t.fixed {
-			if plain, err = f.without(plain, t); err != nil {
-				return h
-			}
+		if err == nil && !t.fixed {
+			plain, err = f.without(plain, t)
 		}
 	}
+	if err != nil {
+		return h, false
+	}
+	if plain.rig.Setting.Process = 0; f.stated() {
+		// Thousands of readings would overrule any slack in the first state, and use it as they would a forcing.
+		plain.rig.Setting.Start.SD = 1e-6 * f.first.rig.Setting.Start.SD
+		plain.rig.Setting.Covered = min(plain.rig.Setting.Covered, 1)
+	}
+	plain.knobs = slices.DeleteFunc(plain.knobs, func(k knob) bool { return k.role == forcingKnob || k.role == shapeKnob && f.stated() })
 	if plain, err = f.climb(ctx, f.revive(plain, d), f.working, every, settleSteps); err != nil {
-		return h
+		return h, false
 	}
 	if share, _ := f.explained(ctx, plain, f.working); !(share > nearlyAll) {
-		return h
+		return h, false
 	}
-	return plain
+	return plain, true
+}
+
+// stated reports whether the whole first state is given.
+func (f *fitter) stated() bool {
+	e := f.domain.Experiment
+	return !slices.ContainsFunc(f.domain.Problem.Equation.FieldNames(), func(field string) bool {
+		return !e.Initial.Covers(field) || f.domain.Order() == 2 && !e.InitialRate.Covers(field)
+	})
+}
+
+// finishPlain chooses the mesh for a plain fit, sets its wild readings aside, and makes the last climb.
+func (f *fitter) finishPlain(ctx context.Context, h hypothesis, others []infer.Values) (hypothesis, error) {
+	h, err := f.refine(ctx, h)
+	if err == nil {
+		h, _, err = f.reweigh(ctx, h, true)
+	}
+	if err != nil {
+		return h, err
+	}
+	f.report("calibrating", 0.9)
+	return f.settle(ctx, h, others, nil)
 }
