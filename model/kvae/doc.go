@@ -1,5 +1,4 @@
-// Package kvae is the Kalman VAE: it learns to read a physical field from
-// video, fits the equation's parameters, and forecasts with uncertainty.
+// Package kvae trains the networks of the Kalman VAE, which are the camera for footage that no stated one explains.
 //
 // An encoder turns each frame into readings of the field at fixed sites. The
 // Kalman filter scores those readings under the equation, and a decoder must
@@ -9,5 +8,5 @@
 //
 // in the networks by gradient steps, and in the parameters and noise levels by
 // calibration between the steps. The networks work in units of the field's
-// size: the field at a site is Offset + Scale × the encoder's output.
+// size. The verdict on the parameters is package video's, as for any camera.
 package kvae
