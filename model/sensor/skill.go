@@ -22,7 +22,9 @@ func (fit *Fit) Skill(ctx context.Context) (skill observe.Skill, err error) {
 		return skill, err
 	}
 	// An open-loop run that fails explains nothing.
-	if skill.Explained, _ = f.explained(ctx, f.openLoop(h), f.whole); skill.Explained > most {
+	// Many short clips are explained in good part by their free first states alone, however they are forced, so they need nearly all.
+	const nearlyAll = 0.9
+	if skill.Explained, _ = f.explained(ctx, f.openLoop(h), f.whole); skill.Explained > nearlyAll || skill.Explained > most && len(f.Clips) < 3 {
 		return skill, ctx.Err()
 	}
 	skill.RandomlyForced, err = f.randomlyForced(ctx, h)

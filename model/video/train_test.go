@@ -95,7 +95,10 @@ func TestAPlateIsReadInPatches(t *testing.T) {
 	if r.Camera.Network != nn.Aligned {
 		t.Fatalf("the default network is %s", r.Camera.Network)
 	}
-	finds(t, r, "diffusivity", 0.01, 0.1)
+	// The mesh is coarse enough to put the fit several percent off, which the interval must show.
+	if e := r.Parameters["diffusivity"]; !(e.Lower < 0.01 && 0.01 < e.Upper && e.Upper < 1.5*e.Lower) {
+		t.Errorf("the diffusivity is 0.01, and was given as %+v", e)
+	}
 	unseen := plate.Shoot(2, 3, 20)
 	atMost(t, "the field's error", judge(forecast(t, m, Data{Footage: adapt.Footage(unseen.Video), Domain: d}, Query{}), d, unseen.Truth).seen, 0.08)
 }

@@ -44,15 +44,25 @@ func (t *training) witness(fitted siteFit) observe.Fitted {
 		}
 		w.posterior = w.posterior.WithRival(peak, 0)
 	}
-	if t.bends() && t.report.FieldError != nil {
-		// A field that is misread by some share, while it changes by about its own size, gives a rate that is off by about that share.
-		var errors []infer.Shift
-		for _, name := range t.Domain.Physics.Learn {
-			errors = append(errors, infer.Shift{name: *t.report.FieldError})
-		}
-		w.posterior = w.posterior.Widened(errors...)
-	}
+	w.posterior = w.posterior.Widened(t.misreadings()...)
 	return w
+}
+
+// misreadings are the errors that a network's reading leaves in the parameters, where first states have measured it. A field that
+// is misread by some share, while it changes by about its own size, gives a rate that is off by about that share. An aligned
+// network misreads only heights, which leaves speeds and frequencies as they are, and only by the part of its error that lasts.
+func (t *training) misreadings() (errors []infer.Shift) {
+	if t.trained == nil || t.report.FieldError == nil {
+		return nil
+	}
+	for _, p := range observe.Parameters(t.Domain) {
+		if t.bends() {
+			errors = append(errors, infer.Shift{p.Name: *t.report.FieldError})
+		} else if !p.ManyPeaks {
+			errors = append(errors, infer.Shift{p.Name: t.model.Bias / t.starts.Size})
+		}
+	}
+	return errors
 }
 
 // bends reports whether the camera is a network that mixes its sites freely, and so can stretch or smooth the field to suit a wrong parameter.
