@@ -30,6 +30,11 @@ func (f *Fit) climb(ctx context.Context, steps int, settled float64) (gained flo
 		f.held[j] = f.x[j] <= u.Low && slope[j] < 0 || f.x[j] >= u.High && slope[j] > 0
 	}
 	f.factor()
+	return f.ascend(ctx, cost, slope, steps, settled)
+}
+
+// ascend is a climb with the system as it stands, from x's cost and gradient. It leaves the last gradient in slope.
+func (f *Fit) ascend(ctx context.Context, cost float64, slope []float64, steps int, settled float64) (gained float64, err error) {
 	var history []secant
 	for range steps {
 		if err := ctx.Err(); err != nil {
@@ -48,11 +53,12 @@ func (f *Fit) climb(ctx context.Context, steps int, settled float64) (gained flo
 			history = nil
 			continue
 		}
-		s := secant{step: floats.SubTo(step, next, f.x), change: floats.SubTo(slope, slope, nextSlope)}
+		s := secant{step: floats.SubTo(step, next, f.x), change: floats.SubTo(make([]float64, len(slope)), slope, nextSlope)}
 		if s.product = kernel.Dot(s.step, s.change); s.product > 0 {
 			history = append(history, s)
 		}
-		f.x, slope, cost, gained = next, nextSlope, nextCost, gained+cost-nextCost
+		f.x, cost, gained = next, nextCost, gained+cost-nextCost
+		copy(slope, nextSlope)
 	}
 	f.height = -cost
 	if f.peak = f.solve(slope); kernel.Dot(f.peak, slope) > nearPeak {

@@ -1,6 +1,7 @@
 package joint
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -52,60 +53,75 @@ func (f *Fit) release() {
 	f.factorShared()
 }
 
-// weighDoubt finds the inflations. The system and the views must be at the peak.
-func (f *Fit) weighDoubt() {
+// weighDoubt finds the inflations, by Huber's sandwich: the scatter of the gradient over the curvature, each against the system's.
+// The system and the views must be at the peak.
+func (f *Fit) weighDoubt(ctx context.Context) error {
+	peak, height := f.x, f.height
 	f.release()
 	f.inflation = make([]float64, f.params.size())
 	for j := range f.inflation {
-		f.inflation[j] = f.sandwich(j)
+		column := f.covariance(j)
+		curvature, err := f.curvatureAlong(ctx, j, column)
+		if f.x, f.height = peak, height; err != nil {
+			return err
+		}
+		if f.inflation[j] = math.Sqrt(f.scatterAlong(j, column)) / max(curvature, 0.01); !(f.inflation[j] > 1) {
+			f.inflation[j] = 1
+		}
 		if f.rival != nil { // the truth may as well lie at either
-			f.inflation[j] = math.Hypot(f.inflation[j], (f.rival[j]-f.x[j])/math.Sqrt(2*f.covariance(j)[j]))
+			f.inflation[j] = math.Hypot(f.inflation[j], (f.rival[j]-f.x[j])/math.Sqrt(2*column[j]))
 		}
 	}
+	return nil
 }
 
-// sandwich is Huber's estimate of a parameter's standard deviation, over the system's. It steps along the parameter's
-// covariance with all other unknowns, and sees how the gradient and each pixel respond.
-func (f *Fit) sandwich(j int) float64 {
-	const nudge = 0.01 // standard deviations
-	column, slope, moved := f.covariance(j), make([]float64, len(f.x)), make([]float64, len(f.x))
-	variance := column[j]
-	step := min(nudge/math.Sqrt(variance), 1e-3/variance)
-	// The equation is not asked for values past a bound, so the step starts a little inside.
-	from := slices.Clone(f.x)
-	for k, u := range f.Unknowns {
-		room := 2 * math.Abs(step*column[k])
-		from[k] = min(max(from[k], u.Low+room), u.High-room)
+// curvatureAlong is that of a parameter's profile, out to two standard deviations, over the system's. The system
+// overstates it: the tails flatten it, and waves that were fitted to noise only seem to inform. It leaves x elsewhere.
+func (f *Fit) curvatureAlong(ctx context.Context, j int, column []float64) (float64, error) {
+	const steps = 4
+	u, peak, slope := f.Unknowns[j], f.x, make([]float64, len(f.x))
+	reach := min(2*math.Sqrt(column[j]), 0.5)
+	var places, pulls [2]float64
+	for side, move := range []float64{-reach, reach} {
+		places[side] = min(max(peak[j]+move, u.Low), u.High)
+		f.x = floats.AddScaledTo(make([]float64, len(peak)), peak, (places[side]-peak[j])/column[j], column)
+		copy(f.x, f.clamped(f.x))
+		cost := f.cost(f.x, slope)
+		if math.IsInf(cost, 1) {
+			return 0, nil
+		}
+		for k, other := range f.Unknowns {
+			f.held[k] = k == j || f.x[k] <= other.Low && slope[k] < 0 || f.x[k] >= other.High && slope[k] > 0
+		}
+		f.factorShared()
+		_, err := f.ascend(ctx, cost, slope, steps, roundSettled/10)
+		if f.release(); err != nil {
+			return 0, err
+		}
+		pulls[side] = kernel.Dot(column, slope)
 	}
-	f.cost(floats.AddScaledTo(make([]float64, len(from)), from, step, column), moved)
+	return (pulls[0] - pulls[1]) / (places[1] - places[0]), nil
+}
+
+// scatterAlong is the variance of the gradient along a parameter's covariance with all other unknowns, over what the system expects. It leaves the views at x.
+func (f *Fit) scatterAlong(j int, column []float64) float64 {
+	const nudge = 0.01 // standard deviations
+	variance, slope := column[j], make([]float64, len(f.x))
+	step := math.Copysign(min(nudge/math.Sqrt(variance), 1e-3/variance), f.Unknowns[j].High-1e-3-f.x[j])
+	f.cost(floats.AddScaledTo(make([]float64, len(f.x)), f.x, step, column), slope)
 	var misses [][]float32
 	for _, s := range f.shots {
 		for _, v := range s.views {
 			misses = append(misses, slices.Clone(v.miss))
 		}
 	}
-	f.cost(from, slope)
-	scatter := f.scatterOfInfluence(misses) / (step * step * variance)
-	for i, precision := range f.prior.precision {
-		scatter += precision * column[i] * column[i] / variance
-	}
-	z := vagueness
-	if _, slope := surprise(f.Unknowns[j], f.x[j]); slope > 0 {
-		z += slope * slope
-	}
-	scatter += z * variance
-
-	// The system overstates the curvature: the tails flatten it, and waves that were fitted to noise only seem to inform.
-	// shortfall is the difference times the column, and the inverse of the true curvature follows from it to second order.
-	shortfall := floats.SubTo(moved, moved, slope)
-	floats.Scale(1/step, shortfall)
-	shortfall[j]++
-	first, second := kernel.Dot(column, shortfall)/variance, kernel.Dot(shortfall, f.solve(shortfall))/variance
 	f.cost(f.x, slope)
-	if inflation := math.Sqrt(scatter) * (1 + second - first*first) / max(1-first, 0.1); inflation > 1 {
-		return inflation
+	_, believed := surprise(f.Unknowns[j], f.x[j])
+	scatter := f.scatterOfInfluence(misses)/(step*step) + (vagueness+believed*believed)*variance*variance
+	for i, precision := range f.prior.precision {
+		scatter += precision * column[i] * column[i]
 	}
-	return 1
+	return scatter / variance
 }
 
 // scatterOfInfluence takes each pixel's influence to be its pull times the change from its miss to another. Misses that hang

@@ -66,17 +66,20 @@ func (p *Problem) divide(dispersion pdes.Dispersion, cut float64) (shots []Take)
 			shots = append(shots, piece(i, pieces))
 		}
 	}
-	if len(shots) <= mostShots[p.Dim()] {
-		return shots
-	}
+	return p.liveliestOf(shots)
+}
+
+// liveliestOf keeps as many shots as can be afforded, in order. One with a hundredth of another's changes adds nothing but unknowns.
+func (p *Problem) liveliestOf(shots []Take) (kept []Take) {
 	energies, order := make([]float64, len(shots)), make([]int, len(shots))
 	for i, s := range shots {
-		energies[i], order[i] = newGlimpse(s.Frames[s.Still:]).energy, i
+		energies[i], order[i] = p.beyondNoise(newGlimpse(s.Frames[s.Still:])), i
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(energies[j], energies[i]) })
-	var kept []Take
-	for _, i := range slices.Sorted(slices.Values(order[:mostShots[p.Dim()]])) {
-		kept = append(kept, shots[i])
+	for _, i := range slices.Sorted(slices.Values(order[:min(len(order), mostShots[p.Dim()])])) {
+		if i == order[0] || energies[i] > energies[order[0]]/100 {
+			kept = append(kept, shots[i])
+		}
 	}
 	return kept
 }

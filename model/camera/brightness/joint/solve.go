@@ -37,9 +37,8 @@ func Solve(ctx context.Context, p *Problem) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.weighDoubt()
 	trace(f, "end")
-	return f, nil
+	return f, f.weighDoubt(ctx)
 }
 
 // finish climbs to within a seventh of a standard deviation of the peak, and leaves the system factored close by.
