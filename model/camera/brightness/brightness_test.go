@@ -160,6 +160,27 @@ func TestASpeedSeenInPerspectiveIsThatFromEndToEnd(t *testing.T) {
 	finds(t, must(run(t, footage, d))(t), "velocity", 5, 0.02)
 }
 
+// cooling is a rod whose ends are held, which soon has only its first mode left, under a camera that saturates.
+func cooling(second float64) *camera.Footage {
+	return film(16, 1, 40, 0.007, func(x, _, t float64) float64 {
+		fade := math.Exp(-2 * t)
+		return 0.5 + 0.4*math.Tanh(1.5*fade*math.Sin(math.Pi*x)+second*math.Pow(fade, 4)*math.Sin(2*math.Pi*x))
+	})
+}
+
+func TestOneFadingModeNeedsItsWalls(t *testing.T) {
+	const truth = 2 / (math.Pi * math.Pi)
+	d := heat(t, 1, 0.05)
+	for _, second := range []float64{0, 0.3} {
+		if e := must(run(t, cooling(second), d))(t).Report.Parameters["diffusivity"]; e.Determined && math.Abs(e.Estimate-truth) > e.Upper-e.Lower {
+			t.Errorf("with unknown edges it found %+v, for %g", e, truth)
+		}
+	}
+	physics, zero := d.Physics, pdes.Boundary{Value: new(0.0)}
+	physics.Boundary = map[string]pdes.Boundary{"left": zero, "right": zero}
+	finds(t, must(run(t, cooling(0.3), must(statfem.NewDomain(physics, nil))(t)))(t), "diffusivity", truth, 0.15)
+}
+
 func TestASealedEdgeIsToldFromAnOpenOne(t *testing.T) {
 	// The blot has its mirror image in the left edge, and runs out over the right one.
 	footage := film(64, 1, 40, 0.003, func(x, _, t float64) float64 {

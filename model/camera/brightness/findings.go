@@ -15,6 +15,9 @@ import (
 // leastSignal is the ratio of the field's changes to those that noise gives, below which the fit is mostly of the noise.
 const leastSignal = 3
 
+// leastReshaping is the share of the field's changes that must be more than the fading of one pattern.
+const leastReshaping = 0.03
+
 func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAside) observe.Findings {
 	signal := infer.Check{Name: "signal", Passed: fitted.shares.Signal > leastSignal}
 	signal.Detail = fmt.Sprintf("the field's changes are %.2g times what the noise alone would give", fitted.shares.Signal)
@@ -22,6 +25,10 @@ func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAsid
 		signal.Detail += "; crop to what changes, or film with more light"
 	}
 	found := observe.Findings{Checks: []infer.Check{signal}, Edges: map[string]observe.Edge{}}
+	if fitted.shares.Reshaping < leastReshaping {
+		found.Checks = append(found.Checks, infer.Check{Name: "shape", Detail: "the picture shows one pattern that fades without changing its shape, " +
+			"so another response or another edge would give another rate; list the boundaries, or state a linear response"})
+	}
 	for _, a := range append(aside, f.rejected(fitted.fit)...) {
 		found.SetAside = append(found.SetAside, f.setAside(a))
 	}

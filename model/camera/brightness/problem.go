@@ -62,10 +62,45 @@ func (f *film) newProblem(domain *statfem.Domain, takes []joint.Take, linear boo
 		}
 		return size
 	})
+	var ends [2]waves.Wall
+	if f.Width%f.Wide == 0 && err == nil {
+		ends = walls(domain, axes)
+	}
 	return &joint.Problem{
-		Grid: grid, Takes: takes, Noise: f.noise / f.size, Least: leastNoise, Linear: linear, Order: domain.Order(),
+		Grid: grid, Walls: ends, Takes: takes, Noise: f.noise / f.size, Least: leastNoise, Linear: linear, Order: domain.Order(),
 		Periodic: domain.Mesh.Periodic && f.Width%f.Wide == 0 && f.Height%f.Tall == 0, Unknowns: axes, Dispersion: dispersion(domain),
 	}, err
+}
+
+// walls are the ends of a line, if mirror images meet the conditions that the physics gives for both.
+func walls(domain *statfem.Domain, axes []infer.Axis) (ends [2]waves.Wall) {
+	guesses := make([]float64, len(axes))
+	for j, a := range axes {
+		guesses[j] = cmp.Or(a.Start, a.Scale)
+	}
+	rates, err := dispersion(domain)(guesses)
+	if err != nil || domain.Dim() != 1 || domain.Problem.Equation.Derivatives != 1 {
+		return ends
+	}
+	k := fem.Vector{X: math.Pi / domain.Extent()}
+	if rates(k) != rates(fem.Vector{X: -k.X}) {
+		return ends
+	}
+	var levels []float64
+	for i, name := range []string{"left", "right"} {
+		switch b := domain.Physics.Boundary[name]; {
+		case b.Formulas.Flux != "" || b.Formulas.Value != "":
+		case b.Flux != nil && *b.Flux == 0:
+			ends[i] = waves.Sealed
+		// With a loss, the field does not rest at the level of its ends.
+		case b.Value != nil && rates(fem.Vector{})[0] == 0:
+			ends[i], levels = waves.Held, append(levels, *b.Value)
+		}
+	}
+	if slices.Contains(ends[:], 0) || len(slices.Compact(levels)) > 1 {
+		return [2]waves.Wall{}
+	}
+	return ends
 }
 
 // movesWaves reports whether a joint fit can stand for the physics. It knows nothing of boundaries, sources or noise

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
+	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 )
 
@@ -15,6 +17,8 @@ type Shares struct {
 	Signal float64
 	// Unexplained is the energy of the misses that last from frame to frame, over that and the field's.
 	Unexplained float64
+	// Reshaping is the share of the field's changes that is not one fixed pattern growing or fading. It is 1 where that does not matter.
+	Reshaping float64
 }
 
 // Shares measures them.
@@ -43,7 +47,30 @@ func (f *Fit) Shares() Shares {
 		}
 	}
 	lasting = max(lasting, 0)
-	return Shares{Signal: changes / waves, Unexplained: lasting / max(lasting+changes, 1e-100)}
+	return Shares{Signal: changes / waves, Unexplained: lasting / max(lasting+changes, 1e-100), Reshaping: f.reshaping()}
+}
+
+// reshaping matters where the response is not known, and nothing but a pattern's width and its rate of decay give the parameters.
+// Any power of one fading pattern is another, with another width and rate, unless walls or a swing fix those.
+func (f *Fit) reshaping() float64 {
+	dispersion, err := f.Dispersion(f.values(f.x))
+	if err != nil || f.Linear || f.closed() || imag(dispersion(fem.Vector{X: f.box.Cut / 3, Y: float64(f.Dim()-1) * f.box.Cut / 4})[0]) != 0 {
+		return 1
+	}
+	var all, leading float64
+	for _, s := range f.shots {
+		var fields []Frame
+		for _, v := range s.views[s.Still:] {
+			fields = append(fields, Frame{Pixels: v.field})
+		}
+		changes := newChanges(fields).changes
+		var values mat.SVD
+		if values.Factorize(mat.NewDense(changes.Rows, changes.Cols, changes.Data), mat.SVDNone) {
+			sizes := values.Values(nil)
+			all, leading = all+floats.Dot(sizes, sizes), leading+sizes[0]*sizes[0]
+		}
+	}
+	return 1 - leading/max(all, 1e-100)
 }
 
 // trimmed keeps a few wild misses from counting for many.

@@ -41,7 +41,9 @@ func (s span) size() int                     { return s.to - s.from }
 // Fit is a Problem with all that has been found of it.
 type Fit struct {
 	*Problem
-	box   *waves.Box
+	box *waves.Box
+	// side is the picture with its margin.
+	side  [2]float64
 	shots []*shot
 	curve *curve
 	// base is the usual light. The flat field multiplies only what differs from it, lest it trade against the background.

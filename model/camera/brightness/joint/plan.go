@@ -30,7 +30,7 @@ func (p *Problem) mostCut(side [2]float64) float64 {
 // sides returns the box in which nothing can travel or spread out of one edge of the picture and in at the other within a span of time.
 func (p *Problem) sides(dispersion pdes.Dispersion, cut, span float64) [2]float64 {
 	side := p.Extent
-	for axis := 0; axis < p.Dim() && !p.Periodic; axis++ {
+	for axis := 0; axis < p.Dim() && !p.closed(); axis++ {
 		var travel, spread float64
 		for _, wavenumber := range []float64{math.Pi / p.Extent[axis], cut / 3} {
 			speed, diffusivity := waves.Reach(dispersion, axis, wavenumber)
@@ -104,7 +104,8 @@ func (f *Fit) wantedSides(cut float64) ([2]float64, error) {
 // setBox moves to another box, with the amplitudes that come closest to the field in the views.
 func (f *Fit) setBox(side [2]float64, cut float64) error {
 	fresh := f.box == nil
-	f.box, f.x = f.warpedBy(f.x, waves.NewBox(f.Grid, side, cut)), f.x[:f.shots[0].amplitudes.from]
+	f.side = side
+	f.box, f.x = f.warpedBy(f.x, f.newBox(side, cut)), f.x[:f.shots[0].amplitudes.from]
 	for _, s := range f.shots {
 		if s.amplitudes, s.movedTo = f.grow(2*f.Order*len(f.box.Waves)), nil; !f.move(s, f.x) {
 			return errEquationFails

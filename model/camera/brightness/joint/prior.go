@@ -85,12 +85,15 @@ func (f *Fit) describe() {
 		add(term{kind: warp}, 1e-5, f.warp.from+j, math.Pow(float64(j+1), -4))
 	}
 	// An amplitude's variance falls as its box grows, so that the field's stays the same.
-	density := f.Extent[0] / f.box.Side[0]
+	density := f.Extent[0] / f.side[0]
 	if f.Dim() == 2 {
-		density *= f.Extent[1] / f.box.Side[1]
+		density *= f.Extent[1] / f.side[1]
 	}
 	for n, s := range f.shots {
 		for i := range s.amplitudes.size() {
+			if f.walled() && i%2 == 1 {
+				continue
+			}
 			ring := int(f.box.Waves[i/(2*f.Order)].Number() / p.shell)
 			add(term{fieldShell, n, ring}, 1/math.Pow(float64(ring+1), float64(f.Dim()+1)/2), s.amplitudes.from+i, density)
 		}

@@ -23,8 +23,9 @@ type Problem struct {
 	Linear bool
 
 	Order int
-	// Periodic means that the picture's opposite edges are joined. Otherwise nothing is assumed of its edges.
+	// Periodic means that the picture's opposite edges are joined, and Walls, if set, are the ends of a line. Otherwise nothing is assumed of the edges.
 	Periodic bool
+	Walls    [2]waves.Wall
 	Unknowns []infer.Axis
 	// Dispersion gives the equation with these values of the unknowns. Goroutines may call it at once.
 	Dispersion func(values []float64) (pdes.Dispersion, error)
@@ -88,3 +89,15 @@ func surprise(u infer.Axis, position float64) (z, slope float64) {
 }
 
 func (f Frame) clipped(pixel int) bool { return f.Clipped != nil && f.Clipped[pixel] != 0 }
+
+func (p *Problem) walled() bool { return p.Walls != [2]waves.Wall{} }
+
+// closed reports whether nothing comes in from outside the picture.
+func (p *Problem) closed() bool { return p.Periodic || p.walled() }
+
+func (p *Problem) newBox(side [2]float64, cut float64) *waves.Box {
+	if p.walled() {
+		return waves.Between(p.Grid, p.Walls, cut)
+	}
+	return waves.NewBox(p.Grid, side, cut)
+}

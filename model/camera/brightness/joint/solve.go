@@ -117,7 +117,7 @@ func begin(ctx context.Context, p *Problem) (*Fit, error) {
 		return nil, err
 	}
 	// A pattern that runs along a line shows an uneven scale clearly. A wandering shake would do nearly as well, and must not get there first.
-	if speed, _ := waves.Reach(dispersion, 0, cut/3); p.Dim() == 1 && speed*f.shots[0].span() > p.Extent[0]/2 {
+	if speed, _ := waves.Reach(dispersion, 0, cut/3); p.Dim() == 1 && !p.closed() && speed*f.shots[0].span() > p.Extent[0]/2 {
 		f.warped = true
 		f.resize(isWarp, 100*awake)
 		f.resize(func(t term) bool { return t == term{kind: wander, which: acrossSeries} }, 1e-4)
@@ -193,11 +193,11 @@ func (f *Fit) extend(round int) (changed bool, err error) {
 	}
 	fits := true
 	for axis, length := range side {
-		margin := (length - f.Extent[axis]) / (f.box.Side[axis] - f.Extent[axis])
+		margin := (length - f.Extent[axis]) / (f.side[axis] - f.Extent[axis])
 		fits = fits && !(margin < 0.6 || margin > 1.15)
 	}
 	if fits {
-		side = f.box.Side
+		side = f.side
 	}
 	if cut = min(cut, f.mostCut(side)); fits && cut < 1.05*f.box.Cut {
 		return changed, nil

@@ -25,7 +25,8 @@ type glimpse struct {
 // glimpseFrames are enough to show a motion.
 const glimpseFrames = 24
 
-func newGlimpse(frames []Frame) glimpse {
+// newChanges takes out only the mean.
+func newChanges(frames []Frame) glimpse {
 	var g glimpse
 	for _, i := range camera.Spread(len(frames), glimpseFrames) {
 		g.Frames = append(g.Frames, frames[i])
@@ -46,6 +47,11 @@ func newGlimpse(frames []Frame) glimpse {
 			}
 		}
 	}
+	return g
+}
+
+func newGlimpse(frames []Frame) glimpse {
+	g := newChanges(frames)
 	g.mean = slices.Clone(g.still)
 	floats.Scale(1/max(floats.Norm(g.still, 2), 1e-100), g.still)
 	for i := range g.Frames {

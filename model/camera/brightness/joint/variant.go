@@ -43,7 +43,7 @@ func (t Take) middle() int { return (t.Still + len(t.Frames) + 1) / 2 }
 // Finer fits shorter waves on a wider box.
 func (f *Fit) Finer(ctx context.Context) (*Fit, error) {
 	const more = 1.15
-	finer, side := f.clone(), f.box.Side
+	finer, side := f.clone(), f.side
 	for axis := range side {
 		side[axis] = f.Extent[axis] + more*(side[axis]-f.Extent[axis])
 	}

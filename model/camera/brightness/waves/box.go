@@ -6,6 +6,8 @@ package waves
 
 import (
 	"math"
+	"math/cmplx"
+	"slices"
 
 	"github.com/fieldtwin/fieldtwin/fem"
 )
@@ -49,6 +51,8 @@ type Box struct {
 	// Waves ascend in M.
 	Waves []Wave
 
+	// turns, unless it is nil, has the phase at which each wave meets the walls. Only real amplitudes then have a meaning.
+	turns []complex128
 	// moved, unless it is nil, has how far along x each column of pixels is from its even place.
 	moved []float64
 	// near reaches every wave, and far the sum of any two.
@@ -70,6 +74,26 @@ func NewBox(grid Grid, side [2]float64, cut float64) *Box {
 		}
 	}
 	b.near, b.far = b.newTransform(most[0], most[1]), b.newTransform(2*most[0], 2*most[1])
+	return b
+}
+
+// Wall is a condition at the end of a line, which a mirror image meets.
+type Wall int
+
+// The walls.
+const (
+	Sealed Wall = iota + 1 // there is no flux
+	Held                   // the field stays at its resting level
+)
+
+// Between has the standing waves between two walls, which lie at the picture's ends.
+func Between(grid Grid, walls [2]Wall, cut float64) *Box {
+	b := NewBox(grid, [2]float64{4 * grid.Extent[0], 1}, cut)
+	// Like walls take whole numbers of half waves, and unlike ones the quarter waves between.
+	b.Waves = slices.DeleteFunc(b.Waves, func(w Wave) bool { return (w.M%2 == 0) != (walls[0] == walls[1]) })
+	for _, w := range b.Waves {
+		b.turns = append(b.turns, cmplx.Rect(1, w.K.X*grid.Extent[0]/2-math.Pi/2*float64(walls[0]-Sealed)))
+	}
 	return b
 }
 

@@ -47,6 +47,9 @@ func (b *Box) Move(dst *Motion, dispersion pdes.Dispersion, order int, exposures
 				addFactors(factors[frame:], frames, order, rates, e.Time+e.Spread, span, 0.5)
 			}
 		}
+		for k := 0; b.turns != nil && k < order*frames; k++ {
+			factors[k] *= b.turns[i]
+		}
 	}
 	return true
 }
