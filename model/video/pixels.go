@@ -26,7 +26,7 @@ func (t *training) fitPixels(ctx context.Context) error {
 	if t.offer.Score, err = camera.Judge(ctx, t.offer.Camera, t.Footage); err != nil {
 		return err
 	}
-	if t.Table != nil && len(t.Table.Sensors) > 0 || t.Footage.Clips[0].Initial != nil || t.spec.Reads != "" {
+	if t.needsReadings() {
 		return camera.ErrUseReadings
 	}
 	t.hooks.Progress("checking", 0.6)
@@ -58,6 +58,11 @@ func (t *training) fitPixels(ctx context.Context) error {
 		return err
 	}
 	return nil
+}
+
+// needsReadings reports whether there is more to fit than pixels of the first field.
+func (t *training) needsReadings() bool {
+	return t.Table != nil && len(t.Table.Sensors) > 0 || t.Footage.Clips[0].Initial != nil || t.spec.Reads != ""
 }
 
 // unforced is the calibration of a camera whose pixels obey the equation with no random forcing. Its noise levels

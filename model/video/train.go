@@ -8,6 +8,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness"
 	"github.com/fieldtwin/fieldtwin/model/camera/tune"
 	"github.com/fieldtwin/fieldtwin/model/fit"
 	"github.com/fieldtwin/fieldtwin/model/infer"
@@ -140,6 +141,9 @@ func (t *training) chooseCamera(ctx context.Context) (err error) {
 func (t *training) fit(ctx context.Context) error {
 	if len(t.Domain.Physics.Maps) > 0 {
 		return t.fitMaps(ctx)
+	}
+	if t.offer.Camera.Spec().View == camera.Outline && t.offer.Score.Unexplained <= mostUnexplained && len(t.Domain.Physics.Learn) > 0 && !t.needsReadings() {
+		t.offer.Model = brightness.OfHeights(t.offer.Camera, t.Footage, t.Domain)
 	}
 	if t.offer.Model != nil {
 		if err := t.fitPixels(ctx); !errors.Is(err, camera.ErrUseReadings) {

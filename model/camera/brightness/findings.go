@@ -30,7 +30,7 @@ func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAsid
 			"so another response or another edge would give another rate; list the boundaries, or state a linear response"})
 	}
 	for _, a := range append(aside, f.rejected(fitted.fit)...) {
-		found.SetAside = append(found.SetAside, f.setAside(a))
+		found.SetAside = append(found.SetAside, a.in(f.footage))
 	}
 	for _, name := range domain.Unlisted() {
 		found.Edges[name] = observe.Unknown
@@ -90,8 +90,9 @@ func (f *film) rejected(fit *joint.Fit) (runs []clipAside) {
 	return runs
 }
 
-func (f *film) setAside(a clipAside) observe.SetAside {
-	times := f.footage.Clips[a.clip].Times
+// in says where in the footage it lies.
+func (a clipAside) in(f *camera.Footage) observe.SetAside {
+	times := f.Clips[a.clip].Times
 	s := observe.SetAside{Clip: a.clip, Count: a.To - a.From, From: times[a.From], To: times[a.To-1], Reason: a.Reason}
 	if r := a.Region; !r.Empty() && r != image.Rect(0, 0, f.Width, f.Height) {
 		width, height := float64(f.Width), float64(f.Height)

@@ -17,8 +17,9 @@ var Kind = camera.Kind{
 	Suits: func(domain *statfem.Domain, _ camera.Response) bool { return domain.Mesh != nil },
 }
 
+const fewestPixels = 4
+
 func offer(ctx context.Context, footage *camera.Footage, domain *statfem.Domain, response camera.Response) (*camera.Offer, error) {
-	const fewestPixels = 4
 	if footage.Width < fewestPixels || domain.Dim() == 2 && footage.Height < fewestPixels {
 		return nil, camera.Declined("the picture has too few pixels to show a field by its brightness")
 	}

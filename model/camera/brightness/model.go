@@ -22,6 +22,14 @@ const mostUnexplained = 0.02
 
 // Fit implements observe.Model.
 func (m *model) Fit(ctx context.Context, domain *statfem.Domain) (observe.Fitted, error) {
+	f, err := m.fit(ctx, domain)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (m *model) fit(ctx context.Context, domain *statfem.Domain) (*fitted, error) {
 	takes, aside := m.film.takes()
 	if len(takes) == 0 {
 		return nil, camera.ErrUseReadings
@@ -49,7 +57,7 @@ type fitted struct {
 	fit       *joint.Fit
 	shares    joint.Shares
 	posterior *infer.Posterior
-	camera    *Camera
+	camera    camera.Camera
 	findings  observe.Findings
 
 	// lock lets one refit at a time have its memory and the cores. The earlier half's serves for the skill too.
