@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"cmd"},
 	{"api"},
 	{"jobs"},
-	{"jobs/schedule", "jobs/report"},
+	{"jobs/schedule", "jobs/report", "jobs/plot"},
 	{"jobs/catalogue"},
 	{"model/twin"},
 	{"model/video"},

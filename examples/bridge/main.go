@@ -17,7 +17,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fieldtwin/fieldtwin/fem"
-	"github.com/fieldtwin/fieldtwin/internal/render"
+	"github.com/fieldtwin/fieldtwin/jobs/plot"
 	"github.com/fieldtwin/fieldtwin/model/fit"
 	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
@@ -93,17 +93,17 @@ func (s study) score(place int) (relativeError, coverage float64) {
 }
 
 func (s study) plot(path string) error {
-	var charts []render.Chart
+	var charts []plot.Chart
 	for place, x := range between {
 		mean, sd, truth := s.strains(place)
-		charts = append(charts, render.Chart{Title: fmt.Sprintf("%g m, where there is no gauge", x), XLabel: "s", YLabel: "microstrain",
-			Series: []render.Series{{Label: "estimate", X: s.Times, Y: mean, SD: sd}, {Label: "truth", X: s.Times, Y: truth, Dashed: true}}})
+		charts = append(charts, plot.Chart{Title: fmt.Sprintf("%g m, where there is no gauge", x), XLabel: "s", YLabel: "microstrain",
+			Series: []plot.Series{{Label: "estimate", X: s.Times, Y: mean, SD: sd}, {Label: "truth", X: s.Times, Y: truth, Dashed: true}}})
 	}
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(render.Charts(file, charts...), file.Close())
+	return errors.Join(plot.Charts(file, charts...), file.Close())
 }
 
 func main() {
@@ -111,7 +111,9 @@ func main() {
 	if err == nil && len(os.Args) > 1 {
 		err = s.plot(os.Args[1])
 	}
-	if err != nil {
+	if refusal, refused := errors.AsType[*statfem.Refusal](err); refused {
+		log.Fatalf("change %s: %s", refusal.Field, refusal.Reason)
+	} else if err != nil {
 		log.Fatal(err)
 	}
 	e := s.Report.Parameters["stiffness"]
