@@ -15,7 +15,7 @@ import (
 // Instruments' offsets have nothing to do with where they are. So if they line up along an axis, they are held to the size of their
 // scatter about that line, and so is any drift. An unknown edge, or else the forcing, must then carry the gradient.
 func (f *fitter) keepGradient(ctx context.Context, h hypothesis) (_ hypothesis, changed bool) {
-	const byChance, clearOfNoise = 0.01, 3
+	const clearOfNoise = 3
 	k := &f.kinds[0]
 	i := slices.IndexFunc(h.knobs, func(knob knob) bool { return knob.Name == sizeKnob+f.termName("offsets", k) })
 	if i < 0 || h.largestOffset > 0 || f.Offsets != nil {
@@ -42,6 +42,10 @@ func (f *fitter) keepGradient(ctx context.Context, h hypothesis) (_ hypothesis, 
 			break
 		}
 		unexplained, size := 1-math.Pow(stat.Correlation(places, offsets, nil), 2), stat.StdDev(offsets, nil)
+		byChance := 0.01
+		if size > gross*k.swing() { // few instruments are off by that much, so less evidence will do
+			byChance = 0.05
+		}
 		chance := distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1 - byChance/2)
 		if (1-unexplained)*freedom > chance*chance*unexplained && size > clearOfNoise*h.rig.Noise[k.own[0]] {
 			h = h.clone()

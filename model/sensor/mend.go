@@ -107,7 +107,7 @@ func (f *fitter) trial(ctx context.Context, h hypothesis, d diagnosis, m move) (
 			start, height = s, there
 		}
 	}
-	if !m.sure && !(height-h.posterior.LogLikelihood() > max(promising, (start.price()-h.price())/10)) {
+	if !m.sure && !(height-h.posterior.LogLikelihood() > promising) {
 		return h, 0
 	}
 	steps := trialSteps

@@ -161,7 +161,7 @@ func (f *fitter) curves(h hypothesis, k *kind, surprise float64) (starts []hypot
 	if k.own != nil && f.Offsets == nil && !h.has(f.termName("offsets", k)) { // the curve moves the level of rest
 		h = f.withOffsets(h, k, k.own, surprise, false)
 	}
-	for _, bend := range [][2]float64{{1, 0}, {-1, 0}, {0, 1}, {0, -1}} {
+	for _, bend := range [][2]float64{{1, 0}, {-1, 0}, {0, 1}, {0, -1}, {clearOfNoise, 0}, {-clearOfNoise, 0}} {
 		t := term{name: name, price: max(f.price(4), clearGain*f.working.readings())}
 		starts = append(starts, withResponse(h, k, t, bend[0]*surprise/k.swing(), bend[1]*surprise/k.swing()))
 	}
