@@ -152,7 +152,7 @@ func (fit *Fit) Parts() (parts []observe.Part) {
 		if len(r.clips) > 1 {
 			name = fmt.Sprintf("quarter %d of the clips", 1+(rows.first+1)*stretchCount/len(r.times))
 		}
-		parts = append(parts, observe.Part{Kind: observe.Stretches, Name: name, Index: i})
+		parts = append(parts, observe.Part{Kind: observe.Stretches, Name: name, Index: i, Omit: fit.h.plain})
 	}
 	for i, fold := range fit.folds(observe.Sensors) {
 		name := fmt.Sprintf("sensor %.60q", fit.f.Sensors[fold[0]].Name)
@@ -181,6 +181,8 @@ func (fit *Fit) Refit(ctx context.Context, variant observe.Variant) (_ *infer.Po
 	f, h, on, pick := fit.f, fit.h, fit.f.whole, fit.refitted()
 	steps := affordable(refitWork, mostFolds*f.stepWork(h, pick), 1, trialSteps)
 	switch part := variant.Part; {
+	case part != nil && part.Kind == observe.Stretches && part.Omit:
+		h.trust = f.withoutRows(h.trust, fit.stretches()[part.Index])
 	case part != nil && part.Kind == observe.Stretches:
 		// The earlier rows still lead up to the stretch, so that the stretches' likelihoods multiply to the whole's.
 		rows := fit.stretches()[part.Index]

@@ -51,6 +51,8 @@ type hypothesis struct {
 	pinned string     // a knob that no climb turns for now
 	// largestOffset, if positive, bounds the sizes of the sensors' own offsets and drifts.
 	largestOffset float64
+	// plain marks a fit by least squares.
+	plain bool
 	// posterior is that of the last climb, over the knobs that it turned.
 	posterior *infer.Posterior
 }

@@ -40,6 +40,7 @@ func (f *fitter) plain(ctx context.Context, h hypothesis) (_ hypothesis, suffice
 	if share, _ := f.explained(ctx, plain, f.working); !(share > nearlyAll) {
 		return h, false
 	}
+	plain.plain = true
 	return plain, true
 }
 
@@ -62,4 +63,15 @@ func (f *fitter) finishPlain(ctx context.Context, h hypothesis, others []infer.V
 	}
 	f.report("calibrating", 0.9)
 	return f.settle(ctx, h, others, nil)
+}
+
+// withoutRows leaves a stretch out. A plain fit is checked so, as one stretch alone can seldom tell its parameters apart.
+func (f *fitter) withoutRows(t trust, rows interval) trust {
+	doubts := make([]doubt, len(f.record.value))
+	copy(doubts, t.doubts)
+	for k := f.record.starts[rows.first]; k < f.record.starts[rows.end]; k++ {
+		doubts[k] = stray
+	}
+	t.doubts = doubts
+	return t
 }
