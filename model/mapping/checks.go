@@ -79,7 +79,7 @@ func (s *search) checkSettled() infer.Check {
 
 // checkMesh takes the largest correction for the mesh. Past a tenth, its error cannot be trusted to fall as the square of the spacing.
 func checkMesh(worst float64) infer.Check {
-	c := infer.Check{Name: "map mesh", Passed: worst < 0.1, Detail: fmt.Sprintf("the mesh's error moved the map by up to %.2g%%", 100*worst)}
+	c := infer.Check{Name: "map mesh", Passed: worst < material, Detail: fmt.Sprintf("the mesh's error moved the map by up to %.2g%%", 100*worst)}
 	if c.Passed {
 		c.Detail += ", which was taken out, and which the band includes"
 	} else {

@@ -51,6 +51,9 @@ func (s *search) conclude(ctx context.Context, d *statfem.Domain, m meshes, mode
 		drawing.hidden = s.hidden(d.Mesh, which, drawing.reach)
 		found := drawing.draw()
 		found.Size, found.Length = s.textures[which].size, s.textures[which].length
+		if found.Uniform && average.varies > 1-doubt && found.Size > material*drawing.reach {
+			found.Uniform, found.Note = false, "it varies, but the data do not say where"
+		}
 		result.Maps[p.Name] = found
 		worstMeshError = max(worstMeshError, max(slices.Max(drawing.meshError), -slices.Min(drawing.meshError))/drawing.reach)
 	}

@@ -85,6 +85,7 @@ func Assimilate(ctx context.Context, d *statfem.Domain, model sensor.Model, ahea
 		return nil, nil, err
 	}
 	result.Amend(&found.Report)
+	found.Evidence.Notes = found.Report.Notes
 	return found, result.Maps, nil
 }
 

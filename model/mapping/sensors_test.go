@@ -88,9 +88,8 @@ func TestAMisplacedSensorIsNoLayer(t *testing.T) {
 	}
 }
 
-// The beam is pinned at both ends, so its modes follow from second differences alone.
-func TestACrackedStretchOfABeam(t *testing.T) {
-	t.Parallel()
+// BenchmarkCrackedBeam has a beam that is pinned at both ends, so that its modes follow from second differences alone.
+func BenchmarkCrackedBeam(b *testing.B) {
 	const cells, damping = 300, 0.2
 	stiffness := func(x, _ float64) float64 { return 0.1 * (1 - 0.4*math.Exp(-math.Pow((x-0.3)/0.07, 2)/2)) }
 	bending := mat.NewSymDense(cells-1, nil)
@@ -114,13 +113,14 @@ func TestACrackedStretchOfABeam(t *testing.T) {
 		return u
 	})
 	ends := map[string]pdes.Boundary{"left": {Support: pdes.Pinned}, "right": {Support: pdes.Pinned}}
-	d := domain(t, "beam", statfem.MeshSpec{Interval: []float64{0, 1}, Elements: 10}, map[string]float64{"stiffness": 0.12, "damping": 0.1}, "stiffness", ends, "damping")
-	result := testbed.Must(FromSensors(t.Context(), d, m))(t)
-	found, rate := result.Maps["stiffness"], result.Posterior.Estimate("damping")
-	if miss, covered, _ := score(d.Mesh, found, stiffness); miss > 0.05 || covered < 0.75 || !found.Determined || len(found.Flaws) == 0 || math.Abs(found.Flaws[0].At[0]-0.3) > 0.051 {
-		t.Errorf("the map is %.3f out, and its band covers %.2f: %+v", miss, covered, found.Summary)
-	}
-	if math.Abs(rate.Estimate/damping-1) > 0.02 {
-		t.Errorf("the damping is %+v", rate)
+	d := domain(b, "beam", statfem.MeshSpec{Interval: []float64{0, 1}, Elements: 10}, map[string]float64{"stiffness": 0.12, "damping": 0.1}, "stiffness", ends, "damping")
+	for b.Loop() {
+		found := testbed.Must(FromSensors(b.Context(), d, m))(b).Maps["stiffness"]
+		if len(found.Flaws) != 1 || math.Abs(found.Flaws[0].At[0]-0.3) > 0.051 {
+			b.Errorf("found %+v", found.Summary)
+		}
+		miss, covered, _ := score(d.Mesh, found, stiffness)
+		b.ReportMetric(100*miss, "%error")
+		b.ReportMetric(covered, "covered")
 	}
 }

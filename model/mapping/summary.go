@@ -28,7 +28,7 @@ func (m *Map) IsUnseen(vertex int) bool { return m.Hidden[vertex] > mostHidden }
 
 // Summary is a map in a few numbers.
 type Summary struct {
-	// Uniform is false if the map differs from its typical value somewhere, beyond doubt.
+	// Uniform is false if the map differs from its typical value somewhere beyond doubt, or surely varies by over a tenth.
 	Uniform bool `json:"uniform"`
 	// ProbabilityVaries is that the parameter is not the same everywhere, from even odds before the data.
 	ProbabilityVaries float64 `json:"probability_varies"`
@@ -62,6 +62,8 @@ type Flaw struct {
 const (
 	// doubt is the chance that a flaw is claimed anywhere in a sample that has none.
 	doubt = 0.05
+	// material is the share of a parameter past which a change is more than a mesh's error can be trusted to be.
+	material = 0.1
 	// mostHidden is the share of a flaw past which a place counts as unseen. A finite number of modes lets
 	// the data glimpse every place, so even one that they cannot see has only about half hidden.
 	mostHidden = 1.0 / 3
