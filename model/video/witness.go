@@ -50,13 +50,14 @@ func (t *training) witness(fitted siteFit) observe.Fitted {
 
 // misreadings are the errors that a network's reading leaves in the parameters, where first states have measured it. A field that
 // is misread by some share, while it changes by about its own size, gives a rate that is off by about that share. An aligned
-// network misreads only heights, which leaves speeds and frequencies as they are, and only by the part of its error that lasts.
+// network misreads only heights, which leaves speeds and frequencies as they are, and only by the part of its error that lasts,
+// which in black-and-white frames is all of it.
 func (t *training) misreadings() (errors []infer.Shift) {
 	if t.trained == nil || t.report.FieldError == nil {
 		return nil
 	}
 	for _, p := range observe.Parameters(t.Domain) {
-		if t.bends() {
+		if t.bends() || t.Footage.Binary && !p.ManyPeaks {
 			errors = append(errors, infer.Shift{p.Name: *t.report.FieldError})
 		} else if !p.ManyPeaks {
 			errors = append(errors, infer.Shift{p.Name: t.model.Bias / t.starts.Size})
