@@ -22,10 +22,10 @@ func ring(velocity float64, learn ...string) statfem.Physics {
 	}
 }
 
-func rod(diffusivity float64, learn ...string) statfem.Physics {
+func rod() statfem.Physics {
 	zero := pdes.Boundary{Value: new(0.0)}
 	return statfem.Physics{
-		PDE: "heat", Params: numbers(map[string]float64{"diffusivity": diffusivity}), Learn: learn,
+		PDE: "heat", Params: numbers(map[string]float64{"diffusivity": 0.05}),
 		Mesh: &statfem.MeshSpec{Interval: []float64{0, 1}}, Boundary: map[string]pdes.Boundary{"left": zero, "right": zero},
 	}
 }

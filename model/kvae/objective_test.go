@@ -15,7 +15,7 @@ import (
 
 // Adam's first momentum is a tenth of the gradient, which lets the whole chain be held against differences of the loss.
 func TestTheStepClimbsTheBound(t *testing.T) {
-	physics := rod(0.05)
+	physics := rod()
 	physics.Noise = statfem.Noise{Process: new(0.3), Length: new(0.1), Observation: new(0.005)}
 	film := scene.StirredRod(0.05).Shoot(1, 3, 6).Measured(33)
 	tr, err := newTrainer(t.Context(), Spec{Network: nn.Aligned, Steps: 1}, adapt.Footage(film.Video), domainOf(t, physics), "", Hooks{})

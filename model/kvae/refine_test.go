@@ -17,7 +17,7 @@ func TestRefiningMendsAWrongFirstGuess(t *testing.T) {
 	frames := (&footage{video: video}).appendFrames(nil, video.Whole()[0])
 	for architecture, left := range map[nn.Architecture]float64{nn.Aligned: 0.2, nn.MLP: 0.7} {
 		spec := Spec{Network: architecture, Dynamics: None, Steps: 150, Batch: 2}
-		network := testbed.Must(Train(t.Context(), spec, video, domainOf(t, rod(0.05)), "", Hooks{}))(t).Camera.network
+		network := testbed.Must(Train(t.Context(), spec, video, domainOf(t, rod()), "", Hooks{}))(t).Camera.network
 		truth, guess := testbed.Must(encode(t.Context(), network, frames[:5]))(t), testbed.Must(encode(t.Context(), network, frames[5:]))(t)
 		before := floats.Distance(guess.Data, truth.Data, 2)
 		if err := refine(t.Context(), network, testbed.Must(decode(t.Context(), network, truth))(t), guess); err != nil {

@@ -34,11 +34,11 @@ func TestTheNetworkIsAlignedOnlyIfThePictureIs(t *testing.T) {
 				c.change(clip.Pixels[y*video.Width:][:video.Width], y%video.Height)
 			}
 		}
-		spec, err := Spec{}.Resolve(ShapeOf(adapt.Footage(video)), domainOf(t, rod(0.05)))
+		spec, err := Spec{}.Resolve(ShapeOf(adapt.Footage(video)), domainOf(t, rod()))
 		if err != nil || spec.Network != c.want || spec.Likelihood != nn.Gaussian {
 			t.Errorf("%s: %+v, %v", name, spec, err)
 		}
-		if again, _ := spec.Resolve(ShapeOf(adapt.Footage(video)), domainOf(t, rod(0.05))); again != spec {
+		if again, _ := spec.Resolve(ShapeOf(adapt.Footage(video)), domainOf(t, rod())); again != spec {
 			t.Errorf("%s: resolving again gave %+v after %+v", name, again, spec)
 		}
 	}

@@ -23,7 +23,7 @@ var newModels = flag.String("new-models", "", "write models in today's format wi
 func TestEarlierModelsStillOpen(t *testing.T) {
 	physics := rod(0.04, "diffusivity")
 	physics.Mesh.Elements = 8
-	data := Data{Footage: adapt.Footage(glaringRod(0.05).Shoot(1, 1, 12).Video), Domain: domainOf(t, physics)}
+	data := Data{Footage: adapt.Footage(glaringRod().Shoot(1, 1, 12).Video), Domain: domainOf(t, physics)}
 	numbers := func(m *Model) []float64 {
 		f := forecast(t, m, data, Query{Steps: 2})
 		frame := make([]float32, m.Picture.Size())

@@ -15,7 +15,8 @@ import (
 )
 
 // glaringRod cools from up to twice the level at which its camera saturates.
-func glaringRod(diffusivity float64) scene.Scene {
+func glaringRod() scene.Scene {
+	const diffusivity = 0.05
 	s := scene.StirredRod(diffusivity)
 	s.Width, s.Camera = 16, scene.Thermal(0.02)
 	s.Draw = func(random *rand.Rand) scene.Field {
@@ -39,8 +40,8 @@ func TestANetworksIntervalHoldsTheTruthOrIsNotDetermined(t *testing.T) {
 		// width is the most, over the truth, of an interval that must be determined. It is zero where that is not asked.
 		width float64
 	}{
-		"a saturating camera":        {kvae.Spec{Steps: 200}, glaringRod(truth).Shoot(1, 4, 30), 0.3},
-		"three steps":                {kvae.Spec{Steps: 3}, glaringRod(truth).Shoot(2, 4, 30), 0},
+		"a saturating camera":        {kvae.Spec{Steps: 200}, glaringRod().Shoot(1, 4, 30), 0.3},
+		"three steps":                {kvae.Spec{Steps: 3}, glaringRod().Shoot(2, 4, 30), 0},
 		"a few steps":                {kvae.Spec{Steps: 24}, stirred.Shoot(3, 6, 20).Measured(33), 0},
 		"an mlp alone":               {kvae.Spec{Network: nn.MLP, Latent: 16, Steps: 100}, stirred.Shoot(4, 4, 30), 0},
 		"an mlp that smooths a stir": {kvae.Spec{Network: nn.MLP, Latent: 16, Steps: 200}, stirred.Shoot(5, 12, 15).Measured(33), 0},
@@ -60,7 +61,7 @@ func TestANetworksIntervalHoldsTheTruthOrIsNotDetermined(t *testing.T) {
 
 func TestAStatedCameraForecastsTheFieldUpToItsScale(t *testing.T) {
 	slow(t)
-	cooling := glaringRod(0.05)
+	cooling := glaringRod()
 	cooling.Camera = func(value, _, _ float64, random *rand.Rand) float64 {
 		return 0.8 - 0.3*value + 0.01*random.NormFloat64()
 	}

@@ -45,7 +45,7 @@ func (p *Problem) space(ctx context.Context, t Tuning, rank int) (*Space, error)
 	for i := range readout.Shift {
 		readout.Shift[i] -= t.Offset / t.Scale
 	}
-	sensors := kalman.Sensors{Readout: readout, Noise: slices.Repeat([]float64{math.Pow(noise/t.Scale, 2)}, len(probes))}
+	sensors := kalman.Sensors{Readout: readout, Noise: slices.Repeat([]float64{noise * noise / (t.Scale * t.Scale)}, len(probes))}
 	return &Space{
 		Blind:  kalman.Model{Dynamics: system, Prior: system.Prior(nil, nil), Sensors: sensors},
 		system: system, knownSD: t.Start.Error * math.Abs(t.Scale),
