@@ -88,6 +88,10 @@ func (s *search) hidden(mesh *fem.Mesh, which int, reach float64) []float64 {
 			lost += math.Pow(errors.At(i, k)/deviation, 2)
 			whole += math.Pow(modes.At(i, 1+k)*deviation, 2)
 		}
+		// The field's modes reach everywhere, which lets a film seem to glimpse what lies far outside its picture.
+		if f, filmed := s.data.(film); filmed && !f.seesNear(mesh.Vertices[i], textures[which].length) {
+			lost = whole
+		}
 		shares[i] = min(lost/whole, 1)
 	}
 	return shares

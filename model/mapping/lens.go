@@ -241,3 +241,13 @@ func (v viewer) Observe(row int, mean []float64, o *kalman.Observation) {
 		o.Seen, o.Noise = append(o.Seen, mask*f.basis.Rows+i), append(o.Noise, v.noise*v.noise)
 	}
 }
+
+// seesNear reports whether any frame shows a site within a distance of a point.
+func (l *lens) seesNear(at fem.Point, distance float64) bool {
+	for i, site := range l.sites {
+		if math.Hypot(site.At[0]-at[0], site.At[1]-at[1]) <= distance && slices.ContainsFunc(l.masks, func(mask []bool) bool { return mask[i] }) {
+			return true
+		}
+	}
+	return false
+}
