@@ -82,18 +82,11 @@ func TestTwinsOfEachCamera(t *testing.T) {
 				t.Errorf("a frame of another film gave %+v, and moved the state by %.3g and then %.3g sd", a, apart(glitched[spoilt], clean[spoilt]), apart(glitched[spoilt+2], clean[spoilt+2]))
 			}
 
-			other := c.scene.Shoot(2, 1, frames)
-			_, second, _ := f.send(t, func(frame int, _ []byte) []byte { return other.Frame(0, frame) })
-			_, changed, answers := f.send(t, func(frame int, pixels []byte) []byte {
-				if frame >= spoilt {
-					return other.Frame(0, frame)
-				}
-				return pixels
-			})
+			_, changed, answers := f.send(t, func(frame int, _ []byte) []byte { return film.Frame(0, frame%spoilt) })
 			restart := slices.IndexFunc(answers, func(a Observed) bool { return len(a.Restarts) > 0 })
-			left, change := apart(changed[spoilt+7], second[spoilt+7]), apart(clean[spoilt+7], second[spoilt+7])
-			if restart <= spoilt || restart > spoilt+6 || left > 0.2*change {
-				t.Errorf("the field changed by %.3g sd at frame %d; the twin restarted at %d, and is left %.3g sd off", change, spoilt, restart, left)
+			left, change := apart(changed[spoilt+7], clean[7]), apart(clean[spoilt+7], clean[7])
+			if restart <= spoilt || restart > spoilt+6 || left > 0.1*change {
+				t.Errorf("the film started over, a change of %.3g sd at frame %d; the twin restarted at %d, and is left %.3g sd off", change, spoilt, restart, left)
 			}
 
 			_, deep, _ := f.send(t, func(_ int, pixels []byte) (floats []byte) {
