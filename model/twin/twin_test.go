@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fieldtwin/fieldtwin/fem"
@@ -316,6 +317,28 @@ func TestRod(t *testing.T) {
 			t.Errorf("the errors are %.2g", errors[130:])
 		}
 	})
+}
+
+func TestTheBandReachesARivalThatContends(t *testing.T) {
+	s := rod(nil)
+	s.times, s.fitted = s.times[:30], 20
+	s.physics = strings.Replace(s.physics, `"learn": ["diffusivity"], `, "", 1)
+	twin := s.start(t)
+	rival := Account{State: twin.first.Clone(), Contends: true}
+	for i := range rival.Mean {
+		rival.Mean[i] *= 2
+	}
+	doubted, other := twin.first, Belief{Time: twin.first.Time, Account: rival}
+	doubted.Rivals = []Account{rival}
+	read := func(b Belief) statfem.Band {
+		return testbed.Must(twin.Read(testbed.Must(twin.Advance(t.Context(), b, 200))(t), (*statfem.System).Vertices))(t)
+	}
+	got, own, theirs := read(doubted), read(twin.first), read(other)
+	for i, mean := range own.Mean.Data {
+		if apart := math.Abs(theirs.Mean.Data[i] - mean); got.Mean.Data[i] != mean || got.SD.Data[i] < apart || apart < 1 {
+			t.Fatalf("vertex %d is %g ± %g, between %g and a rival's %g", i, got.Mean.Data[i], got.SD.Data[i], mean, theirs.Mean.Data[i])
+		}
+	}
 }
 
 func TestALoneSensorConfirmsAStrikeByItsLaterRows(t *testing.T) {
