@@ -102,7 +102,7 @@ var scenes = map[string]func(s *scene){
 		frequency, damping := s.between(0.8, 1.5), s.between(0.15, 0.3)
 		s.Times, s.truth, s.size, s.noise = evenTimes(700, 0.02), infer.Values{"frequency": frequency, "damping": damping}, 0.4, 0.01
 		s.physics = `"pde": "oscillator", "params": {"frequency": 2.5, "damping": 0.1}, "learn": ["frequency", "damping"]`
-		angular := math.Sqrt(math.Pow(2*math.Pi*frequency, 2) - damping*damping/4)
+		angular := math.Sqrt(4*math.Pi*math.Pi*frequency*frequency - damping*damping/4)
 		s.exact = func(t, _ float64) float64 {
 			return math.Exp(-damping*t/2) * (math.Cos(angular*t) + damping/2/angular*math.Sin(angular*t))
 		}
@@ -178,7 +178,7 @@ var faults = map[string]func(s *scene){
 	"curved": func(s *scene) {
 		level := s.Readings.At(len(s.Times)-1, 0)
 		s.edit(func(_, _ int, v float64) float64 {
-			return v + 0.04*(v-level)*(v-level)/s.size*math.Exp(-math.Pow((v-level)/20/s.size, 2))
+			return v + 0.04*(v-level)*(v-level)/s.size*math.Exp(-(v-level)*(v-level)/(400*s.size*s.size))
 		})
 	},
 	"gains": func(s *scene) {

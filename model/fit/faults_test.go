@@ -97,7 +97,9 @@ func TestAliasNeverWinsByAMisfit(t *testing.T) {
 	// The swing's phase and size wander apart, which is more like the forcing of a fast oscillator than of a slow one.
 	s := broken("swing/none", 5)
 	phase, size := s.wander(300), s.wander(300)
-	s.edit(func(row, _ int, _ float64) float64 { return (1 + 0.1*size[row]) * math.Cos(2*math.Pi*4*s.Times[row]+0.2*phase[row]) })
+	s.edit(func(row, _ int, _ float64) float64 {
+		return (1 + 0.1*size[row]) * math.Cos(2*math.Pi*4*s.Times[row]+0.2*phase[row])
+	})
 	result := assimilated(t, s.table, sensor.Model{}, `"pde": "oscillator", "params": {"frequency": 10}, "learn": ["frequency"]`)
 	if e := result.Report.Parameters["frequency"]; math.Abs(e.Estimate/4-1) > 0.02 {
 		t.Errorf("got %+v, want 4", e)

@@ -63,7 +63,7 @@ func TestLogEvidenceEqualsQuadrature(t *testing.T) {
 	var sum float64
 	for m := 0.8; m < 1.2; m += step {
 		for s := math.Log(0.4); s < math.Log(0.65); s += step {
-			prior := math.Exp(-math.Pow((m-0.5)/0.4, 2)/2) / (0.4 * math.Sqrt(2*math.Pi)) / math.Log(100)
+			prior := math.Exp(-(m-0.5)*(m-0.5)/(2*0.4*0.4)) / (0.4 * math.Sqrt(2*math.Pi)) / math.Log(100)
 			sum += step * step * prior * math.Exp(infer.LogLikelihood(t.Context(), evaluate, []float64{m, math.Exp(s)})-fit.LogLikelihood())
 		}
 	}

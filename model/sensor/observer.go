@@ -181,7 +181,7 @@ func (in *Instrument) stateSpace(ctx context.Context, r *record, clip int, t tru
 	if space.Model, space.Observer, err = in.pass(ctx, r, v, t); err != nil {
 		return space, err
 	}
-	space.Model.Times = append(v.times, ahead...)
+	space.Model.Times = slices.Concat(v.times, ahead)
 	rows := len(r.clips[clip].Times)
 	for i := 0; len(v.steps) > rows && i < len(space.Model.Times); i++ {
 		switch {
