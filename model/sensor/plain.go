@@ -15,7 +15,10 @@ import (
 // plain returns the fit with no forcing and no errors of the instrument's, and whether it explains nearly all of the record.
 func (f *fitter) plain(ctx context.Context, h hypothesis) (_ hypothesis, suffices bool) {
 	const nearlyAll = 0.95
-	if f.domain.Experiment.Initial == nil || hasSignals(h.domain) || len(f.domain.Physics.Learn) == 0 || f.domain.Physics.Noise.Process != nil {
+	// A rig between logged boundaries, whose sensors read stated formulas, forgets its start and is as fully stated.
+	e := f.domain.Experiment
+	known, driven := e.Initial != nil && !hasSignals(h.domain), len(e.Reads) > 0 && len(h.domain.Drivers) > 0 && len(h.domain.Edges) == 0
+	if !known && !driven || len(f.domain.Physics.Learn) == 0 || f.domain.Physics.Noise.Process != nil {
 		return h, false
 	}
 	d, err := f.diagnose(ctx, h)
@@ -28,12 +31,14 @@ func (f *fitter) plain(ctx context.Context, h hypothesis) (_ hypothesis, suffice
 	if err != nil {
 		return h, false
 	}
-	if plain.rig.Setting.Process = 0; f.stated() {
+	if plain.rig.Setting.Process = 0; known && f.stated() {
 		// Thousands of readings would overrule any slack in the first state, and use it as they would a forcing.
 		plain.rig.Setting.Start.SD = 1e-6 * f.first.rig.Setting.Start.SD
 		plain.rig.Setting.Covered = min(plain.rig.Setting.Covered, 1)
 	}
-	plain.knobs = slices.DeleteFunc(plain.knobs, func(k knob) bool { return k.role == forcingKnob || k.role == shapeKnob && f.stated() })
+	plain.knobs = slices.DeleteFunc(plain.knobs, func(k knob) bool {
+		return k.Name == lengthKnob || known && (k.role == forcingKnob || k.role == shapeKnob && f.stated())
+	})
 	if plain, err = f.climb(ctx, f.revive(plain, d), f.working, every, settleSteps); err != nil {
 		return h, false
 	}
