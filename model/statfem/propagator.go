@@ -139,6 +139,15 @@ func (p *propagator) integrate(ctx context.Context, gap float64) (*flow, error) 
 	if gap == p.usual || len(p.sizes) == sum(p.sizes) {
 		return p.exact(ctx, gap), nil
 	}
+	// Frames that were dropped or skipped leave whole multiples of the usual gap, to within the rounding of both.
+	if count := math.Round(gap / p.usual); count >= 1 && count <= 64 && math.Abs(gap/(count*p.usual)-1) < 1.0/(1<<(51-droppedBits)) {
+		usual, err := p.over(ctx, p.usual)
+		if err != nil {
+			return nil, err
+		}
+		steps := usual.blocks()
+		return p.gather(gap, func(i int) affine { return steps[i].times(ctx, int(count)) }), nil
+	}
 	if f, err := p.interpolate(ctx, gap); f != nil || err != nil {
 		return f, err
 	}

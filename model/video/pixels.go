@@ -109,7 +109,7 @@ func (t *training) unforced(ctx context.Context, result *fit.Result, params map[
 		c.Rig.Setting.Edges[name] = statfem.Driver{Jolt: tuning.Scale / math.Pow(lasts, 1.5), RateSD: tuning.Scale / lasts, Memory: lasts, Length: tuning.Start.Length}
 	}
 	c.Rig.Setting.Sampling, c.Rig.Setting.MaxRank = 0, 0
-	if source == Arbitrary && problem.FeelsOffset(params) {
+	if given := (tune.Problem{Domain: t.Domain}); source == Arbitrary && given.FeelsOffset(params) {
 		c, err = t.levelled(ctx, c)
 	}
 	return c, source, err

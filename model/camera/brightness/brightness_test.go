@@ -171,7 +171,7 @@ func cooling(second float64) *camera.Footage {
 func TestOneFadingModeNeedsItsWalls(t *testing.T) {
 	const truth = 2 / (math.Pi * math.Pi)
 	d := heat(t, 1, 0.05)
-	for _, second := range []float64{0, 0.3} {
+	for _, second := range []float64{0, 0.1, 0.3} {
 		if e := must(run(t, cooling(second), d))(t).Report.Parameters["diffusivity"]; e.Determined && math.Abs(e.Estimate-truth) > e.Upper-e.Lower {
 			t.Errorf("with unknown edges it found %+v, for %g", e, truth)
 		}

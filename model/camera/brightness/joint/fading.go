@@ -33,7 +33,6 @@ func (f *Fit) weighFading(ctx context.Context) (*Fit, error) {
 		if _, err := faded.climb(ctx, roundSteps, roundSettled); err != nil || faded.evidence() < bent-hopeless/float64(round+1)-tie {
 			return f, ctx.Err()
 		}
-		trace(faded, "fading")
 		faded.learnPrior(faded.variances())
 	}
 	if err := faded.finish(ctx); err != nil {

@@ -11,8 +11,6 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness/waves"
 )
 
-var trace = func(*Fit, string) {}
-
 const (
 	// mostRounds is twice what a clip with every effect needs.
 	mostRounds = 24
@@ -37,7 +35,6 @@ func Solve(ctx context.Context, p *Problem) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	trace(f, "end")
 	return f, f.weighDoubt(ctx)
 }
 
@@ -61,7 +58,6 @@ func (f *Fit) settle(ctx context.Context, round int) error {
 			return err
 		}
 		variances := f.variances()
-		trace(f, "round")
 		f.learnNoise(f.freedom(variances))
 		added := calm > 0 && f.addCostlyTerm(variances)
 		if !added {
