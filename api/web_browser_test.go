@@ -34,17 +34,25 @@ type browser interface {
 	screenshot() ([]byte, error)
 }
 
-// device is a browser at a width. One with touch presses buttons by tapping them, and the others by keyboard.
+// device is a browser at a width, and what presses its buttons.
 type device struct {
 	name  string
 	width int
-	touch bool
+	by    hand
 	start func(*testing.T) browser
 }
 
+type hand int
+
+const (
+	keyboard hand = iota
+	mouse
+	finger
+)
+
 var (
-	desktop = device{"chromium", 1100, false, func(t *testing.T) browser { return startChromium(t, false) }}
-	devices = []device{desktop, {"firefox", 1100, false, startFirefox}, {"phone", 375, true, func(t *testing.T) browser { return startChromium(t, true) }}}
+	desktop = device{"chromium", 1100, keyboard, func(t *testing.T) browser { return startChromium(t, false) }}
+	devices = []device{desktop, {"firefox", 1100, mouse, startFirefox}, {"phone", 375, finger, func(t *testing.T) browser { return startChromium(t, true) }}}
 )
 
 // page is the web page in a headless browser, on a server of its own.
@@ -167,9 +175,19 @@ func (p *page) focus(selector, words string) {
 // press works a link or a button.
 func (p *page) press(words string) {
 	p.Helper()
-	p.focus("a, button, summary", words)
-	if !p.touch {
-		p.check(p.browser.keys("\r"))
+	p.work("a, button, summary", words, "\r")
+}
+
+func (p *page) tick(selector string) {
+	p.Helper()
+	p.work(selector, "", " ")
+}
+
+func (p *page) work(selector, words, key string) {
+	p.Helper()
+	p.focus(selector, words)
+	if p.by == keyboard {
+		p.check(p.browser.keys(key))
 		return
 	}
 	middle := p.pointIn("document.activeElement", 0.5, 0.5)
@@ -203,7 +221,7 @@ func (p *page) enter(selector, text string) {
 // pick chooses an option at one go, where typing its start would choose others on the way.
 func (p *page) pick(selector, words string) {
 	p.Helper()
-	p.focus(selector, words)
+	p.focus(selector, "")
 	p.wait(`((select) => {
 		[...select.options].find((option) => option.text.includes(%q)).selected = true;
 		return ['input', 'change'].map((name) => select.dispatchEvent(new Event(name, { bubbles: true })));

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -35,8 +36,10 @@ func startFirefox(t *testing.T) browser {
 	// Its helper processes may still write there for a moment after it has ended, which t.TempDir would not forgive.
 	home := testbed.Must(os.MkdirTemp("", "firefox"))(t)
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	// Its own services have no business in a test.
+	succeed(t, os.WriteFile(filepath.Join(home, "user.js"), []byte(`user_pref("services.settings.server", "data:,#remote-settings-dummy/v1");`), 0o600))
 	command := testbed.Command(need.Program(t, "firefox-esr"), "--headless", "--no-remote", "--profile", home, "--remote-debugging-port", port)
-	command.Env = append(command.Environ(), "HOME="+home)
+	command.Env = append(command.Environ(), "HOME="+home, "MOZ_REMOTE_SETTINGS_DEVTOOLS=1")
 	process := testbed.Start(t, command)
 	testbed.Await(t, "Firefox", func() bool { return strings.Contains(process.Output(), "WebDriver BiDi listening") || process.Ended() })
 	socket, _, err := websocket.Dial(t.Context(), "ws://"+address+"/session", nil) //nolint:bodyclose // Dial has closed it.
@@ -51,6 +54,7 @@ func startFirefox(t *testing.T) browser {
 	succeed(t, f.call("session.subscribe", bidi{"events": []string{"log.entryAdded"}}, nil))
 	succeed(t, f.call("browsingContext.getTree", bidi{}, &tree))
 	f.tab = tree.Contexts[0].Context
+	succeed(t, f.call("browsingContext.activate", bidi{"context": f.tab}, nil))
 	return f
 }
 

@@ -10,14 +10,17 @@ import (
 )
 
 // webRod is a logger's file of a rod with diffusivity 0.05, whose ends are held at zero.
-func webRod() []byte {
+func webRod() []byte { return webRodFrom(0) }
+
+// webRodFrom starts at an earlier row. Before time zero, the diffusivity is a fifth as great.
+func webRodFrom(first int) []byte {
 	random := rand.New(rand.NewPCG(1, 2))
 	file := fmt.Appendf(nil, "Rod run\n\nTime;%s;T2;T3;T4;Battery\n", webMarkup)
-	for row := range 80 {
+	for row := first; row < 80; row++ {
 		time := float64(row) / 20
 		line := fmt.Sprint(time)
 		for _, x := range []float64{0.2, 0.4, 0.6, 0.8} {
-			mode := func(k float64) float64 { return math.Sin(k*math.Pi*x) * math.Exp(-0.05*k*k*math.Pi*math.Pi*time) }
+			mode := func(k float64) float64 { return math.Sin(k*math.Pi*x) * math.Exp(-0.05*k*k*math.Pi*math.Pi*max(time, time/5)) }
 			line += fmt.Sprintf(";%.4f", mode(1)+mode(2)/2+0.005*random.NormFloat64())
 		}
 		file = fmt.Appendf(file, "%s;12\n", strings.ReplaceAll(line, ".", ","))
@@ -46,9 +49,9 @@ func readALongTable(p *page) {
 	p.enter(pageLabel("diffusivity"), "0.1")
 }
 
-// fitTheRodWrongly gives the rod too few elements for its data.
+// fitTheRodWrongly fits one diffusivity to a record in which it changes.
 func fitTheRodWrongly(p *page) {
-	p.drop("rod.csv", webRod())
+	p.drop("rod.csv", webRodFrom(-80))
 	p.see(".traces figure:has(polyline)", webMarkup)
 	p.holds(pageLabel("diffusivity"), "0.1") // The equation has outlived the other file.
 	p.press("Fit and forecast")
@@ -66,8 +69,8 @@ func fitTheRodWrongly(p *page) {
 	p.pick(pageLabel("right: condition"), "fixed")
 	p.pick(pageLabel("left: condition"), "fixed")
 	p.press("Geometry and mesh")
-	p.enter(pageField("physics.mesh.elements"), "3")
-	p.enter(`[data-field=holdout] label:nth-child(3) input`, " ")
+	p.enter(pageField("physics.mesh.elements"), "16")
+	p.tick(`[data-field=holdout] label:nth-child(3) input`)
 	p.look("table-form")
 	p.press("Fit and forecast")
 
@@ -85,7 +88,8 @@ func mendTheRodsFit(p *page) {
 	p.see(".failure", "check failed")
 	p.holds(pageLabel("T4: x"), "0.8")
 	p.holds(pageLabel("Battery: x"), "")
-	p.enter(pageField("physics.mesh.elements"), "16")
+	p.enter(pageLabel("Times to keep: from"), "0")
+	p.wait("document.querySelector('.traces .left-out')")
 	p.press("Units")
 	p.enter(pageField("physics.units.x"), "cm\tmin\t°C")
 	p.press("Bounds, priors")
@@ -101,10 +105,11 @@ func mendTheRodsFit(p *page) {
 	}
 	p.see("output", "t = 3.95 min")
 	p.look("table-result")
+	result := pageValue[string](p, "location.href")
 	p.check(p.browser.navigate(pageValue[string](p, "%s.href", visible("a", "Report"))))
 	p.see("td", "cm²/min")
 	p.look("report")
-	p.back()
+	p.check(p.browser.navigate(result))
 }
 
 func feedTheTwin(p *page) {
@@ -121,7 +126,9 @@ func feedTheTwin(p *page) {
 	p.choose("input[type=file]", "more.csv", webRod())
 	p.enter(pageField("start"), "10\r")
 	p.see("h2", "Forecast for t = 15.45")
+	p.press("Take back the last batch")
+	p.see("h2", "Forecast for t = 5.5")
 	p.press("Twins")
-	p.see("td", "t = 13.95")
+	p.see("td", "t = 4")
 	p.look("twins")
 }

@@ -70,7 +70,7 @@ func TestPageSimulatesTheUsersEquationOnTheirMesh(t *testing.T) {
 		p.see("output", "t = 1")
 		// The field has halved, so its top edge has the middle colour of the scale, and its bottom edge the lowest.
 		p.wait(`((canvas) => [[0, 145], [canvas.height - 1, 1]].every(([y, green]) => Math.abs(canvas.getContext('2d').getImageData(9, y, 1, 1).data[1] - green) < 4))(document.querySelector('canvas'))`)
-		p.pick(pageLabel("Field"), "v") // It has what u has lost.
+		p.pick(pageLabel("Which field"), "v") // It has what u has lost.
 		p.wait(`Math.abs(document.querySelector('.bar span:last-child').innerText - 4) < 0.3`)
 		p.look("simulate-result")
 

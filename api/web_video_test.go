@@ -74,7 +74,7 @@ func seeAndFrameTheClip(p *page) {
 	p.see("output", "where things move")
 
 	crop := pageLabel("Crop: width")
-	if p.touch {
+	if p.by == finger {
 		p.stroke(0.5, 0.9, 0.6, 0.1)
 		p.wait("%s.value === '' && %s.getBoundingClientRect().top < 400 - 100", visible(crop, ""), visible(".screen", "")) // It has scrolled.
 	}

@@ -86,7 +86,7 @@ function explorer(dataOf, fieldNames, firstClip) {
   const slider = h('input', { type: 'range', min: 0, max: times.length - 1, value: Math.max(0, data.observed - 1), 'aria-label': 'Time' });
   const clips = Array.from({ length: data.clips }, (_, i) => [i, `Clip ${i}`]);
   const clip = oneOf(clips, { 'aria-label': 'Clip', hidden: data.clips === 1 })(firstClip);
-  const which = oneOf(fieldNames ?? [], { 'aria-label': 'Field', hidden: !fieldNames })();
+  const which = oneOf(fieldNames ?? [], { 'aria-label': 'Which field', hidden: !fieldNames })();
   const wanted = () => `${clip.value} ${which.value}`;
   const [holder, stamp, failure] = [h('div'), h('output'), alert()];
   let [picture, shownPicture, shownRow, busy] = [];

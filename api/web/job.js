@@ -65,10 +65,10 @@ function heading(job) {
     job.followed_by && link('jobs', job.followed_by, 'its forecast'), job.rerun_of && link('jobs', job.rerun_of, 'the job that it changes'),
   ];
   return [
-    h('.row', {}, h('h1', {}, jobTitle(job)), h('span', { role: 'status' }, stateBadge(job)), isFinal(job) && deleteButton('jobs', job.id)),
+    h('.row', {}, h('h1', {}, jobTitle(job)), h('span', { role: 'status' }, stateBadge(job))),
     h('p.muted', {}, related.filter(Boolean).map((part, i) => [i > 0 && ' · ', part])),
     h('.row', {}, h('a.button', { href: `#/jobs/${job.id}/change` }, 'Change and run again'), reportLink(job),
-      done && (job.kind === 'train' || job.kind === 'assimilate') && twinButton({ job: job.id })),
+      done && (job.kind === 'train' || job.kind === 'assimilate') && twinButton({ job: job.id }), isFinal(job) && deleteButton('jobs', job.id)),
   ];
 }
 

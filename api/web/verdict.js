@@ -38,7 +38,7 @@ function findings(fit, physics, equations) {
   const passed = (fit.checks ?? []).filter((check) => check.passed);
   return [
     rows.length > 0 && table(['Name', 'Estimate', '90% interval'], rows, 'estimates'),
-    failedChecks(fit).map(({ name, detail }) => h('p.failure', {}, h('strong', {}, `The ${name} check failed. `), detail)),
+    failedChecks(fit).map(({ name, detail }) => h('p.failure', {}, h('strong', {}, `The ${name} check failed: `), detail)),
     assumed.length > 0 && h('small', {}, `If your lengths are in metres and your times in seconds, ${assumed.map(({ name, unit }) => `${name} is in ${unit}`).join(', and ')}.`),
     passed.length > 0 && more(`${count(passed.length, 'check')} passed`, h('ul', {}, passed.map(({ name, detail }) => h('li', {}, h('strong', {}, name), `: ${detail}`)))),
   ];
@@ -71,7 +71,7 @@ function candidateFindings(one, physics, equations) {
 const ranking = ({ ranking: candidates = [], verdict, failed }, spec, equations) => [
   verdict && h('p', {}, h('strong', {}, verdict)),
   candidates.map((one) => candidateFindings(one, spec.candidates?.[one.name], equations)),
-  failed?.map(({ name, reason }) => h('p.failure', {}, h('strong', {}, `${name} could not be fitted. `), reason)),
+  failed?.map(({ name, reason }) => h('p.failure', {}, h('strong', {}, `${name} could not be fitted: `), reason)),
 ];
 
 const plannedSensors = ({ positions, field_sd: sd, field_sd_before: before }, units) => [

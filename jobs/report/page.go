@@ -71,14 +71,12 @@ func (p Page) Write(w io.Writer) error {
 // plainList matches a list of numbers as json.Indent lays it out. No string can hold its line ends.
 var plainList = regexp.MustCompile(`\[\n[-+.,\deE\s]+\]`)
 
-// indented lays out a value as JSON, with each list of numbers on one line.
-func indented(value any) (string, error) {
-	var compact, out bytes.Buffer
-	encoder := json.NewEncoder(&compact)
-	encoder.SetEscapeHTML(false) // the template does that
-	if err := encoder.Encode(value); err != nil {
-		return "", err
-	}
-	err := json.Indent(&out, compact.Bytes(), "", "  ")
-	return plainList.ReplaceAllStringFunc(out.String(), func(list string) string { return strings.Join(strings.Fields(list), " ") }), err
+// unescape undoes what JSON does for the sake of HTML, which is the template's job, so that a formula reads as it was typed.
+var unescape = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
+// indented lays out JSON, with each list of numbers on one line.
+func indented(text json.RawMessage) (string, error) {
+	var out bytes.Buffer
+	err := json.Indent(&out, text, "", "  ")
+	return plainList.ReplaceAllStringFunc(unescape.Replace(out.String()), func(list string) string { return strings.Join(strings.Fields(list), " ") }), err
 }
