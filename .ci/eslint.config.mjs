@@ -22,9 +22,9 @@ export default [
       'jsdoc/valid-types': 'error',
       'jsdoc/no-undefined-types': ['error', { definedTypes: ['ArrayLike', 'Partial'] }],
       'jsdoc/require-jsdoc': ['error', { publicOnly: true, require: { ArrowFunctionExpression: true, ClassDeclaration: true } }],
-      'jsdoc/no-restricted-syntax': ['error', {
-        contexts: exported.map((context) => ({ context, comment: 'JsdocBlock:not(*:has(JsdocTag[tag=type]))', message: 'An exported function needs a @type.' })),
-      }],
+      // A @type for the whole function satisfies these.
+      'jsdoc/require-param': ['error', { contexts: exported }],
+      'jsdoc/require-param-type': 'error',
     },
   },
 ];

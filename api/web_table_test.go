@@ -10,17 +10,14 @@ import (
 )
 
 // webRod is a logger's file of a rod with diffusivity 0.05, whose ends are held at zero.
-func webRod() []byte { return webRodFrom(0) }
-
-// webRodFrom starts at an earlier row. Before time zero, the diffusivity is a fifth as great.
-func webRodFrom(first int) []byte {
+func webRod() []byte {
 	random := rand.New(rand.NewPCG(1, 2))
 	file := fmt.Appendf(nil, "Rod run\n\nTime;%s;T2;T3;T4;Battery\n", webMarkup)
-	for row := first; row < 80; row++ {
+	for row := range 80 {
 		time := float64(row) / 20
 		line := fmt.Sprint(time)
 		for _, x := range []float64{0.2, 0.4, 0.6, 0.8} {
-			mode := func(k float64) float64 { return math.Sin(k*math.Pi*x) * math.Exp(-0.05*k*k*math.Pi*math.Pi*max(time, time/5)) }
+			mode := func(k float64) float64 { return math.Sin(k*math.Pi*x) * math.Exp(-0.05*k*k*math.Pi*math.Pi*time) }
 			line += fmt.Sprintf(";%.4f", mode(1)+mode(2)/2+0.005*random.NormFloat64())
 		}
 		file = fmt.Appendf(file, "%s;12\n", strings.ReplaceAll(line, ".", ","))
@@ -49,9 +46,9 @@ func readALongTable(p *page) {
 	p.enter(pageLabel("diffusivity"), "0.1")
 }
 
-// fitTheRodWrongly fits one diffusivity to a record in which it changes.
+// fitTheRodWrongly gives the rod far too few elements for its data.
 func fitTheRodWrongly(p *page) {
-	p.drop("rod.csv", webRodFrom(-80))
+	p.drop("rod.csv", webRod())
 	p.see(".traces figure:has(polyline)", webMarkup)
 	p.holds(pageLabel("diffusivity"), "0.1") // The equation has outlived the other file.
 	p.press("Fit and forecast")
@@ -69,7 +66,7 @@ func fitTheRodWrongly(p *page) {
 	p.pick(pageLabel("right: condition"), "fixed")
 	p.pick(pageLabel("left: condition"), "fixed")
 	p.press("Geometry and mesh")
-	p.enter(pageField("physics.mesh.elements"), "16")
+	p.enter(pageField("physics.mesh.elements"), "2")
 	p.tick(`[data-field=holdout] label:nth-child(3) input`)
 	p.look("table-form")
 	p.press("Fit and forecast")
@@ -88,7 +85,8 @@ func mendTheRodsFit(p *page) {
 	p.see(".failure", "check failed")
 	p.holds(pageLabel("T4: x"), "0.8")
 	p.holds(pageLabel("Battery: x"), "")
-	p.enter(pageLabel("Times to keep: from"), "0")
+	p.enter(pageField("physics.mesh.elements"), "16")
+	p.enter(pageLabel("Times to keep: from"), "0.1")
 	p.wait("document.querySelector('.traces .left-out')")
 	p.press("Units")
 	p.enter(pageField("physics.units.x"), "cm\tmin\t°C")

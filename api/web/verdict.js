@@ -87,7 +87,7 @@ export function verdictCard(result, spec, equations) {
   const units = result.units ?? spec.physics?.units ?? {};
   const remarks = [
     ...((result.ranking?.[0] ?? result).set_aside ?? []).map((aside) => asideText(aside, units.t)),
-    ...new Set([...(result.notes ?? []), ...(result.evidence?.notes ?? [])]), ...Object.entries(result.edges ?? {}).map(edgeText),
+    ...(result.notes ?? result.evidence?.notes ?? []), ...Object.entries(result.edges ?? {}).map(edgeText),
   ];
   const element = card('Verdict',
     ranking(result, spec, equations),

@@ -70,7 +70,10 @@ func Read(result, spec json.RawMessage) (Verdict, error) {
 	if r.Units != nil {
 		units = r.Units
 	}
-	v := Verdict{Findings: r.findings(units), Sentence: r.Verdict, Notes: slices.Concat(r.Notes, r.Evidence.Notes)}
+	v := Verdict{Findings: r.findings(units), Sentence: r.Verdict, Notes: r.Notes}
+	if v.Notes == nil { // An older assimilation has them only there.
+		v.Notes = r.Evidence.Notes
+	}
 	for _, c := range r.Ranking {
 		v.Candidates = append(v.Candidates, Candidate{c.Name, fmt.Sprintf("%.1f%%", 100*c.Probability), fmt.Sprintf("%.1f", c.LogEvidence), c.findings(physics.Candidates[c.Name].Units)})
 	}

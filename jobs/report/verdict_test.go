@@ -26,9 +26,10 @@ note: the edge "left" is not listed, and was taken to be unknown, and its histor
 		},
 		{
 			`{"verdict": "a is best", "ranking": [{"name": "a", "probability": 0.9, "log_evidence": -3,
-				"parameters": {"k": {"estimate": 2, "lower": 1, "upper": 3, "determined": true}}}], "failed": [{"name": "b", "reason": "it blew up"}]}`,
+				"parameters": {"k": {"estimate": 2, "lower": 1, "upper": 3, "determined": true}}}], "failed": [{"name": "b", "reason": "it blew up"}],
+				"notes": ["once"], "evidence": {"notes": ["once"]}}`,
 			`{"compare": {"candidates": {"a": {"units": {"k": "m"}}}}}`,
-			"a is best\na: probability 90.0%, log evidence -3.0\n  k = 2 m (90% interval 1 to 3)\nnote: b could not be fitted: it blew up", "a is best",
+			"a is best\na: probability 90.0%, log evidence -3.0\n  k = 2 m (90% interval 1 to 3)\nnote: once\nnote: b could not be fitted: it blew up", "a is best",
 		},
 		{
 			`{"positions": [0.5, [1, 2]], "parameters": {"k": {"estimate": 2, "lower": 1.5, "upper": 2.5, "determined": true}}, "before": {"k": {"estimate": 2, "lower": 1, "upper": 3}}}`, `{"plan": {}}`,
