@@ -62,7 +62,8 @@ func fitTheRodWrongly(p *page) {
 	p.enter(pageLabel("Ends: left"), "1,000")
 	p.press("Fit and forecast")
 	p.see(pageError("physics.mesh.interval"), "Write 1000 or 1.000")
-	p.enter(pageLabel("Ends: left"), "0\t1")
+	p.enter(pageLabel("Ends: left"), "0")
+	p.enter(pageLabel("Ends: right"), "1")
 	p.pick(pageLabel("right: condition"), "fixed")
 	p.pick(pageLabel("left: condition"), "fixed")
 	p.press("Geometry and mesh")
@@ -113,7 +114,8 @@ func mendTheRodsFit(p *page) {
 func feedTheTwin(p *page) {
 	p.press("Start a live twin")
 	p.see("h2", "The field at t = 3.95")
-	p.enter(pageField("rows.time"), "4\t9\r")
+	p.enter(pageField("rows.time"), "4")
+	p.enter(pageField("rows.readings."+webMarkup), "9\r")
 	p.see("td", webMarkup) // as a surprise
 	p.see("h2", "The field at t = 4")
 	p.enter(pageField("ahead"), "1.5\r")
