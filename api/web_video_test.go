@@ -115,8 +115,8 @@ func fitTheClip(p *page) jobs.Job {
 	p.press("Fit and forecast")
 	p.wait("%s.naturalWidth > 0", visible(`[alt="The result as an animation"]`, ""))
 	release()
-	p.wait("%s.currentTime > 0.1", visible("video", ""))
-	p.see("tr", "frequency\t1.")
+	p.wait("((video) => (video.scrollIntoView(), video.currentTime > 0.1))(%s)", visible("video", "")) // It plays only while in view.
+	p.see("tr:last-child", "frequency")
 	if frequency, err := strconv.ParseFloat(p.text("tr:last-child .estimate"), 64); err != nil || math.Abs(frequency-1.5) > 0.05 {
 		p.Errorf("the frequency is shown as %q", p.text("table"))
 	}
