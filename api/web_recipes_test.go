@@ -43,7 +43,8 @@ func TestEveryRecipeIsAcceptedAndEveryJobReopensUnchanged(t *testing.T) {
 	tryEach(7)
 	p.drop("swing.npy", webSwing(t))
 	p.see(pageError("meta.dt"), "")
-	p.enter(pageField("meta.dt"), "0.05\r")
+	p.enter(pageField("meta.dt"), "0.05")
+	p.press("Read it again")
 	p.see(pageField("recipe"), "pendulum")
 	tryEach(3)
 
