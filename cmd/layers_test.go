@@ -78,7 +78,7 @@ func TestNumericalPackagesReachNoPlumbing(t *testing.T) {
 	}
 	for _, folder := range []string{"model", "pdes", "fem"} {
 		succeed(t, fs.WalkDir(os.DirFS(testbed.Root()), folder, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() && !strings.HasSuffix(path, "test") { // such as pdestest, which only tests import
+			if err == nil && entry.IsDir() && !strings.HasSuffix(path, "test") && !strings.HasSuffix(path, "studio") { // only tests import these
 				follow(path)
 			}
 			return err

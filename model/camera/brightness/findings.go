@@ -15,7 +15,7 @@ import (
 // leastSignal is the ratio of the field's changes to those that noise gives, below which the fit is mostly of the noise.
 const leastSignal = 3
 
-// leastReshaping is the share of the field's changes that must be more than the fading of one pattern.
+// leastReshaping is the share of the field's changes that must be more than the fading of one pattern. It must also pass the noise.
 const leastReshaping = 0.03
 
 func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAside) observe.Findings {
@@ -25,8 +25,8 @@ func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAsid
 		signal.Detail += "; crop to what changes, or film with more light"
 	}
 	found := observe.Findings{Checks: []infer.Check{signal}, Edges: map[string]observe.Edge{}}
-	if fitted.shares.Reshaping < leastReshaping {
-		found.Checks = append(found.Checks, infer.Check{Name: "shape", Detail: "the picture shows one pattern that fades without changing its shape, " +
+	if fitted.shares.Reshaping < max(leastReshaping, 1/fitted.shares.Signal) && signal.Passed {
+		found.Checks = append(found.Checks, infer.Check{Name: "shape", Detail: "the picture shows one pattern that fades with little change of shape, " +
 			"so another response or another edge would give another rate; list the boundaries, or state a linear response"})
 	}
 	for _, a := range append(aside, f.rejected(fitted.fit)...) {
