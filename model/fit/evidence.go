@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -201,14 +202,19 @@ func (a *Assimilated) listRefits(model sensor.Model) {
 	}
 }
 
-// caution says what looks wrong in the bands. What bears on the parameters is for the checks.
+// caution says what looks wrong in the bands, and makes the one check that needs them.
 func (a *Assimilated) caution() {
+	// A sensor that reads only noise has a relative error of 1, however good the fit.
+	const twiceTheMean = 2
 	e := &a.Evidence
 	switch held := e.Holdout; {
 	case held == nil || a.rows < 20:
 	case held.Coverage < 0.7:
 		a.note("only %.0f%% of the held-out readings lie in their 90%% band, so the bands between sensors are too narrow, "+
 			"or a held-out sensor has a large offset (see its bias)", 100*held.Coverage)
+	case held.RelativeError > twiceTheMean:
+		a.Report.fail(infer.Check{Name: "holdout", Detail: fmt.Sprintf("the held-out sensors are missed by %.2g times as much as by their own mean, "+
+			"so the fit does not know the field between its sensors; try other boundaries, or a window in which the equation holds", held.RelativeError)})
 	case held.RelativeError > 1:
 		a.note("the held-out sensors are predicted worse than by their own mean")
 	}

@@ -107,6 +107,16 @@ func (x examiner) judge(ctx context.Context, mesh outcome) (*Result, error) {
 	return result, nil
 }
 
+// fail adds a failed check that bears on every estimate.
+func (r *Report) fail(check infer.Check) {
+	r.Checks = append(r.Checks, check)
+	for _, estimates := range []map[string]infer.Estimate{r.Parameters, r.Derived} {
+		for name, e := range estimates {
+			estimates[name] = verdict(e, []infer.Check{check}, name)
+		}
+	}
+}
+
 // verdict withdraws "determined" from an estimate if a check has failed that bears on one of the parameters behind it.
 func verdict(e infer.Estimate, checks []infer.Check, behind ...string) infer.Estimate {
 	for _, c := range checks {

@@ -15,8 +15,20 @@ import (
 // leastSignal is the ratio of the field's changes to those that noise gives, below which the fit is mostly of the noise.
 const leastSignal = 3
 
-// leastReshaping is the share of the field's changes that must be more than the fading of one pattern. It must also pass the noise.
-const leastReshaping = 0.03
+// checkShape doubts a rate that rests on a slight change in the shape of one fading pattern. A bent response can make that up, and the
+// posterior then has another peak far away. The signs are a change of under half the noise, or an interval that is wide already.
+func checkShape(domain *statfem.Domain, fitted *fitted) infer.Check {
+	const slight, wide = 0.03, 0.15
+	check := infer.Check{Name: "shape", Detail: "the picture shows one pattern that fades with little change of shape, " +
+		"so another response or another edge would give another rate; list the boundaries, or state a linear response"}
+	for _, name := range domain.Physics.Learn {
+		if s := fitted.shares; s.Reshaping < slight && (s.Reshaping*s.Signal < 0.25 || fitted.posterior.Spread(name) > wide) {
+			check.Parameters = append(check.Parameters, name)
+		}
+	}
+	check.Passed = check.Parameters == nil
+	return check
+}
 
 func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAside) observe.Findings {
 	signal := infer.Check{Name: "signal", Passed: fitted.shares.Signal > leastSignal}
@@ -25,9 +37,8 @@ func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAsid
 		signal.Detail += "; crop to what changes, or film with more light"
 	}
 	found := observe.Findings{Checks: []infer.Check{signal}, Edges: map[string]observe.Edge{}}
-	if fitted.shares.Reshaping < max(leastReshaping, 1/fitted.shares.Signal) && signal.Passed {
-		found.Checks = append(found.Checks, infer.Check{Name: "shape", Detail: "the picture shows one pattern that fades with little change of shape, " +
-			"so another response or another edge would give another rate; list the boundaries, or state a linear response"})
+	if shape := checkShape(domain, fitted); !shape.Passed && signal.Passed {
+		found.Checks = append(found.Checks, shape)
 	}
 	for _, a := range append(aside, f.rejected(fitted.fit)...) {
 		found.SetAside = append(found.SetAside, a.in(f.footage))

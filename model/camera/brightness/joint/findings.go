@@ -17,7 +17,7 @@ type Shares struct {
 	Signal float64
 	// Unexplained is the energy of the misses that last from frame to frame, over that and the field's.
 	Unexplained float64
-	// Reshaping is the share of the field's changes that is not one pattern growing or fading everywhere. It is 1 where that does not matter.
+	// Reshaping is the share of the field's changes that is not one fixed pattern growing or fading. It is 1 where that does not matter.
 	Reshaping float64
 }
 
@@ -51,8 +51,7 @@ func (f *Fit) Shares() Shares {
 }
 
 // reshaping matters where the response is not known, and nothing but a pattern's width and its rate of decay give the parameters.
-// Any power of one fading pattern is another, with another width and rate, unless walls, a swing, or
-// a line between what brightens and what dims, fix those.
+// Any power of one fading pattern is another, with another width and rate, unless walls or a swing fix those.
 func (f *Fit) reshaping() float64 {
 	dispersion, err := f.Dispersion(f.values(f.x))
 	if err != nil || f.Linear || f.closed() || imag(dispersion(fem.Vector{X: f.box.Cut / 3, Y: float64(f.Dim()-1) * f.box.Cut / 4})[0]) != 0 {
@@ -65,17 +64,11 @@ func (f *Fit) reshaping() float64 {
 			fields = append(fields, Frame{Pixels: v.field})
 		}
 		changes := newChanges(fields).changes
-		var patterns mat.SVD
-		if !patterns.Factorize(mat.NewDense(changes.Rows, changes.Cols, changes.Data), mat.SVDThinV) {
-			continue
+		var values mat.SVD
+		if values.Factorize(mat.NewDense(changes.Rows, changes.Cols, changes.Data), mat.SVDNone) {
+			sizes := values.Values(nil)
+			all, leading = all+floats.Dot(sizes, sizes), leading+sizes[0]*sizes[0]
 		}
-		var shapes mat.Dense
-		patterns.VTo(&shapes)
-		sizes, rising := patterns.Values(nil), 0.0
-		for pixel := range changes.Cols {
-			rising += math.Pow(max(shapes.At(pixel, 0), 0), 2)
-		}
-		all, leading = all+floats.Dot(sizes, sizes), leading+sizes[0]*sizes[0]*max(rising, 1-rising)
 	}
 	return 1 - leading/max(all, 1e-100)
 }
