@@ -60,7 +60,7 @@ func (e *Experiment) open(ctx context.Context, in *inputs, id string, physics *s
 	if experiment.Inputs, err = e.Inputs.after(experiment.Inputs); err != nil {
 		return r, err
 	}
-	if r.domain, err = in.experimentDomain(ctx, physics, experiment); err != nil {
+	if r.domain, err = in.domain(ctx, physics, experiment); err != nil {
 		return r, err
 	}
 	if len(physics.Learn) > 0 && !e.Initial.Listed() && !e.InitialRate.Listed() { // the fit chooses, and state.json says what
@@ -87,11 +87,12 @@ func (e *Experiment) tables(ctx context.Context, in *inputs, id string, load boo
 			field = fmt.Sprint("datasets.", i)
 		}
 		record, err := in.datasetInfo(ctx, field, id, dataset.KindTable)
-		if err != nil {
+		switch {
+		case err != nil:
 			return source, nil, err
-		} else if slices.Contains(ids[:i], id) {
+		case slices.Contains(ids[:i], id):
 			return source, nil, fault.Invalid(field, "is listed twice, which would count its readings twice")
-		} else if i == 0 {
+		case i == 0:
 			source = record
 		}
 		if len(ids) == 1 && !load && len(record.Table.Inputs) == 0 {

@@ -37,7 +37,7 @@ func (in *inputs) filmedDomain(ctx context.Context, train *TrainSpec, sensors st
 			return nil, err
 		}
 	}
-	d, err := in.experimentDomain(ctx, &train.Physics, run)
+	d, err := in.domain(ctx, &train.Physics, run)
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Field == "reads.camera" {
 		return nil, fault.At("reads", err)
 	}

@@ -12,12 +12,7 @@ import (
 )
 
 // domain checks a spec's physics, with the uploaded mesh that it may name, and writes the defaults into it.
-func (in *inputs) domain(ctx context.Context, physics *statfem.Physics) (*statfem.Domain, error) {
-	return in.experimentDomain(ctx, physics, statfem.Experiment{})
-}
-
-// experimentDomain is domain for physics that has inputs, a known start or sensors that read formulas.
-func (in *inputs) experimentDomain(ctx context.Context, physics *statfem.Physics, experiment statfem.Experiment) (*statfem.Domain, error) {
+func (in *inputs) domain(ctx context.Context, physics *statfem.Physics, experiment statfem.Experiment) (*statfem.Domain, error) {
 	if err := in.reserveMesh(ctx, physics.Mesh); err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func (s *SimulateSpec) domain(ctx context.Context, in *inputs) (*statfem.Domain,
 	if experiment.Inputs, err = s.Inputs.after(experiment.Inputs); err != nil {
 		return nil, err
 	}
-	d, err := in.experimentDomain(ctx, &s.Physics, experiment)
+	d, err := in.domain(ctx, &s.Physics, experiment)
 	if err != nil {
 		return nil, err
 	}

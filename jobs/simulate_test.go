@@ -63,7 +63,7 @@ func TestBadSimulationsAreRefusedAtTheirField(t *testing.T) {
 		"physics.derived.R":           {"", `"derived": {"R": "x/diffusivity"},`, ""},
 		"physics.mesh.geometry":       {`"geometry": "radial",`, "", ""},
 		"physics.mesh.spacing":        {`"spacing": "geometric",`, "", ""},
-		"inputs.pwoer":                {"", "", `"inputs": {"pwoer": [[0, 1]]},`},
+		"inputs.lamps":                {"", "", `"inputs": {"lamps": [[0, 1]]},`},
 		"inputs.power":                {"", "", `"inputs": {"power": [[2, 1], [1, 1]]},`},
 		"initial_rate":                {"", "", `"initial_rate": 0,`},
 	} {

@@ -80,7 +80,7 @@ func (r *twinRecord) listNames(d *statfem.Domain) {
 		return
 	}
 	for _, s := range r.Rig.Sensors {
-		sensor := TwinSensor{Name: s.Name, Variable: s.Variable, Quantity: statfem.Quantity(s.Quantity)}
+		sensor := TwinSensor{Name: s.Name, Variable: s.Variable, Quantity: s.Quantity}
 		if d.Mesh != nil {
 			sensor.Position = s.At[:d.Mesh.Dim]
 		}

@@ -29,7 +29,7 @@ func openTwin(ctx context.Context, in *inputs, record twinRecord) (e twinEngine,
 	if err != nil {
 		return e, err
 	}
-	d, err := in.experimentDomain(ctx, &record.Physics, experiment)
+	d, err := in.domain(ctx, &record.Physics, experiment)
 	if err != nil {
 		return e, err
 	}

@@ -43,7 +43,8 @@ func (t *Twins) TakeBack(ctx context.Context, id string, batch int) (shown Twin,
 				return err
 			}
 			earlier := slices.DeleteFunc(slices.Clone(from.takenBack), func(run [2]int) bool { return run[0] > batch })
-			next.entry, next.takenBack = from.entry+1, append(earlier, [2]int{batch, from.entry + 1})
+			earlier = append(earlier, [2]int{batch, from.entry + 1})
+			next.entry, next.takenBack = from.entry+1, earlier
 			shown = record.twin(next.status)
 			return t.commit(ctx, live, twinEntry{Rewind: new(next.snapshot()), Status: next.status}, next)
 		})
@@ -63,7 +64,8 @@ func (t *Twins) replayTo(ctx context.Context, live *liveTwin, gone takenBack, ba
 		if err == nil {
 			snapshot = checkpoint
 			break
-		} else if !errors.Is(err, store.ErrNotFound) {
+		}
+		if !errors.Is(err, store.ErrNotFound) {
 			return p, err
 		} else if number == 0 {
 			return p, Conflict(fmt.Sprintf("an earlier version of fieldtwin stored batch %d, and kept no state from before it; make a new twin", batch+1))

@@ -46,7 +46,7 @@ func (c *Course) Cuts(dst []float64, from, to float64) ([]float64, error) {
 				kept, last = append(kept, cut), cut
 			}
 		}
-		k.cuts = append(kept, to)
+		k.cuts = append(k.cuts[:len(kept)], to)
 	}
 	if k.surveys > mostSurveys {
 		return nil, fault.Invalid(k.culprit, "the formula changes too often between t = %g and %g to be followed", from, to)

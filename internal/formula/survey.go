@@ -29,11 +29,11 @@ func between(values ...float64) Span {
 	return s
 }
 
-func (s Span) width() float64         { return s.High - s.Low }
-func (s Span) crosses(v float64) bool { return s.Low < v && v < s.High }
-func (s Span) join(o Span) Span       { return Span{min(s.Low, o.Low), max(s.High, o.High)} }
+func (s Span) width() float64    { return s.High - s.Low }
+func (s Span) crossesZero() bool { return s.Low < 0 && 0 < s.High }
+func (s Span) join(o Span) Span  { return Span{min(s.Low, o.Low), max(s.High, o.High)} }
 func (s Span) size() Span {
-	if s.crosses(0) {
+	if s.crossesZero() {
 		return Span{0, max(-s.Low, s.High)}
 	}
 	return between(math.Abs(s.Low), math.Abs(s.High))
@@ -74,7 +74,7 @@ func (t *term) span(spans []Span, r *Roughness) Span {
 		return corners(a, b, func(a, b float64) float64 { return a * b })
 	case quotient:
 		r.Swings = r.Swings || b.size().High > 4*b.size().Low
-		if b.crosses(0) {
+		if b.crossesZero() {
 			return Span{math.Inf(-1), math.Inf(1)}
 		}
 		return corners(a, b, func(a, b float64) float64 { return a / b })
@@ -89,7 +89,7 @@ func (t *term) unarySpan(a Span, r *Roughness) Span {
 	ends := func(a Span) Span { return between(t.unary.value(a.Low), t.unary.value(a.High)) }
 	switch t.name {
 	case "abs":
-		r.Switches = r.Switches || a.crosses(0)
+		r.Switches = r.Switches || a.crossesZero()
 		return a.size()
 	case "ceil", "floor", "sign":
 		r.Switches = r.Switches || ends(a).width() > 0
@@ -122,7 +122,7 @@ func (t *term) binarySpan(a, b Span, r *Roughness) Span {
 	overlap := a.Low < b.High && b.Low < a.High
 	switch t.name {
 	case "^", "**", "pow":
-		if a.crosses(0) {
+		if a.crossesZero() {
 			return corners(a, b, call).join(corners(Span{}, b, call))
 		}
 	case "hypot":
@@ -135,7 +135,7 @@ func (t *term) binarySpan(a, b Span, r *Roughness) Span {
 	case "min", "max":
 		r.Switches = r.Switches || overlap
 	case "atan2":
-		r.Switches = r.Switches || a.crosses(0) && b.Low < 0
+		r.Switches = r.Switches || a.crossesZero() && b.Low < 0
 	case "<", "<=", ">", ">=":
 		r.Switches = r.Switches || corners(a, b, call).width() > 0
 	case "==", "!=":

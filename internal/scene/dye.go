@@ -145,7 +145,7 @@ func (s *set) expose(pixels []uint8, field Field, t float64, channels int) []uin
 		for channel := range channels {
 			light := gain * (lamp*s.respond(u*[...]float64{1, 0.6, 0.15}[channel]) + table)
 			// A hand sweeps in from the right, and out again.
-			if reach := 1 - math.Pow((t-0.6)/0.1, 2); s.has(Hand) && math.Hypot((x-1.3+0.6*reach)/0.35, (y-0.45)/0.15) < 1 {
+			if reach := 1 - 100*(t-0.6)*(t-0.6); s.has(Hand) && math.Hypot((x-1.3+0.6*reach)/0.35, (y-0.45)/0.15) < 1 {
 				light = 0.55 * gain
 			}
 			light += math.Sqrt(0.008*0.008+2e-4*max(light, 0)) * s.random.NormFloat64()

@@ -106,7 +106,7 @@ func score(mesh *fem.Mesh, m *Map, truth func(x, y float64) float64) (miss, cove
 	var squares float64
 	for i, at := range mesh.Vertices {
 		exact := truth(at[0], at[1])
-		miss, squares, width = miss+math.Pow(m.Value[i]-exact, 2), squares+exact*exact, width+(m.Upper[i]-m.Lower[i])/math.Abs(exact)
+		miss, squares, width = miss+(m.Value[i]-exact)*(m.Value[i]-exact), squares+exact*exact, width+(m.Upper[i]-m.Lower[i])/math.Abs(exact)
 		if m.Lower[i] < exact && exact < m.Upper[i] {
 			covered++
 		}

@@ -91,7 +91,7 @@ func TestAMisplacedSensorIsNoLayer(t *testing.T) {
 // BenchmarkCrackedBeam has a beam that is pinned at both ends, so that its modes follow from second differences alone.
 func BenchmarkCrackedBeam(b *testing.B) {
 	const cells, damping = 300, 0.2
-	stiffness := func(x, _ float64) float64 { return 0.1 * (1 - 0.4*math.Exp(-math.Pow((x-0.3)/0.07, 2)/2)) }
+	stiffness := func(x, _ float64) float64 { return 0.1 * (1 - 0.4*math.Exp(-(x-0.3)*(x-0.3)/(2*0.07*0.07))) }
 	bending := mat.NewSymDense(cells-1, nil)
 	for i := range cells - 1 {
 		curvature := func(j int) float64 { return cells * cells * (3*math.Abs(float64(i-j)) - 2) }

@@ -181,7 +181,7 @@ func (b *bench) information(runs []kalman.Filtered) dense.Matrix {
 		if q.PriorSD > 0 {
 			sd = q.PriorSD
 		}
-		information.Row(i)[i] += math.Pow(b.steps[i]/sd, 2)
+		information.Row(i)[i] += (b.steps[i] / sd) * (b.steps[i] / sd)
 	}
 	return information
 }

@@ -147,7 +147,7 @@ func (g *gauges) readout() (kalman.Readout, error) {
 	}
 	turns = turns || paced && !g.Linear()
 	readout, err := g.linearised(g.Mean(nil, nil), dense.Matrix{})
-	if err != nil || !turns && !timed && !g.hasNodes() && !(paced && g.Domain.Timed()) {
+	if err != nil || !turns && !timed && !g.hasNodes() && (!paced || !g.Domain.Timed()) {
 		return readout, err
 	}
 	fixed := readout.C

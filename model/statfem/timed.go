@@ -29,7 +29,7 @@ func (w *stepper) startTiming() {
 	operators.B = slices.Clone(operators.B)
 	w.nodal = &nodal{Operators: &operators, domain: d, signals: w.System.nodal.signals}
 	w.timed = &timed{
-		course: w.System.course.Clone(), amplitudes: make([]float64, w.System.course.Loads.Cols),
+		course: w.course.Clone(), amplitudes: make([]float64, w.course.Loads.Cols),
 		trend: make([]float64, d.nodalSize()), bend: make([]float64, d.nodalSize()),
 	}
 	for i := range w.timed.held {

@@ -125,7 +125,7 @@ func (s *step) stir(ctx context.Context, calm updated, leeway float64) (updated,
 	share := 0.0
 	for i, f := range own {
 		if !calm.wild[i] && f.sd > 0 {
-			share = max(share, math.Pow(f.miss/prior[i].sd, 2))
+			share = max(share, (f.miss/prior[i].sd)*(f.miss/prior[i].sd))
 		}
 	}
 	stirred, err := s.best.update(ctx, s.best.instrument.Stirred(calm.before, s.Time, share), s.Readings, leeway)
@@ -187,7 +187,7 @@ func (s *step) contest(ctx context.Context, own claim) (lead claim, rivals []Acc
 			best = i
 		}
 	}
-	if best >= 0 && claims[best].Cost >= own.Cost && !(claims[best].misfits() == 0 && s.spreads(own)) {
+	if best >= 0 && claims[best].Cost >= own.Cost && (claims[best].misfits() != 0 || !s.spreads(own)) {
 		claims[best].Contends = true
 	} else if best >= 0 {
 		lead, own.Life = claims[best], deposedLife

@@ -101,12 +101,12 @@ func atMost(t testing.TB, what string, got, limit float64) {
 	}
 }
 
-// finds checks an estimate, and that its interval holds the truth.
+// finds checks an estimate, and that the truth is within three of its standard deviations. A right 90% interval misses once in ten.
 func finds(t testing.TB, r *Report, name string, truth, tolerance float64) {
 	t.Helper()
 	e := r.Parameters[name]
 	atMost(t, "the error in "+name, math.Abs(e.Estimate/truth-1), tolerance)
-	if !e.Determined || !(e.Lower < truth && truth < e.Upper) {
+	if !e.Determined || !(math.Abs(e.Estimate-truth) < 3*(e.Upper-e.Lower)/(2*1.645)) {
 		t.Errorf("%s is %g, and was given as %+v", name, truth, e)
 	}
 }

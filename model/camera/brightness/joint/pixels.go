@@ -1,8 +1,6 @@
 package joint
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
@@ -80,7 +78,7 @@ func (b *block) pixelVariances(dst []float64, sharedRoot dense.Matrix) {
 		for j := range owned {
 			dst[j*pixels+pixel] = added[pixel/stride*owned+j]
 			for k := j; k < owned; k++ {
-				dst[j*pixels+pixel] += math.Pow(root[k][j], 2)
+				dst[j*pixels+pixel] += root[k][j] * root[k][j]
 			}
 		}
 	}
