@@ -18,7 +18,7 @@ const leastSignal = 3
 // checkShape doubts a rate that rests on a slight change in the shape of one fading pattern. A bent response can make that up, and the
 // posterior then has another peak far away. The signs are a change of under half the noise, or an interval that is wide already.
 func checkShape(domain *statfem.Domain, fitted *fitted) infer.Check {
-	const slight, wide = 0.03, 0.15
+	const slight, wide = 0.03, 0.1
 	check := infer.Check{Name: "shape", Detail: "the picture shows one pattern that fades with little change of shape, " +
 		"so another response or another edge would give another rate; list the boundaries, or state a linear response"}
 	for _, name := range domain.Physics.Learn {
