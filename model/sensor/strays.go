@@ -90,9 +90,18 @@ func (f *fitter) likelyStrays(ctx context.Context, h hypothesis, d diagnosis) []
 			grossness[sensor] = max(grossness[sensor], off/f.kindOf[sensor].swing())
 		}
 	}
+	spread := func(sensor int) float64 {
+		return momentsOf(f.columns[sensor], func(k int) float64 { return f.record.value[k] }).sd() / f.kindOf[sensor].swing()
+	}
+	quietest := slices.MinFunc(sensors, func(p, q int) int { return cmp.Compare(spread(p), spread(q)) })
 	sensors = slices.DeleteFunc(sensors, func(sensor int) bool { return !(grossness[sensor] > 2*gross) })
 	slices.SortStableFunc(sensors, func(p, q int) int { return cmp.Compare(grossness[q]*misfit[q], grossness[p]*misfit[p]) })
-	return sensors[:min(len(sensors), mostTried)]
+	sensors = sensors[:min(len(sensors), mostTried)]
+	// One that has read the room from the start makes the fit cut every sensor off from the rest, and is then missed least of all.
+	if len(sensors) > 0 && spread(quietest) < gross && !slices.Contains(sensors, quietest) {
+		sensors = append(sensors, quietest)
+	}
+	return sensors
 }
 
 // lostReadings returns those in the stretches where a sensor does not follow what the others say of it, even allowing for an offset.
