@@ -18,6 +18,9 @@ import (
 )
 
 func TestAFitIsRepeatedFromItsReportAndRerunWithAChange(t *testing.T) {
+	if testing.Short() {
+		t.Skip("whole fits are slow under the race detector")
+	}
 	const markup = `<u onclick='alert(1)'>$(false)`
 	table := strings.Replace(string(testbed.Must(os.ReadFile(filepath.Join(testbed.Root(), "examples/sensors/rod.csv")))(t)), "T2", markup, 1)
 	file := tempFile(t, "-"+markup+".csv", table)
@@ -66,6 +69,9 @@ func TestAFitIsRepeatedFromItsReportAndRerunWithAChange(t *testing.T) {
 }
 
 func TestRunTakesSeveralTablesForAComparisonOrAPlan(t *testing.T) {
+	if testing.Short() {
+		t.Skip("whole fits are slow under the race detector")
+	}
 	const physics = `{pde: heat, params: {diffusivity: 1e-4, loss: %g}, learn: [diffusivity], mesh: {interval: [0, 0.3], elements: 12}, boundary: {left: {sensor: T1}, right: {flux: 0}}}`
 	const metas = "metas: [{window: [0, 300], sensors: {T1: 0, T2: 0.03}}, {window: [0, 300], sensors: {T3: 0.06}}]\n"
 	rod := filepath.Join(testbed.Root(), "examples/sensors/rod.csv")
