@@ -38,6 +38,7 @@ func (h *handlers) addDataset(c *gin.Context) {
 //
 //	@Summary	Read a dataset's file again, with other meta
 //	@Description	The body is a JSON merge patch for its meta: null removes a field. The answer is a new dataset, and either may be deleted.
+//	@Description	Each keeps the file until it is deleted. They share its space in a folder, but not in a bucket.
 //	@Tags	datasets
 //	@Security	Token
 //	@Produce	json

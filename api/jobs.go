@@ -13,6 +13,7 @@ import (
 //
 //	@Summary	Start a job
 //	@Description	Whatever can be checked is checked now. A job that is accepted is never lost.
+//	@Description	An `Idempotency-Key` may have 255 characters, and holds for as long as its job exists. The same key with another spec is refused. All clients of a server share one set of keys.
 //	@Description	The example fits the sensors of [rod.csv](/swagger/rod.csv). This fits a video of a pendulum, and forecasts it:
 //	@Description	```
 //	@Description	{"train": {"dataset": "PASTE-THE-ID", "forecast": {"steps": 40}, "physics": {"pde": "oscillator", "params": {"frequency": 1}, "learn": ["frequency"]}}}
@@ -41,7 +42,7 @@ func (h *handlers) submitJob(c *gin.Context) { startJob(c, h.service.Submit) }
 //
 //	@Summary	Run a job again, with a change
 //	@Description	The body is a JSON merge patch for the job's request: objects are merged, null removes a field, and `{}` changes nothing.
-//	@Description	With `meta`, the file is read again without a second upload. The job may be in any state, and stays as it is.
+//	@Description	With `meta`, the file is read again without a second upload. The job may be in any state, and stays as it is. Defaults are chosen afresh.
 //	@Tags	jobs
 //	@Security	Token
 //	@Produce	json
@@ -150,6 +151,10 @@ func (h *handlers) cancelJob(c *gin.Context) {
 //
 //	@Summary	Download an artifact
 //	@Description	Range and If-None-Match are honoured.
+//	@Description	Where the server has ffmpeg with libx264 or libopenh264, each GIF is also listed as an MP4, which is made on the first request and kept.
+//	@Description	In `sensors.csv`, a name that a spreadsheet would run as a formula starts with `'`, and a semicolon becomes `_`.
+//	@Description	A table of over 256 sensors with under an eighth of its cells filled is long: its `sensors.csv` has a line for each reading, and its plots have one chart.
+//	@Description	Otherwise `sensors.png` and `residuals.png` show twelve sensors a page, and go on as `sensors-2.png` and so on, for up to ten pages.
 //	@Tags	jobs
 //	@Security	Token
 //	@Produce	octet-stream,gif,png,video/mp4,text/csv,html

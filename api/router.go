@@ -56,7 +56,24 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 //	@title						fieldtwin
 //	@version					1
 //	@description				Fit physics to a video or to sensors, then estimate and forecast the whole field.
-//	@description				Errors are RFC 9457 problems.
+//	@description
+//	@description				Errors are RFC 9457 problems, of type `application/problem+json`, or `application/json` if `Accept` lists both and that one first.
+//	@description				Unknown, repeated and miscapitalised JSON fields are refused by name.
+//	@description
+//	@description				| Status | Cause |
+//	@description				| --- | --- |
+//	@description				| 400, 415 | A body that is cut short, or an upload that is not multipart |
+//	@description				| 401, 403 | No valid token, or a request from another site's page |
+//	@description				| 404, 405 | No such item, route or method |
+//	@description				| 408 | The request came too slowly |
+//	@description				| 409 | The present state does not allow it |
+//	@description				| 413 | The request is past a limit of size |
+//	@description				| 416 | A range past the file's end |
+//	@description				| 422 | Bad input: the JSON, a value, a file's content, or an id in a spec |
+//	@description				| 429 | The queue is full, or the server's memory or cores are taken. Try again after `Retry-After` |
+//	@description				| 500 | A defect. The server's log has the cause |
+//	@description				| 503 | The store is out of reach or refuses, or the server is stopping. Send the request again |
+//	@description				| 507 | The store is full |
 //	@description
 //	@description				The examples fit [rod.csv](/swagger/rod.csv), a simulated rod whose diffusivity is 3.4e-5 m²/s. Save it, and then try:
 //	@description				1. `POST /v1/datasets` with that file.

@@ -32,6 +32,7 @@ func (h *handlers) routeTwins(v1 gin.IRoutes) {
 //
 //	@Summary	Start a live twin
 //	@Description	A twin of an assimilate job carries on from its last reading. One of a video model starts at the first frame that it is sent.
+//	@Description	A twin does not need its job or the fitted table, but its video model and its uploaded mesh cannot be deleted while it exists.
 //	@Tags	twins
 //	@Security	Token
 //	@Produce	json
@@ -87,7 +88,11 @@ func (t twinHandlers) delete(c *gin.Context) {
 //
 //	@Summary	Append readings or frames to a twin
 //	@Description	Send JSON, or a table or clip as multipart/form-data with a `file` and an optional `meta`, as for a dataset.
-//	@Description	Rows that the twin has already are passed over. Other rows from the past are a 409.
+//	@Description	A file is read with the fitted file's meta, less its window, and `meta` overrides that key by key.
+//	@Description	Times are on the fitted record's clock. A file with a clock of its own, such as a video that starts at zero, needs `start`.
+//	@Description	An input is linear between its values and holds the last. New values replace any that the fit's spec gave for later times.
+//	@Description	A batch holds up to 100,000 rows and 2,000,000 readings, and may compute for two minutes. It is applied whole or not at all, and reads do not wait for it.
+//	@Description	Rows that the twin has already, in up to 16 stored batches, are passed over. Other rows from the past are a 409.
 //	@Tags	twins
 //	@Security	Token
 //	@Produce	json
@@ -152,6 +157,8 @@ func (t twinHandlers) takeBack(c *gin.Context) {
 // state reads or forecasts the field.
 //
 //	@Summary	Get a twin's field, now or at a later time
+//	@Description	Its `sd` includes the uncertainty of the parameters. It may have up to 10,000 points.
+//	@Description	A time before the latest observation is refused, and so is a forecast that blows up or computes for more than 10 s.
 //	@Tags	twins
 //	@Security	Token
 //	@Produce	json

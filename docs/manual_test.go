@@ -22,7 +22,7 @@ var (
 func pages(t *testing.T) map[string]string {
 	t.Helper()
 	texts := map[string]string{}
-	for _, path := range append(testbed.Must(filepath.Glob("*.md"))(t), "../README.md") {
+	for _, path := range append(testbed.Must(filepath.Glob("*.md"))(t), "../README.md", "../CHANGELOG.md") {
 		texts[path] = string(testbed.Must(os.ReadFile(path))(t))
 	}
 	return texts
@@ -45,6 +45,7 @@ func TestCommandsRun(t *testing.T) {
 			continue
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
 			binary, folder := testbed.Binary(t), t.TempDir()
 			if err := os.CopyFS(filepath.Join(folder, "examples"), os.DirFS("../examples")); err != nil {
 				t.Fatal(err)

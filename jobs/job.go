@@ -47,7 +47,7 @@ type Job struct {
 	// SpecAbridged marks a spec without its long values. Lists and progress events abridge those past 16 KiB.
 	SpecAbridged bool              `json:"spec_abridged,omitempty"`
 	Progress     schedule.Progress `json:"progress"`
-	// Parts are the tasks that a job has been divided into, until it has ended.
+	// Parts are the tasks, up to 64, that a job has been divided into, until it has ended. Workers share them.
 	Parts []JobPart `json:"parts,omitempty"`
 	// Result is set when the job has succeeded, and Error when it has failed.
 	Result    RawResult           `json:"result" swaggertype:"object" extensions:"x-nullable"`

@@ -6,6 +6,7 @@ import (
 )
 
 // separator divides a line into cells. A space stands for any run of spaces and tabs.
+// encoding/csv has no such separator, and refuses the stray quotes in loggers' titles.
 type separator byte
 
 // separators is in order of preference, where two fit a file equally well.

@@ -19,9 +19,11 @@ type VideoSummary struct {
 	// Depth is what the file's pixels are.
 	Depth string `json:"depth,omitempty" enums:"8-bit,16-bit,float"`
 	// ClipsBelow and ClipsAbove are the values, in the file's units, at which the camera clips, if it does.
+	// They are 0 and the top of the fewest bits that hold the pixels, such as 4,095, or else an extreme value at which deep pixels pile up.
 	ClipsBelow *float32 `json:"clips_below,omitempty"`
 	ClipsAbove *float32 `json:"clips_above,omitempty"`
 	// Levels is [offset, scale]: in 8-bit frames, a byte b stands for offset + scale b.
+	// Deep pixels are stretched to fill the bytes, except that floats which span a quarter or more of 0..1 keep that scale.
 	Levels []float64 `json:"levels,omitempty"`
 	// Contrast is the values that pictures of the frames show as black and white.
 	Contrast []float64 `json:"contrast,omitempty"`

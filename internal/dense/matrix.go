@@ -1,4 +1,4 @@
-// Package dense is the float64 matrix algebra of the filter, on the fast kernels.
+// Package dense is the float64 matrix algebra of the filter, on the fast kernels, which gonum's cannot use.
 // Matrices are small values that share their data, like slices.
 package dense
 

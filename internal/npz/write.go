@@ -1,5 +1,6 @@
 // Package npz reads and writes NumPy's .npy and .npz files as streams, so that
-// an array need never be held twice, nor a header believed.
+// an array need never be held twice, nor a header believed. npyio does both,
+// and so serves only to check this package in the tests.
 package npz
 
 import (

@@ -1,5 +1,5 @@
 // Package sparse holds compressed-row matrices and their LU factorisation, for
-// the systems that finite elements give.
+// the systems that finite elements give. gonum has no sparse factorisation.
 package sparse
 
 import (
