@@ -9,6 +9,8 @@ type Blocks struct {
 	side  int
 	// Data holds the blocks one after another, each row-major.
 	Data []float64
+	// arrow, if not nil, is the same matrix in a form that makes Sandwich cheaper.
+	arrow *arrow
 }
 
 // NewBlocks returns zero blocks of these sizes.
@@ -102,7 +104,7 @@ func (b Blocks) MulVec(dst, x []float64, transposed bool) {
 }
 
 // Sandwich overwrites dst with b·p·bᵀ, or with bᵀ·p·b, for a symmetric p.
-// dst may be p; scratch has their shape.
+// dst may be p; scratch has their shape, and is not a slice of a wider matrix.
 func (b Blocks) Sandwich(dst, p, scratch Matrix, transposed bool) {
 	if b.IsDiagonal() {
 		for i, left := range b.Data {
@@ -111,6 +113,10 @@ func (b Blocks) Sandwich(dst, p, scratch Matrix, transposed bool) {
 				to[j] = left * right * from[j]
 			}
 		}
+		return
+	}
+	if b.arrow != nil && !transposed {
+		b.arrow.sandwich(dst, p, scratch.Data)
 		return
 	}
 	b.mul(scratch, p, transposed)
@@ -124,10 +130,12 @@ func (b Blocks) Sandwich(dst, p, scratch Matrix, transposed bool) {
 
 func (b Blocks) mul(dst, src Matrix, transposed bool) {
 	for first, block := range b.All {
-		if block.Rows == 1 { // a call of the kernel would cost more than the row
-			to := dst.Row(first)
-			for j, v := range src.Row(first)[:len(to)] {
-				to[j] = block.Data[0] * v
+		if block.Rows == 1 { // a product of matrices would cost more than the row
+			if to := dst.Row(first); block.Data[0] == 1 {
+				copy(to, src.Row(first))
+			} else {
+				clear(to)
+				kernel.Axpy(block.Data[0], src.Row(first), to)
 			}
 			continue
 		}

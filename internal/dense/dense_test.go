@@ -47,6 +47,27 @@ func TestCutBlocksSandwichAsTheirFullMatrix(t *testing.T) {
 	expect(t, "bᵀ·p·b", got, full.T(), asGonum(p), full)
 }
 
+func TestSandwichWithAShaftEqualsTheFullProduct(t *testing.T) {
+	const side, shaft = 17, 5
+	b := NewBlocks([]int{1, 2, side - 3})
+	copy(b.Data, random(5, 1, len(b.Data)).Data)
+	for first, block := range b.All {
+		for j := shaft - first; j < block.Rows; j++ {
+			own := block.At(j, j)
+			block.Slice(0, block.Rows, j, j+1).Fill(0)
+			block.Set(j, j, own)
+		}
+	}
+	root := random(6, side, side)
+	p, full := Product(root, root.Transposed()), asGonum(b.Full())
+	got := p.Clone()
+	if b = b.WithShaft(shaft); b.Shaft() != shaft {
+		t.Fatal("the shaft is not used")
+	}
+	b.Sandwich(got, got, New(side, side), false)
+	expect(t, "b·p·bᵀ", got, full, asGonum(p), full.T())
+}
+
 func TestFactorsOfASingularMatrix(t *testing.T) {
 	thin := random(5, 7, 3)
 	p := Product(thin, thin.Transposed())

@@ -96,6 +96,9 @@ func (d *dynamics) join(t kalman.Transition, gap float32) kalman.Transition {
 		moves, noises = append(moves, move), append(noises, noise)
 	}
 	joined := kalman.Transition{F: d.lead(t.F, moves), Q: d.lead(t.Q, noises)}
+	if shaft := t.F.Shaft(); shaft > 0 {
+		joined.F = joined.F.WithShaft(shaft)
+	}
 	if len(d.joined) == mostKept {
 		clear(d.joined)
 	}

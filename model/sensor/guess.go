@@ -29,8 +29,8 @@ func (f *fitter) guess(h hypothesis) hypothesis {
 		}
 		h.add(knob{p, learnedKnob, "", func(rig *Rig, v float64) { rig.Setting.Params[p.Name] = v }})
 	}
-	// What drives a rod whose mesh is free is smooth within a few rows, however fine that mesh becomes.
-	if d := f.domain; d.Dim() == 1 && (d.Experiment.Initial != nil || d.MeshIsFree() && d.Order() == 1 && len(d.Drivers) > 0) {
+	// A finer mesh is for the mean's sake. What is uncertain in a rod is smooth within a few rows, unless cover finds otherwise.
+	if d := f.domain; d.Dim() == 1 && (d.Experiment.Initial != nil || d.MeshIsFree() && d.Order() == 1 && d.Linear()) {
 		h.rig.Setting.Covered = max(fewestCovered, 2*len(f.Sensors))
 	}
 	f.guessForcing(&h)

@@ -65,7 +65,10 @@ func (f *fitter) mend(ctx context.Context, h hypothesis) (hypothesis, error) {
 	if err != nil || !mended {
 		return h, cmp.Or(err, ctx.Err())
 	}
-	return f.prune(ctx, h)
+	if h, err = f.prune(ctx, h); err != nil {
+		return h, err
+	}
+	return f.pruneForMesh(ctx, h), ctx.Err()
 }
 
 // bestMove tries the moves that could be the best, and notes what each gains.

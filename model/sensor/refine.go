@@ -1,9 +1,11 @@
 package sensor
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
@@ -54,5 +56,56 @@ func (f *fitter) refine(ctx context.Context, h hypothesis) (hypothesis, error) {
 			return h, err
 		}
 	}
-	return h, nil
+	return f.cover(ctx, h)
+}
+
+// pruneForMesh takes out the terms that pay only by making up for the mesh. On a finer one they do not, and the check of the mesh
+// allows for its error at a small part of the precision that errors of gain or position would cost.
+func (f *fitter) pruneForMesh(ctx context.Context, h hypothesis) hypothesis {
+	d, on := f.domain, f.working
+	if d.Mesh == nil || len(d.Physics.Learn) == 0 || len(f.free(h, false)) == 0 || d.Order()*d.Problem.Size<<d.Dim() > mostRefinedStates {
+		return h
+	}
+	on.maxRank = cmp.Or(on.maxRank, int(f.work.rank))
+	refined := sync.OnceValues(d.Refined)
+	finer := func(h hypothesis) float64 {
+		domain, err := refined()
+		if err == nil {
+			h.domain, err = h.rig.domain(domain)
+		}
+		if err == nil {
+			h, err = f.scramble(ctx, h, on, roles(learnedKnob), 2)
+		}
+		if err != nil {
+			return math.NaN()
+		}
+		return h.height()
+	}
+	for _, t := range slices.Backward(h.terms) {
+		if !slices.ContainsFunc(h.rig.Errors, func(e Error) bool { return e.term == t.name && (e.Kind == Gain || e.Kind == Position) }) {
+			continue
+		}
+		if plain, err := f.without(h, t); err == nil && finer(plain) > finer(h) {
+			if plain, err = f.scramble(ctx, plain, f.working, plain.lively(besideTones("")), trialSteps); err == nil {
+				h = plain
+			}
+		}
+	}
+	return h
+}
+
+// cover doubles the modes that are uncertain for as long as that pays, as it does when a narrow pulse is carried past the sensors.
+func (f *fitter) cover(ctx context.Context, h hypothesis) (_ hypothesis, err error) {
+	for covered := h.rig.Setting.Covered; err == nil && covered > 0 && covered < f.domain.Problem.Size && !h.plain; covered *= 2 {
+		more := h.clone()
+		more.rig.Setting.Covered = 2 * covered
+		if on := (stage{views: f.working.views}); !(f.try(ctx, more, on) > f.try(ctx, h, on)+f.price(1)) {
+			break
+		}
+		f.first.rig.Setting.Covered = 2 * covered
+		if _, err = f.plan(ctx, more); err == nil {
+			h, err = f.climb(ctx, more, f.working, h.lively(every), 3*trialSteps)
+		}
+	}
+	return h, err
 }

@@ -104,18 +104,24 @@ func (s *System) generator(ctx context.Context) (affine, error) {
 }
 
 // uncoupledBlocks cuts the coordinates into runs that the generator does not couple beyond rounding.
-// Entries are compared only with those in the same units: value with value, rate with value, and so on.
 func (s *System) uncoupledBlocks(g affine) (sizes []int) {
-	const rounding = 1e-11
-	size, offsets, order := g.move.Rows, len(s.Setting.Offsets), s.Domain.order
+	offsets := len(s.Setting.Offsets)
 	sizes = slices.Repeat([]int{1}, offsets)
 	if s.Domain.swings() > 0 || s.Domain.Physics.Shapes != nil {
-		return append(sizes, size-offsets)
+		return append(sizes, g.move.Rows-offsets)
 	}
+	return append(sizes, s.modeBlocks(g.move, g.noise)...)
+}
+
+// modeBlocks cuts the modes' coordinates into runs that none of some matrices couples beyond rounding.
+// Entries are compared only with those in the same units: value with value, rate with value, and so on.
+func (s *System) modeBlocks(matrices ...dense.Matrix) (sizes []int) {
+	const rounding = 1e-11
+	size, first, order := matrices[0].Rows, s.firstMode(), s.Domain.order
 	// last[i] is the furthest coordinate that i is coupled to.
-	last := make([]int, size-offsets)
-	for _, whole := range []dense.Matrix{g.move, g.noise} {
-		m := whole.Slice(offsets, size, offsets, size)
+	last := make([]int, size-first)
+	for _, whole := range matrices {
+		m := whole.Slice(first, size, first, size)
 		var largest [2][2]float64
 		for i := range m.Rows {
 			for j, v := range m.Row(i) {

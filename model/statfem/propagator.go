@@ -30,6 +30,7 @@ type propagator struct {
 	substeps   int
 	order      int
 	usual      float64 // a gap
+	signals    int     // if positive, the coordinates after so many move nothing but themselves
 
 	// Gaps of one digit are kept apart, so that the many others do not crowd them out.
 	asked, digits, joined cache[*flow]
@@ -99,6 +100,9 @@ func (p *propagator) over(ctx context.Context, gap float64) (*flow, error) {
 		}
 		f := *found
 		f.transition = kalman.Transition{F: f.move.Leading(p.rank), Q: f.noise.Leading(p.rank)}
+		if p.signals > 0 {
+			f.transition.F = f.transition.F.WithShaft(p.signals)
+		}
 		return &f, nil
 	})
 }

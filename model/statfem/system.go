@@ -130,6 +130,10 @@ func (d *Domain) System(ctx context.Context, setting Setting) (*System, error) {
 	if d.Linear() {
 		s.propagator = newPropagator(generator, sizes, s.rank, d)
 		s.propagator.usual = roundGap(setting.Gap)
+		// The modes of a uniform medium answer to the boundaries' signals, which are few, and not to each other.
+		if d.swings() > 0 && d.Physics.Shapes == nil && len(s.modeBlocks(generator.move)) == generator.move.Rows-s.firstMode() {
+			s.propagator.signals = s.firstMode()
+		}
 	} else {
 		s.noise = generator.block(0, s.rank).noise
 	}
