@@ -12,7 +12,7 @@ import (
 )
 
 // Two fits of real data never agree exactly. A difference within chance is ignored. One beyond it is an error
-// of the model's, and widens the interval. One that is material too shows a wrong model, and fails the check.
+// of the model's, and widens that quantity's interval. One that is material too shows a wrong model, and fails the check.
 const (
 	// chance is in standard deviations. Nineteen differences in twenty are within it when the model is right.
 	chance = 2
@@ -20,6 +20,8 @@ const (
 	significant = 3
 	// material is a distance between positions, and so about a share of the value.
 	material = 0.25
+	// gross is the distance past which a part, taken alone, is no rough measure of the same quantity: a factor of two.
+	gross = math.Ln2
 )
 
 // difference is how far a refit moves one parameter, and how far it would by chance.
@@ -27,8 +29,8 @@ type difference struct{ shift, sd float64 }
 
 // compare uses Hausman's result, that the variance of the difference between an efficient estimate and another is the difference
 // of their variances. Where those are nearly equal their difference is mostly error, so it is kept from vanishing.
-func (x examiner) compare(other *infer.Posterior, name string) difference {
-	shift, spread := x.posterior.Distance(other, name)
+func (x examiner) compare(other Refit, name string) difference {
+	shift, spread := x.posterior.Distance(other.derived, name)
 	own := x.posterior.Spread(name)
 	return difference{shift, math.Sqrt(max(spread*spread-own*own, own*own/4))}
 }
@@ -44,12 +46,16 @@ func (d difference) contradicts() bool {
 
 func (x examiner) refit(ctx context.Context, variant observe.Variant) (Refit, error) {
 	posterior, err := x.fitted.Refit(ctx, variant)
+	if err != nil {
+		return Refit{}, err
+	}
+	refit := Refit{variant, posterior, withDerived(x.domain, posterior)}
 	for _, name := range x.learned {
-		if err == nil && !posterior.Has(name) {
-			err = fmt.Errorf("it gave no value for %s", name)
+		if !refit.derived.Has(name) {
+			return refit, fmt.Errorf("it gave no value for %s", name)
 		}
 	}
-	return Refit{variant, posterior}, err
+	return refit, nil
 }
 
 // checkOpenLoop asks whether the equation explains the record without the forcing's help, and agrees with the fit when it must.
@@ -72,10 +78,10 @@ func (x examiner) checkOpenLoop(ctx context.Context, skill observe.Skill) outcom
 	// Neither fit is always right, so the truth may as well lie at either, which puts it 1/√2 of the way in the root mean square.
 	shift := infer.Shift{}
 	for _, parameter := range x.learned {
-		d := x.compare(refit.Posterior, parameter)
+		d := x.compare(refit, parameter)
 		if shift[parameter] = d.excess() / math.Sqrt2; d.contradicts() {
 			o.fail(parameter, "with no forcing %s is %.4g, not %.4g, so the equation lacks something; try other boundaries or another equation",
-				parameter, refit.Posterior.Values()[parameter], x.posterior.Values()[parameter])
+				parameter, refit.derived.Values()[parameter], x.posterior.Values()[parameter])
 		}
 	}
 	o.errors, o.refits = []infer.Shift{shift}, []Refit{refit}
@@ -83,7 +89,7 @@ func (x examiner) checkOpenLoop(ctx context.Context, skill observe.Skill) outcom
 	return o
 }
 
-// spreadFailure extends a contradiction, which shows a wrong model, to the other parameters. It spares those that stay sharp
+// spreadFailure extends a contradiction with the open loop, which shows a wrong equation, to the other parameters. It spares those that stay sharp
 // with the errors added, as a frequency does when the law of its damping is wrong.
 func (x examiner) spreadFailure(o *outcome) {
 	const sharp = 0.01
@@ -110,7 +116,9 @@ func (x examiner) checkParts(ctx context.Context) (outcomes []outcome) {
 	return outcomes
 }
 
-// checkAgreement takes the jackknife's estimate of the error, from the shifts that chance does not explain.
+// checkAgreement takes the parts for samples of a quantity that varies between them, as every real one does a little. Their variance
+// is the jackknife's, from the shifts that chance does not explain. Each quantity is widened by its own, and withdrawn only if a part
+// contradicts it. To leave out one of n parts moves the fit by 1/(n-1) of that part's own distance.
 func (x examiner) checkAgreement(ctx context.Context, name string, parts []observe.Part) outcome {
 	refits, failures := make([]Refit, len(parts)), make([]error, len(parts))
 	cores.Do(len(parts), func(i int) { refits[i], failures[i] = x.refit(ctx, observe.Variant{Part: &parts[i]}) })
@@ -128,21 +136,23 @@ func (x examiner) checkAgreement(ctx context.Context, name string, parts []obser
 		}
 		shift := infer.Shift{}
 		for _, parameter := range x.learned {
-			d := x.compare(refits[i].Posterior, parameter)
-			if !part.Omit { // leaving it out would move the fit the other way, by its weight over that of the rest
-				_, spread := x.posterior.Distance(refits[i].Posterior, parameter)
+			d := x.compare(refits[i], parameter)
+			// Leaving it out would move the fit the other way, by its weight over that of the rest. A half that contradicts the
+			// fit is a record of its own with another value, and counts for as much as the other half however much less it holds.
+			if !part.Omit && !(part.Kind == observe.Halves && d.contradicts()) {
+				_, spread := x.posterior.Distance(refits[i].derived, parameter)
 				weight := min(math.Pow(x.posterior.Spread(parameter)/spread, 2), 0.5)
 				d = difference{-d.shift * weight / (1 - weight), d.sd * weight / (1 - weight)}
 			}
 			shift[parameter], largest = d.excess()*math.Sqrt((count-1)/count), max(largest, math.Abs(d.excess()))
-			if d.contradicts() {
+			if d.contradicts() && math.Abs(d.shift)*(count-1) > gross {
 				o.fail(parameter, "%s, %s is %.4g, not %.4g; look there for a fault, or for something that the equation lacks",
-					words, parameter, refits[i].Posterior.Values()[parameter], x.posterior.Values()[parameter])
+					words, parameter, refits[i].derived.Values()[parameter], x.posterior.Values()[parameter])
 			}
 		}
 		o.errors, o.refits = append(o.errors, shift), append(o.refits, refits[i])
 	}
-	if x.spreadFailure(&o); o.Passed {
+	if o.Passed {
 		o.Detail = fmt.Sprintf("%d parts of the data agree to within chance", len(parts))
 		if largest > 0 {
 			o.Detail = fmt.Sprintf("leaving out one of %d parts of the data moves the fit by up to %.2g%% beyond chance, which the intervals include", len(parts), 100*largest)

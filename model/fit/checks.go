@@ -37,10 +37,21 @@ func (o *outcome) fail(parameter, format string, args ...any) {
 
 // examiner makes the checks of one fit.
 type examiner struct {
-	domain    *statfem.Domain
-	fitted    observe.Fitted
+	domain *statfem.Domain
+	fitted observe.Fitted
+	// posterior has the derived quantities too. learned names them, after the parameters.
 	posterior *infer.Posterior
 	learned   []string
+}
+
+func newExaminer(domain *statfem.Domain, fitted observe.Fitted) examiner {
+	x := examiner{domain, fitted, withDerived(domain, fitted.Posterior()), slices.Clone(domain.Physics.Learn)}
+	for _, quantity := range domain.Derived {
+		if name := derivedName(quantity); len(quantity.Uses) > 0 && x.posterior.Has(name) {
+			x.learned = append(x.learned, name)
+		}
+	}
+	return x
 }
 
 // examine makes every check that has a meaning for the fit.

@@ -69,7 +69,8 @@ func TestChecksDecideTheVerdict(t *testing.T) {
 	}{
 		"all agree":            {scripted{part: 0.02, openLoop: 0.02, skill: good}, "", 1.016, 1.017},
 		"a part differs":       {scripted{part: 0.1, skill: good}, "", 1.1, 1.13},
-		"a part contradicts":   {scripted{part: 0.5, skill: good}, "sensors", 1.5, 1.7},
+		"a part is far off":    {scripted{part: 0.5, skill: good}, "", 1.5, 1.7},
+		"a part contradicts":   {scripted{part: 1.2, skill: good}, "sensors", 2.2, 2.7},
 		"a refit fails":        {scripted{part: -1, skill: good}, "sensors", 1, 2},
 		"open loop differs":    {scripted{openLoop: 0.1, skill: good}, "", 1.1, 1.13},
 		"open loop opposes":    {scripted{openLoop: 1, skill: good}, "open loop", 2, 3},
@@ -101,5 +102,16 @@ func TestFreeMeshIsRefinedUntilItSettles(t *testing.T) {
 	result := testbed.Must(Run(t.Context(), d, scripted{t: t, mesh: 0.01, skill: observe.Skill{Explained: 1}}))(t)
 	if got := result.Domain.Physics.Mesh.Elements; got != 64 {
 		t.Errorf("it settled on %d elements", got)
+	}
+}
+
+func TestEachQuantityAnswersForHowFarThePartsMoveIt(t *testing.T) {
+	d := parseDomain(t, stirredPhysics, 1.0, 1.0, 32, learnDiffusivity+`, "derived": {"steep": "diffusivity^5", "shallow": "-(diffusivity^0.1)"}`)
+	for _, part := range []float64{0.2, 1.2} {
+		report := testbed.Must(Run(t.Context(), d, scripted{t: t, part: part, skill: observe.Skill{Explained: 1}}))(t).Report
+		e, steep, shallow := report.Parameters["diffusivity"], report.Derived["steep"], report.Derived["shallow"]
+		if e.Determined != (part < 1) || steep.Determined || !shallow.Determined || math.Abs(shallow.Lower+math.Pow(e.Upper, 0.1)) > 1e-3 {
+			t.Errorf("a part moves it by %g: got %+v, with %+v", part, e, report.Derived)
+		}
 	}
 }

@@ -164,6 +164,9 @@ func (a *Assimilated) weigh(model sensor.Model, filtered kalman.Filtered) {
 	if held.count > 0 {
 		e.Holdout = &HoldoutEvidence{rootMean(held.missed, held.count), math.Sqrt(ratio(held.missed, held.scatter)), float64(held.inside) / float64(held.count)}
 	}
+	if model.Offsets == nil && a.Domain.Mesh != nil {
+		a.questionOffsets(tallies)
+	}
 	a.listRefits(model)
 	a.caution()
 }
@@ -180,6 +183,20 @@ func (t tally) evidence(name string, role SensorRole, noise float64, offset *inf
 		}
 	}
 	return s
+}
+
+// questionOffsets names an offset that is larger than all that happens. The readings cannot tell it from a boundary at another level.
+func (a *Assimilated) questionOffsets(tallies []tally) {
+	var swing float64
+	for _, t := range tallies {
+		swing = max(swing, rootMean(t.scatter, t.count))
+	}
+	for _, s := range a.Evidence.Sensors {
+		if s.Offset != nil && s.Offset.Determined && max(s.Offset.Lower, -s.Offset.Upper) > swing {
+			a.note("sensor %q is taken to read %+.3g off, which is more than any sensor varies; if it does not, then a stated boundary is wrong, and the field is off by as much", s.Name, s.Offset.Estimate)
+			return
+		}
+	}
 }
 
 func (a *Assimilated) listRefits(model sensor.Model) {

@@ -47,6 +47,8 @@ type Result struct {
 type Refit struct {
 	observe.Variant
 	Posterior *infer.Posterior
+
+	derived *infer.Posterior // with the derived quantities
 }
 
 // Run fits a model's data with a domain's physics, checks the fit, and gives the verdict.
@@ -65,7 +67,7 @@ func run(ctx context.Context, domain *statfem.Domain, model observe.Model, check
 		if refined, chose := fitted.(*sensor.Fit); chose {
 			domain = refined.ChosenDomain()
 		}
-		x := examiner{domain, fitted, fitted.Posterior(), domain.Physics.Learn}
+		x := newExaminer(domain, fitted)
 		mesh := x.checkMesh(ctx)
 		if !free || !x.wantsFiner(mesh) {
 			checking()
@@ -77,7 +79,7 @@ func run(ctx context.Context, domain *statfem.Domain, model observe.Model, check
 
 // Judge is Run for a model that has been fitted, on the mesh as it is.
 func Judge(ctx context.Context, domain *statfem.Domain, fitted observe.Fitted) (*Result, error) {
-	x := examiner{domain, fitted, fitted.Posterior(), domain.Physics.Learn}
+	x := newExaminer(domain, fitted)
 	return x.judge(ctx, x.checkMesh(ctx))
 }
 
@@ -102,7 +104,7 @@ func (x examiner) judge(ctx context.Context, mesh outcome) (*Result, error) {
 	for _, name := range domain.Physics.Learn {
 		report.Parameters[name] = verdict(result.Posterior.Estimate(name), report.Checks, name)
 	}
-	report.Derived = derive(domain, result.Posterior, report.Checks)
+	report.Derived = derive(domain, x.posterior.Widened(errors...), report.Checks, findings.Checks)
 	result.Report = report
 	return result, nil
 }

@@ -60,10 +60,10 @@ func (x examiner) checkResolution(ctx context.Context, name string, variant obse
 	}
 	o, shift, largest := passed(name, ""), infer.Shift{}, 0.0
 	for _, parameter := range x.learned {
-		moved, _ := x.posterior.Distance(refit.Posterior, parameter)
+		moved, _ := x.posterior.Distance(refit.derived, parameter)
 		shift[parameter], largest = errorPerShift*moved, max(largest, math.Abs(moved))
 		if math.Abs(shift[parameter]) > max(tooCoarse, stats.Band90*x.posterior.Spread(parameter)) {
-			o.fail(parameter, "%s, %s is %.4g, not %.4g; %s", words, parameter, refit.Posterior.Values()[parameter], x.posterior.Values()[parameter], advice)
+			o.fail(parameter, "%s, %s is %.4g, not %.4g; %s", words, parameter, refit.derived.Values()[parameter], x.posterior.Values()[parameter], advice)
 		}
 	}
 	if o.Passed {

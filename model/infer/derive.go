@@ -1,16 +1,24 @@
 package infer
 
 import (
+	"cmp"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
 )
 
-// Derive estimates a function of the parameters, by its slope at the peak. A function that keeps its sign
-// is taken to be normal in its logarithm, as products and ratios of the parameters are.
-// uses names the parameters that it depends on. It returns false if the function is not finite there.
-func (p *Posterior) Derive(function func(Values) float64) (e Estimate, uses []string, finite bool) {
+// Derive returns the posterior with a function of the parameters as one more of them, by its slope at the peak. A function that
+// keeps its sign is taken to be normal in its logarithm, as products and ratios of the parameters are. It returns false, and
+// the posterior as it was, if the function is not finite there. The result is for Estimate, Distance and Widened, and has no evidence.
+func (p *Posterior) Derive(name string, function func(Values) float64) (_ *Posterior, finite bool) {
 	const nudge = 1e-6
-	value, slope := function(p.Values()), make([]float64, len(p.axes))
+	n := len(p.axes)
+	value, slope := function(p.Values()), make([]float64, n)
+	var uses []string
 	for j, a := range p.axes {
 		up, down := slices.Clone(p.values), slices.Clone(p.values)
 		high, low := a.clamp(p.at[j]+nudge), a.clamp(p.at[j]-nudge)
@@ -19,26 +27,46 @@ func (p *Posterior) Derive(function func(Values) float64) (e Estimate, uses []st
 			uses = append(uses, a.Name)
 		}
 	}
-	var variance float64
-	for j := range slope {
+	cross := make([]float64, n)
+	for j := range cross {
 		for k := range slope {
-			variance += slope[j] * p.cov.At(j, k) * slope[k]
+			cross[j] += p.cov.At(j, k) * slope[k]
 		}
 	}
-	reach := p.quantile() * math.Sqrt(max(variance, 0))
-	e = Estimate{Estimate: value, Lower: value - reach, Upper: value + reach, Determined: true}
+	variance := max(floats.Dot(cross, slope), 0)
+	if !dense.Finite([]float64{value, variance}) {
+		return p, false
+	}
+	// Far above its scale a position is the logarithm of the size, whatever the sign.
 	keepsSign := value != 0 && !slices.ContainsFunc(p.Deviations(uses), func(v Values) bool { return !(function(v)*value > 0) })
-	if ratio := math.Exp(min(reach/math.Abs(value), math.Log(searchReach))); keepsSign {
-		e.Lower, e.Upper = min(value*ratio, value/ratio), max(value*ratio, value/ratio)
+	a := searchAxis{Parameter: Parameter{Name: name, Start: value, Scale: math.Abs(value) / searchReach}}
+	if !keepsSign {
+		a.Scale = cmp.Or(math.Abs(value)+2*math.Sqrt(variance), 1)
 	}
-	if reach > openReach*math.Abs(value) && (keepsSign || slices.ContainsFunc(uses, func(name string) bool { return !p.Estimate(name).Determined })) {
-		e.Determined, e.Note = false, "the data do not determine it: very different values fit about as well"
+	a.Max = searchReach * max(a.Scale, math.Abs(value))
+	a.Min = -a.Max
+	a.low, a.high = a.position(a.Min), a.position(a.Max)
+
+	with, stretch := *p, a.stretch(a.position(value))
+	with.axes, with.at, with.values = append(slices.Clip(p.axes), a), append(slices.Clip(p.at), a.position(value)), append(slices.Clip(p.values), value)
+	with.open = append(slices.Clip(p.open), "")
+	if !keepsSign && p.quantile()*math.Sqrt(variance) > openReach*math.Abs(value) && slices.ContainsFunc(uses, func(name string) bool { return !p.Estimate(name).Determined }) {
+		with.open[n] = "the data do not determine it, nor the parameters behind it"
 	}
+	with.cov, with.rivals = mat.NewSymDense(n+1, nil), nil
+	if n > 0 {
+		with.cov.CopySym(p.cov)
+	}
+	for j := range n {
+		with.cov.SetSym(j, n, cross[j]/stretch)
+	}
+	with.cov.SetSym(n, n, variance/(stretch*stretch))
 	for _, rival := range p.rivals {
-		if other := function(p.named(rival)); math.Abs(other-value) > 2*reach && !math.IsInf(other, 0) {
-			e.Lower, e.Upper = min(e.Lower, other), max(e.Upper, other)
-			e.Determined, e.Note = false, "the data do not determine it: another peak fits about as well"
+		other := function(p.named(rival))
+		if !dense.Finite([]float64{other}) {
+			other = value
 		}
+		with.rivals = append(with.rivals, append(slices.Clip(rival), other))
 	}
-	return e, uses, !math.IsNaN(e.Lower - e.Lower + e.Upper - e.Upper)
+	return &with, true
 }

@@ -19,6 +19,8 @@ const (
 	openReach = 1.1
 	// rivalDrop is how far below the best another peak may lie and still belong in a 90% interval: ln 9.
 	rivalDrop = 2.2
+
+	fromPrior = "the data do not determine it; the interval comes from its prior"
 )
 
 // Posterior is a normal belief about some parameters, at the best peak of their likelihood. It never changes.
@@ -30,7 +32,7 @@ type Posterior struct {
 	at, values []float64
 	// curvatureCov is what the model alone implies of the positions. cov allows for what it gets wrong too.
 	curvatureCov, cov *mat.SymDense
-	priorOnly         []bool
+	open              []string // why the data leave each number open although its interval is narrow, if they do
 	rivals            [][]float64
 	logLikelihood     float64
 	readings          int
@@ -47,7 +49,7 @@ func NewPosterior(parameters []Parameter, values []float64, cov [][]float64, log
 	if err != nil {
 		return nil, err
 	}
-	p := &Posterior{axes: axes, at: positions(axes, values), values: slices.Clone(values), priorOnly: make([]bool, n), logLikelihood: logLikelihood, readings: readings}
+	p := &Posterior{axes: axes, at: positions(axes, values), values: slices.Clone(values), open: make([]string, n), logLikelihood: logLikelihood, readings: readings}
 	if n == 0 {
 		return p, nil
 	}
@@ -61,7 +63,9 @@ func NewPosterior(parameters []Parameter, values []float64, cov [][]float64, log
 		}
 		// What is left of the precision once the prior's is taken out.
 		fromData := (1 - cov[j][j]/(a.PriorSD*a.PriorSD)) / p.cov.At(j, j)
-		p.priorOnly[j] = a.PriorSD > 0 && fromData*openReach*openReach < stats.Band90*stats.Band90
+		if a.PriorSD > 0 && fromData*openReach*openReach < stats.Band90*stats.Band90 {
+			p.open[j] = fromPrior
+		}
 	}
 	p.curvatureCov = p.cov
 	return p, nil
@@ -154,8 +158,8 @@ func (p *Posterior) Estimate(name string) Estimate {
 	switch {
 	case len(rivals) > 0:
 		e.Note = fmt.Sprintf("the data do not determine it: %.4g fits about as well; give bounds that leave one of them", rivals[0])
-	case p.priorOnly[j]:
-		e.Note = "the data do not determine it; the interval comes from its prior"
+	case p.open[j] != "":
+		e.Note = p.open[j]
 	case !(reach <= openReach):
 		e.Note = "the data do not determine it: very different values fit about as well; fix another parameter, or record a run in which it matters more"
 	case e.Lower <= a.Min && a.Min != 0 || e.Upper >= a.Max && a.Max != 0:

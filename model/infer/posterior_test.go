@@ -18,9 +18,15 @@ func correlated(t *testing.T) *infer.Posterior {
 func TestDerivedAndDeviationsKeepTheCorrelation(t *testing.T) {
 	p, ratio := correlated(t), func(v infer.Values) float64 { return v["b"] / v["a"] }
 	want := math.Sqrt(1e-4 + 4e-4 - 2*0.9*2e-4)
-	e, uses, _ := p.Derive(ratio)
-	if got := math.Log(e.Upper/e.Estimate) / stats.Band90; math.Abs(got/want-1) > 1e-4 || len(uses) != 2 || !e.Determined {
-		t.Errorf("b/a is %+v from %v, want 2.5 ± %g", e, uses, want)
+	with, _ := p.Derive("ratio", ratio)
+	e := with.Estimate("ratio")
+	if got := math.Log(e.Upper/e.Estimate) / stats.Band90; math.Abs(got/want-1) > 1e-4 || !e.Determined || p.Has("ratio") {
+		t.Errorf("b/a is %+v, want 2.5 ± %g", e, want)
+	}
+	// One that may have either sign is normal as it stands.
+	with, _ = p.Derive("gap", func(v infer.Values) float64 { return v["b"] - 2.5*v["a"] })
+	if e := with.Estimate("gap"); math.Abs(e.Upper/(5*want*stats.Band90)-1) > 0.15 || math.Abs(e.Lower+e.Upper) > 1e-9 || !e.Determined {
+		t.Errorf("b - 2.5a is %+v, want 0 ± %g", e, 5*want)
 	}
 	var variance float64
 	for _, moved := range p.Deviations([]string{"a", "b"}) {

@@ -12,7 +12,7 @@ const flatInformation = 1e-4
 // summarise turns the best peak into a posterior, whose covariance is Fisher's, widened by the sandwich estimate.
 func (l *landscape) summarise(best *climber, rivals []*climber) *Posterior {
 	n := len(l.axes)
-	p := &Posterior{axes: l.axes, at: best.at, values: l.values(best.at), logLikelihood: best.logLikelihood, readings: best.count, priorOnly: make([]bool, n)}
+	p := &Posterior{axes: l.axes, at: best.at, values: l.values(best.at), logLikelihood: best.logLikelihood, readings: best.count, open: make([]string, n)}
 	if n == 0 {
 		return p
 	}
@@ -23,7 +23,9 @@ func (l *landscape) summarise(best *climber, rivals []*climber) *Posterior {
 		for k := range j + 1 {
 			p.cov.SetSym(j, k, p.curvatureCov.At(j, k)*inflation[j]*inflation[k])
 		}
-		p.priorOnly[j] = a.PriorSD > 0 && p.quantile()*inflation[j]*math.Sqrt(alone.At(j, j)) > openReach
+		if a.PriorSD > 0 && p.quantile()*inflation[j]*math.Sqrt(alone.At(j, j)) > openReach {
+			p.open[j] = fromPrior
+		}
 	}
 	for _, rival := range rivals {
 		p = p.WithRival(l.values(rival.at), best.height-rival.height)

@@ -42,6 +42,7 @@ type PartKind string
 // The kinds of part.
 const (
 	Stretches PartKind = "stretches"
+	Halves    PartKind = "halves"
 	Sensors   PartKind = "sensors"
 	Pixels    PartKind = "pixels"
 )

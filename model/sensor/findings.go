@@ -27,6 +27,8 @@ func (f *fitter) findings(ctx context.Context, h hypothesis) observe.Findings {
 	}
 	if !f.domain.Linear() && len(h.knobs) > 0 {
 		found.Checks = append(found.Checks, f.checkFollowed(ctx, h))
+	} else if len(f.domain.Physics.Learn) > 0 && f.fadesFreely(h) {
+		found.Checks = append(found.Checks, f.checkSeen(ctx, h))
 	}
 	return found
 }
@@ -138,6 +140,26 @@ func (f *fitter) checkFollowed(ctx context.Context, h hypothesis) infer.Check {
 		return infer.Check{Name: "followed", Passed: true, Detail: fmt.Sprintf("the field is known to %.2g%% of its variation, so the nonlinear equation can be followed", 100*doubt)}
 	}
 	return infer.Check{Name: "followed", Detail: "the sensors leave the field too uncertain for a nonlinear equation to be followed; more of them are needed"}
+}
+
+// fadesFreely reports whether sensors read the value of one field that spreads from an unknown first state, with nothing to drive it.
+func (f *fitter) fadesFreely(h hypothesis) bool {
+	d, k := h.domain, f.kinds[0]
+	return d.Mesh != nil && d.Order() == 1 && len(d.Fields()) == 1 && !hasSignals(d) && !startsKnown(d, f.Clips[0]) &&
+		k.Direct && f.Sensors[k.sensors[0]].Formula == "" && !f.Sensors[k.sensors[0]].Site
+}
+
+// checkSeen fails a fit that rests on a field far larger than any reading. A first state that is rough and huge between
+// the sensors, and spreads too slowly to be seen, can mimic any smooth record, as that of a wrong boundary.
+func (f *fitter) checkSeen(ctx context.Context, h hypothesis) infer.Check {
+	// A field that is like the readings, and wholly unknown, has a doubt of one.
+	const unlikeTheReadings = 2
+	doubt := f.fieldDoubt(ctx, h)
+	c := infer.Check{Name: "seen", Passed: doubt < unlikeTheReadings, Detail: fmt.Sprintf("the field's standard deviation is %.2g times the readings' whole variation", doubt)}
+	if !c.Passed {
+		c.Detail += ", so the fit rests on what no sensor shows; try other boundaries, more sensors, or a stated first state"
+	}
+	return c
 }
 
 // fieldDoubt is the field's median standard deviation, over the size of its variation.

@@ -93,6 +93,8 @@ const (
 	// mostFolds is the most groups in which sensors are left out, unless each can be afforded its own.
 	mostFolds = 8
 	siteFolds = 4
+	// refitTolerance ends a refit once a step is under one standard deviation, which leaves it a small part of one from its peak.
+	refitTolerance = 0.5
 )
 
 // stretches cuts the record into quarters, if each then has rows enough to say something.
@@ -154,6 +156,9 @@ func (fit *Fit) Parts() (parts []observe.Part) {
 		}
 		parts = append(parts, observe.Part{Kind: observe.Stretches, Name: name, Index: i, Omit: fit.h.plain})
 	}
+	for i, rows := range fit.halves() {
+		parts = append(parts, observe.Part{Kind: observe.Halves, Name: fmt.Sprintf("the rows from t = %.6g to %.6g", r.times[rows.first], r.times[rows.end-1]), Index: i})
+	}
 	for i, fold := range fit.folds(observe.Sensors) {
 		name := fmt.Sprintf("sensor %.60q", fit.f.Sensors[fold[0]].Name)
 		if len(fold) > 1 {
@@ -190,6 +195,8 @@ func (fit *Fit) Refit(ctx context.Context, variant observe.Variant) (_ *infer.Po
 		for clip := f.record.clipOf(rows.first); clip <= f.record.clipOf(rows.end-1); clip++ {
 			on.views = append(on.views, f.record.view(f.steady, f.record.first[clip], min(f.record.first[clip+1], rows.end), 1))
 		}
+	case part != nil && part.Kind == observe.Halves:
+		return fit.refitHalf(ctx, fit.halves()[part.Index])
 	case part != nil:
 		h.trust = h.without(fit.Fold(*part)...)
 	case variant.Domain != nil:
@@ -206,7 +213,11 @@ func (fit *Fit) Refit(ctx context.Context, variant observe.Variant) (_ *infer.Po
 	default:
 		return nil, observe.ErrNoVariant
 	}
-	h, err = f.climb(ctx, h, on, pick, steps)
+	search := infer.Search{Local: true, Steps: steps}
+	if variant.Domain == nil {
+		search.Tolerance = refitTolerance
+	}
+	h, err = f.maximise(ctx, h, []stage{on}, pick, search)
 	return h.posterior, err
 }
 
