@@ -63,15 +63,20 @@ func (f field) fieldPanels(name string, band statfem.Band, samples []dense.Matri
 		}
 		return []render.Panel{curve}
 	}
-	points := make([][2]float64, len(mesh.Vertices))
-	for i, p := range mesh.Vertices {
-		points[i] = p
-	}
-	panels := []render.Panel{render.Surface{Title: label, Points: points, Triangles: mesh.Triangles, Values: band.Mean.Data}}
+	panels := []render.Panel{surface(f.domain, label, band.Mean.Data)}
 	if band.SD.Rows > 0 {
-		panels = append(panels, render.Surface{Title: strings.TrimSpace(name + " sd"), Points: points, Triangles: mesh.Triangles, Values: band.SD.Data})
+		panels = append(panels, surface(f.domain, f.label(strings.TrimSpace(name+" sd"), name), band.SD.Data))
 	}
 	return panels
+}
+
+// surface shows values at the vertices of a plane.
+func surface(d *statfem.Domain, title string, values []float64) render.Surface {
+	points := make([][2]float64, len(d.Mesh.Vertices))
+	for i, p := range d.Mesh.Vertices {
+		points[i] = p
+	}
+	return render.Surface{Title: title, Unit: d.Physics.Units["x"], Points: points, Triangles: d.Mesh.Triangles, Values: values}
 }
 
 func columnOf(m dense.Matrix, j int) []float64 {

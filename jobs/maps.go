@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/npz"
 	"github.com/fieldtwin/fieldtwin/internal/render"
@@ -47,7 +46,7 @@ func saveMaps(ctx context.Context, a *attempt, d *statfem.Domain, found map[stri
 		}
 		err = errors.Join(err, a.artifact(ctx, file, func(w io.Writer) error {
 			if d.Dim() == 2 {
-				return drawPlaneMap(w, d.Mesh, name, found[name])
+				return drawPlaneMap(w, d, name, found[name])
 			}
 			var charts []render.Chart
 			for _, name := range names {
@@ -84,18 +83,11 @@ func lineMap(d *statfem.Domain, name string, m *mapping.Map) render.Chart {
 	return chart
 }
 
-func drawPlaneMap(w io.Writer, mesh *fem.Mesh, name string, m *mapping.Map) error {
+func drawPlaneMap(w io.Writer, d *statfem.Domain, name string, m *mapping.Map) error {
 	half := make([]float64, len(m.Value))
 	for i := range half {
 		half[i] = (m.Upper[i] - m.Lower[i]) / 2
 	}
-	return render.Picture(w, surface(mesh, name, m.Value), surface(mesh, "half the 90% band", half), surface(mesh, "beyond doubt: 1 above, -1 below", m.Differs))
-}
-
-func surface(mesh *fem.Mesh, title string, values []float64) render.Surface {
-	points := make([][2]float64, len(mesh.Vertices))
-	for i, p := range mesh.Vertices {
-		points[i] = p
-	}
-	return render.Surface{Title: title, Points: points, Triangles: mesh.Triangles, Values: values}
+	label := func(caption string) string { return d.Physics.Units.Label(caption, name) }
+	return render.Picture(w, surface(d, label(name), m.Value), surface(d, label("half the 90% band"), half), surface(d, "beyond doubt: 1 above, -1 below", m.Differs))
 }

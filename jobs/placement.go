@@ -195,7 +195,7 @@ func (s *PlanSpec) draw(w io.Writer, d *statfem.Domain, found *placement.Plan, s
 		for _, vertex := range d.Mesh.Vertices {
 			worth = append(worth, worthAt(vertex))
 		}
-		picture := surface(d.Mesh, "worth (o new, + kept)", worth)
+		picture := surface(d, "worth (o new, + kept)", worth)
 		for _, at := range kept {
 			picture.Pins = append(picture.Pins, render.Pin{At: at, Text: "+"})
 		}

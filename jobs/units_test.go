@@ -8,7 +8,10 @@ import (
 	"testing"
 
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
+	"github.com/fieldtwin/fieldtwin/model/mapping"
+	"github.com/fieldtwin/fieldtwin/model/placement"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
+	"github.com/fieldtwin/fieldtwin/pdes"
 )
 
 func TestUnitsOfParametersFollowFromThoseNamed(t *testing.T) {
@@ -32,5 +35,26 @@ func TestUnitsOfParametersFollowFromThoseNamed(t *testing.T) {
 		if _, err := submit(stamped, given); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s gave %v", given, err)
 		}
+	}
+}
+
+func TestPicturesOfAPlaneShowItsUnits(t *testing.T) {
+	draw := func(units statfem.Units) (mapped, planned string) {
+		d := testbed.Must(statfem.NewDomain(statfem.Physics{
+			PDE: "heat", Params: map[string]pdes.Value{"diffusivity": {Number: 1}}, Units: units,
+			Mesh: &statfem.MeshSpec{Rectangle: []float64{0, 0, 1, 1}, Elements: 1},
+		}, nil))(t)
+		var mapPicture, planPicture strings.Builder
+		values := []float64{1, 2, 3, 4}
+		noError(t, drawPlaneMap(&mapPicture, d, "diffusivity", &mapping.Map{Value: values, Lower: values, Upper: values, Differs: values}))
+		noError(t, new(PlanSpec).draw(&planPicture, d, &placement.Plan{Places: d.Mesh.Vertices, Worth: values}, nil))
+		return mapPicture.String(), planPicture.String()
+	}
+	mapped, planned := draw(statfem.Units{"x": "cm"})
+	if otherMap, otherPlan := draw(statfem.Units{"x": "mm"}); otherMap == mapped || otherPlan == planned {
+		t.Error("a picture does not show the unit of length")
+	}
+	if otherMap, _ := draw(statfem.Units{"x": "cm", "diffusivity": "cm²/s"}); otherMap == mapped {
+		t.Error("the map does not show its parameter's unit")
 	}
 }

@@ -9,7 +9,9 @@ import (
 
 // Surface shows a field on triangles as a colour map. Values is [time][point].
 type Surface struct {
-	Title     string
+	Title string
+	// Unit is that of x and y, if it is known.
+	Unit      string
 	Points    [][2]float64
 	Triangles [][3]int
 	Values    []float64
@@ -24,6 +26,16 @@ type Pin struct {
 
 // The picture has the ends of y on its left, of x below it, and the colour bar on its right.
 const surfaceLeft, surfaceBottom, surfaceRight = 34, 18, 72
+
+const unitLine = 14
+
+// below is the room under the picture, which has a line more for a unit.
+func (s Surface) below() int {
+	if s.Unit == "" {
+		return surfaceBottom
+	}
+	return surfaceBottom + unitLine
+}
 
 func (s Surface) title() string { return s.Title }
 
@@ -40,8 +52,8 @@ func (s Surface) extent() (x, y span) {
 func (s Surface) size() image.Point {
 	x, y := s.extent()
 	width, height := x.high-x.low, y.high-y.low
-	scale := min(360/width, (panelHeight-surfaceBottom)/height)
-	return image.Pt(max(int(scale*width), 48)+surfaceLeft+surfaceRight, max(int(scale*height), 72)+surfaceBottom)
+	scale := min(360/width, float64(panelHeight-s.below())/height)
+	return image.Pt(max(int(scale*width), 48)+surfaceLeft+surfaceRight, max(int(scale*height), 72)+s.below())
 }
 
 func (s Surface) check(rows int) error {
@@ -84,7 +96,7 @@ func (s Surface) blends(box image.Rectangle, stride int) (blends []blend) {
 }
 
 func (s Surface) prepare(st *stage, box image.Rectangle) painter {
-	picture := image.Rect(box.Min.X+surfaceLeft, box.Min.Y, box.Max.X-surfaceRight, box.Max.Y-surfaceBottom)
+	picture := image.Rect(box.Min.X+surfaceLeft, box.Min.Y, box.Max.X-surfaceRight, box.Max.Y-s.below())
 	values := spanOf(s.Values).padded(0)
 	s.drawScales(st.background, picture, values)
 	blends, scale := s.blends(picture, st.background.size.X), heats/(values.high-values.low)
@@ -126,5 +138,9 @@ func (s Surface) drawScales(c canvas, picture image.Rectangle, values span) {
 	for _, tick := range x.ticks(max(1, picture.Dx()/50)) {
 		at := picture.Min.X + int(x.position(tick.Value)*float64(picture.Dx()))
 		c.write(smallFace, mutedPen(), at-smallFace.width(tick.Label)/2, picture.Max.Y+15, tick.Label)
+	}
+	if s.Unit != "" {
+		caption := smallFace.fit("x, y ("+s.Unit+")", picture.Dx()+2*surfaceLeft)
+		c.write(smallFace, mutedPen(), picture.Min.X+(picture.Dx()-smallFace.width(caption))/2, picture.Max.Y+15+unitLine, caption)
 	}
 }
