@@ -15,7 +15,7 @@ import (
 
 type runCommand struct {
 	Spec    string   `arg:"" type:"existingfile" help:"A job's spec in JSON or YAML, without ids. It may also hold the upload's meta, and a forecast beside a train or a plan beside an assimilate."`
-	Files   []string `arg:"" name:"file" optional:"" help:"The video, a folder of its frames, or one or more sensor files. For a simulation, its Gmsh mesh or a table of inputs."`
+	Files   []string `arg:"" name:"file" optional:"" help:"The video, a folder of its frames, or one or more sensor files. For a simulation, its Gmsh mesh or a table of inputs; with both, give the mesh as --mesh."`
 	Out     string   `default:"fieldtwin-out" help:"Folder for the results."`
 	Mesh    string   `placeholder:"FILE" help:"A Gmsh mesh for the physics."`
 	Sensors string   `placeholder:"FILE" help:"A table of readings taken alongside the video, described by the spec's sensors_meta."`

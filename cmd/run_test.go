@@ -1,9 +1,11 @@
 package cmd
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"image/gif"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/api/client"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
+	"github.com/fieldtwin/fieldtwin/internal/npz"
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/jobs"
 )
@@ -51,11 +54,28 @@ func TestRunPrintsWhatSensorsDetermine(t *testing.T) {
 	}
 }
 
-func TestRunSimulatesOnAMeshFile(t *testing.T) {
-	mesh := "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n3\n1 0 0 0\n2 1 0 0\n3 0 1 0\n$EndNodes\n$Elements\n1\n1 2 2 1 1 1 2 3\n$EndElements\n"
-	recipe := strings.Replace(rodRecipe, ", mesh: {interval: [0, 1], elements: 8}", "", 1)
-	if code, _, stderr := invoke(t, "run", tempFile(t, "spec.yaml", recipe), tempFile(t, "m.msh", mesh), "--out", t.TempDir()); code != 0 {
-		t.Errorf("exit code %d: %s", code, stderr)
+func TestRunSimulatesOnAMeshFileWithLoggedInputs(t *testing.T) {
+	mesh := tempFile(t, "m.msh", "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n3\n1 0 0 0\n2 1 0 0\n3 0 1 0\n$EndNodes\n$Elements\n1\n1 2 2 1 1 1 2 3\n$EndElements\n")
+	log := tempFile(t, "log.csv", "t,P\n0,0\n1,2\n2,2\n")
+	const (
+		logged = "meta: {inputs: {power: P}}\n"
+		heated = "simulate: {physics: {pde: heat, params: {diffusivity: 1, source: %s}%s}, initial: '0', dt: 0.5, steps: 4}"
+	)
+	// A sealed body warms by the integral of its source, which is 3 in each case.
+	for recipe, files := range map[string][]string{
+		fmt.Sprintf(heated, "1.5", ""):                                                   {mesh},
+		logged + fmt.Sprintf(heated, "power", ""):                                        {log, "--mesh", mesh},
+		logged + fmt.Sprintf(heated, "power", ", mesh: {interval: [0, 1], elements: 2}"): {log},
+	} {
+		out := t.TempDir()
+		if code, _, stderr := invoke(t, append([]string{"run", tempFile(t, "spec.yaml", recipe), "--out", out}, files...)...); code != 0 {
+			t.Fatalf("%q gave exit code %d: %s", files, code, stderr)
+		}
+		file := testbed.Must(os.ReadFile(filepath.Join(out, "field.npz")))(t)
+		arrays := testbed.Must(npz.OpenArchive(bytes.NewReader(file), int64(len(file))))(t)
+		if mean := testbed.Must(testbed.Must(arrays.Open("mean"))(t).Floats())(t); math.Abs(mean[len(mean)-1]-3) > 1e-4 {
+			t.Errorf("with %q the field is %v", files, mean)
+		}
 	}
 }
 
