@@ -15,6 +15,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/api"
 	"github.com/fieldtwin/fieldtwin/api/client"
 	"github.com/fieldtwin/fieldtwin/internal/scene"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/jobs"
 )
 
@@ -47,12 +48,7 @@ func newServerOn(t testing.TB, work jobs.Options, options api.Options) *client.C
 	return server
 }
 
-func succeed(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var succeed = testbed.NoError
 
 // answer is a response, read to its end.
 type answer struct {

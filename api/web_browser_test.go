@@ -72,6 +72,14 @@ func onEachDevice(t *testing.T, token string, flow func(*page)) {
 	}
 }
 
+// openDesktop runs the test beside others of its kind, as they mostly wait. They press by the keyboard,
+// which cannot miss as a pointer does when a busy machine lays the page out late.
+func openDesktop(t *testing.T) *page {
+	t.Helper()
+	t.Parallel()
+	return openPage(t, desktop, "")
+}
+
 func openPage(t *testing.T, d device, token string) *page {
 	t.Helper()
 	if testing.Short() {

@@ -6,7 +6,7 @@ import (
 )
 
 func TestPageComparesEquationsMapsAndPlans(t *testing.T) {
-	p := openPage(t, desktop, "")
+	p := openDesktop(t)
 	p.drop("near.csv", webRod())
 	p.enter(pageLabel("T2: x"), "0.4")
 	p.enter(pageLabel(webMarkup+": x"), "0.2")
@@ -15,11 +15,7 @@ func TestPageComparesEquationsMapsAndPlans(t *testing.T) {
 	p.enter(".card + .card "+pageLabel("T4: x"), "0.8")
 	p.see("[data-field=holdout]", "T2#2")
 	p.pick(pageField("physics.pde"), "Heat")
-	p.enter(pageLabel("Ends: left"), "0\t1")
-	p.pick(pageLabel("left: condition"), "fixed")
-	p.pick(pageLabel("right: condition"), "fixed")
-	p.press("Geometry and mesh")
-	p.enter(pageField("physics.mesh.elements"), "12")
+	holdTheRodsEnds(p, "12")
 
 	p.press("Compare with another")
 	const rival = `[data-candidate="heat 2"] `

@@ -20,7 +20,7 @@ func submitAndReturn(p *page) {
 }
 
 func TestEveryRecipeIsAcceptedAndEveryJobReopensUnchanged(t *testing.T) {
-	p := openPage(t, desktop, "")
+	p := openDesktop(t)
 	tryEach := func(count int) {
 		titles := pageValue[[]string](p, "[...%s.options].slice(1).map(({ text }) => text)", visible(pageField("recipe"), ""))
 		if len(titles) != count {
@@ -36,9 +36,7 @@ func TestEveryRecipeIsAcceptedAndEveryJobReopensUnchanged(t *testing.T) {
 		}
 	}
 	p.drop("rod.csv", webRod())
-	for i, name := range []string{webMarkup, "T2", "T3", "T4"} {
-		p.enter(pageLabel(name+": x"), fmt.Sprint("0.", 2*i+2))
-	}
+	placeTheRodsSensors(p)
 	p.pick(pageLabel("T3: what it reads"), "flux")
 	tryEach(7)
 	p.drop("swing.npy", webSwing(t))

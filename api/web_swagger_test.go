@@ -17,6 +17,8 @@ func tryOut(p *page, route string, status int, fill func(block string)) (block s
 	p.Helper()
 	method, path, _ := strings.Cut(route, " ")
 	block = fmt.Sprintf(".opblock-%s:has([data-path=%q]) ", strings.ToLower(method), path)
+	// Every open route is drawn again after each change, so the last one is closed.
+	p.wait("document.querySelector('.opblock.is-open .opblock-summary-control')?.click() ?? true")
 	p.enter(block+".opblock-summary-control", "\r")
 	p.enter(block+".try-out__btn", "\r")
 	p.see(block+"button.execute", "")
@@ -40,7 +42,7 @@ func answerOn[T any](p *page, block string) T {
 
 func TestSwaggersExamplesRunOnItsOwnPage(t *testing.T) {
 	need.Program(t, "ffmpeg")
-	p := openPage(t, desktop, "")
+	p := openDesktop(t)
 	p.press("API")
 	p.see("a", "rod.csv")
 	rod := ask(t, p.server, "GET "+pageValue[string](p, "%s.pathname", visible("a", "rod.csv")), "").Body
@@ -69,7 +71,8 @@ func TestSwaggersExamplesRunOnItsOwnPage(t *testing.T) {
 		t.Errorf("the example's readings gave %+v", observed)
 	}
 	tryOut(p, "GET /v1/twins/{id}/state", 200, naming(twin))
-	tryOut(p, "POST /v1/jobs/{id}/rerun", 202, naming(id))
+	again := answerOn[jobs.Job](p, tryOut(p, "POST /v1/jobs/{id}/rerun", 202, naming(id)))
+	_, _ = p.server.Cancel(t.Context(), again.ID) // It may have ended already.
 
 	download := tryOut(p, "GET /v1/jobs/{id}/artifacts/{name}", 200, func(block string) {
 		naming(id)(block)

@@ -25,6 +25,24 @@ func webRod() []byte {
 	return file
 }
 
+func placeTheRodsSensors(p *page) {
+	p.Helper()
+	for i, name := range []string{webMarkup, "T2", "T3", "T4"} {
+		p.enter(pageLabel(name+": x"), fmt.Sprint("0.", 2*i+2))
+	}
+}
+
+// holdTheRodsEnds gives the rod its length, its boundaries and a mesh of so many elements.
+func holdTheRodsEnds(p *page, elements string) {
+	p.Helper()
+	p.enter(pageLabel("Ends: left"), "0")
+	p.enter(pageLabel("Ends: right"), "1")
+	p.pick(pageLabel("left: condition"), "fixed")
+	p.pick(pageLabel("right: condition"), "fixed")
+	p.press("Geometry and mesh")
+	p.enter(pageField("physics.mesh.elements"), elements)
+}
+
 func TestPageFromALoggersFileToATwin(t *testing.T) {
 	onEachDevice(t, "", func(p *page) {
 		readALongTable(p)
@@ -53,21 +71,14 @@ func fitTheRodWrongly(p *page) {
 	p.holds(pageLabel("diffusivity"), "0.1") // The equation has outlived the other file.
 	p.press("Fit and forecast")
 	p.see(pageError("meta.sensors"), "where")
-	for i, name := range []string{webMarkup, "T2", "T3", "T4"} {
-		p.enter(pageLabel(name+": x"), fmt.Sprint("0.", 2*i+2))
-	}
+	placeTheRodsSensors(p)
 	p.wait("%s.selectedOptions[0].text === 'let the data decide'", visible(pageLabel("right: condition"), ""))
 	p.pick(pageLabel("right: condition"), "driven")
 	p.holds(pageLabel("right: sensor"), "T4")
 	p.enter(pageLabel("Ends: left"), "1,000")
 	p.press("Fit and forecast")
 	p.see(pageError("physics.mesh.interval"), "Write 1000 or 1.000")
-	p.enter(pageLabel("Ends: left"), "0")
-	p.enter(pageLabel("Ends: right"), "1")
-	p.pick(pageLabel("right: condition"), "fixed")
-	p.pick(pageLabel("left: condition"), "fixed")
-	p.press("Geometry and mesh")
-	p.enter(pageField("physics.mesh.elements"), "2")
+	holdTheRodsEnds(p, "2")
 	p.tick(`[data-field=holdout] label:nth-child(3) input`)
 	p.look("table-form")
 	p.press("Fit and forecast")

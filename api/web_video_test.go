@@ -197,6 +197,7 @@ func useTheModel(p *page) {
 	p.press("Change and run again")
 	p.holds(pageField("steps"), "3")
 	p.back()
+	p.see("output", "t = ") // The field comes last, and moves the page.
 	p.press("its model")
 	p.see("h1", "Model")
 	p.press("Start a live twin")

@@ -59,12 +59,7 @@ func uploadPulse(t testing.TB, server *client.Client, clips, frames int) string 
 	return testbed.Must(server.Upload(t.Context(), "pulse.npz", bytes.NewReader(pulseFile(t, clips, frames)), nil))(t).ID
 }
 
-func succeed(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var succeed = testbed.NoError
 
 // finish returns a job once it has succeeded.
 func finish(t testing.TB, server *client.Client, id string) jobs.Job {

@@ -100,12 +100,7 @@ func (s scripted) spec() string {
 	return string(text)
 }
 
-func noError(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var noError = testbed.NoError
 
 func storedKeys(t testing.TB, s *Service, folders ...string) []string {
 	t.Helper()

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 )
 
@@ -123,18 +122,19 @@ func sized[T any](c *codec, list *[]T) []T {
 	return *list
 }
 
-func (c *codec) floats(values []float64) {
-	for piece := range slices.Chunk(values, len(c.scratch)/8) {
-		raw := c.scratch[:8*len(piece)]
+func (c *codec) floats(values []float64) { codeFloats(c, values, 8) }
+
+func (c *codec) singles(values []float32) { codeFloats(c, values, 4) }
+
+// codeFloats takes values of so many bytes each. The pieces fit the scratch, so encoding and decoding cannot fail.
+func codeFloats[T float32 | float64](c *codec, values []T, size int) {
+	for piece := range slices.Chunk(values, len(c.scratch)/size) {
+		raw := c.scratch[:size*len(piece)]
 		if !c.loading() {
-			for i, v := range piece {
-				binary.LittleEndian.PutUint64(raw[8*i:], math.Float64bits(v))
-			}
+			_, _ = binary.Encode(raw, binary.LittleEndian, piece)
 		}
 		if c.bytes(raw); c.loading() {
-			for i := range piece {
-				piece[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
-			}
+			_, _ = binary.Decode(raw, binary.LittleEndian, piece)
 		}
 	}
 }

@@ -1,9 +1,7 @@
 package dataset
 
 import (
-	"encoding/binary"
 	"io"
-	"math"
 	"slices"
 )
 
@@ -83,22 +81,6 @@ func (c *codec) units(v *Video) int {
 		v.Units = &stored
 	}
 	return c.count(bytesEach)
-}
-
-func (c *codec) singles(values []float32) {
-	for piece := range slices.Chunk(values, len(c.scratch)/4) {
-		raw := c.scratch[:4*len(piece)]
-		if !c.loading() {
-			for i, v := range piece {
-				binary.LittleEndian.PutUint32(raw[4*i:], math.Float32bits(v))
-			}
-		}
-		if c.bytes(raw); c.loading() {
-			for i := range piece {
-				piece[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:]))
-			}
-		}
-	}
 }
 
 // frameStore holds the frames of all clips, as bytes or else as values. One allocation wastes nothing on rounding.

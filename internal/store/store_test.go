@@ -21,14 +21,10 @@ import (
 	"time"
 
 	"github.com/fieldtwin/fieldtwin/internal/need"
+	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testbed.NoError
 
 func eachStore(t *testing.T, test func(t *testing.T, s Store)) {
 	need.EachStore(t, func(t *testing.T, location string) {

@@ -121,12 +121,7 @@ func await(t testing.TB, s *Scheduler, id string, done func(Status) bool) (job S
 
 func isRunning(job Status) bool { return job.Last.State == Running }
 
-func noError(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var noError = testbed.NoError
 
 func storedKeys(t testing.TB, s *Scheduler, folders ...string) []string {
 	t.Helper()
