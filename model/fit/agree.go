@@ -85,14 +85,14 @@ func (x examiner) checkOpenLoop(ctx context.Context, skill observe.Skill) outcom
 		}
 	}
 	o.errors, o.refits = []infer.Shift{shift}, []Refit{refit}
-	x.spreadFailure(&o)
+	x.spreadFailure(&o, 0.01)
 	return o
 }
 
-// spreadFailure extends a contradiction with the open loop, which shows a wrong equation, to the other parameters. It spares those that stay sharp
-// with the errors added, as a frequency does when the law of its damping is wrong.
-func (x examiner) spreadFailure(o *outcome) {
-	const sharp = 0.01
+// spreadFailure extends a contradiction to the other quantities, as the fit may be on a false peak. It spares those whose spread stays
+// sharp with the errors added, as a frequency's does when the law of its damping is wrong. The open loop is one witness, and must
+// bear a quantity out to a hundredth. Parts are several, each with other data, and a tenth will do.
+func (x examiner) spreadFailure(o *outcome, sharp float64) {
 	for _, name := range x.learned {
 		if !o.Passed && x.posterior.Widened(o.errors...).Spread(name) > sharp {
 			o.fail(name, "")
@@ -152,7 +152,7 @@ func (x examiner) checkAgreement(ctx context.Context, name string, parts []obser
 		}
 		o.errors, o.refits = append(o.errors, shift), append(o.refits, refits[i])
 	}
-	if o.Passed {
+	if x.spreadFailure(&o, 0.1); o.Passed {
 		o.Detail = fmt.Sprintf("%d parts of the data agree to within chance", len(parts))
 		if largest > 0 {
 			o.Detail = fmt.Sprintf("leaving out one of %d parts of the data moves the fit by up to %.2g%% beyond chance, which the intervals include", len(parts), 100*largest)

@@ -105,13 +105,17 @@ func TestFreeMeshIsRefinedUntilItSettles(t *testing.T) {
 	}
 }
 
-func TestEachQuantityAnswersForHowFarThePartsMoveIt(t *testing.T) {
-	d := parseDomain(t, stirredPhysics, 1.0, 1.0, 32, learnDiffusivity+`, "derived": {"steep": "diffusivity^5", "shallow": "-(diffusivity^0.1)"}`)
-	for _, part := range []float64{0.2, 1.2} {
-		report := testbed.Must(Run(t.Context(), d, scripted{t: t, part: part, skill: observe.Skill{Explained: 1}}))(t).Report
-		e, steep, shallow := report.Parameters["diffusivity"], report.Derived["steep"], report.Derived["shallow"]
-		if e.Determined != (part < 1) || steep.Determined || !shallow.Determined || math.Abs(shallow.Lower+math.Pow(e.Upper, 0.1)) > 1e-3 {
-			t.Errorf("a part moves it by %g: got %+v, with %+v", part, e, report.Derived)
+func TestEachQuantityAnswersForHowFarTheRefitsMoveIt(t *testing.T) {
+	powers := map[string]float64{"a": 5, "b": 0.3, "c": 0.1, "d": 0.01}
+	d := parseDomain(t, stirredPhysics, 1.0, 1.0, 32, learnDiffusivity+
+		`, "derived": {"a": "diffusivity^5", "b": "diffusivity^0.3", "c": "diffusivity^0.1", "d": "diffusivity^0.01"}`)
+	for determined, s := range map[string]scripted{"abcd": {part: 0.1}, "bcd": {part: 0.2}, "cd": {part: 1.2}, "d": {openLoop: 1}} {
+		s.t, s.skill = t, observe.Skill{Explained: 1}
+		report := testbed.Must(Run(t.Context(), d, s))(t).Report
+		for name, e := range report.Derived {
+			if want := math.Pow(report.Parameters["diffusivity"].Upper, powers[name]); e.Determined != strings.Contains(determined, name) || math.Abs(e.Upper/want-1) > 1e-3 {
+				t.Errorf("only %s should be determined, and %s is %+v, want it up to %g", determined, name, e, want)
+			}
 		}
 	}
 }

@@ -19,10 +19,13 @@ const (
 )
 
 // explore looks for the highest peaks and returns them, best first.
-func (l *landscape) explore(ctx context.Context, first *climber, report func(float64)) []*climber {
+func (l *landscape) explore(ctx context.Context, first *climber, broad bool, report func(float64)) []*climber {
 	rough, guess := l.leashed(), first.at
 	rough.fitNoise(ctx, first, 6)
-	places := append(rough.scan(ctx, first, true), rough.scanOtherNoise(ctx, guess, first.at)...)
+	places := rough.scan(ctx, first, true)
+	if !broad {
+		places = append(places, rough.scanOtherNoise(ctx, guess, first.at)...)
+	}
 	report(0.2)
 	peaks := rough.race(ctx, append(rough.climbersAt(ctx, places), first))
 	for _, c := range peaks {

@@ -12,6 +12,7 @@ import (
 // With groups, it also believes again the flat stretches that the fit bears out.
 func (f *fitter) reweigh(ctx context.Context, h hypothesis, groups bool) (hypothesis, diagnosis, error) {
 	const mostRounds = 6
+	var before []doubt // the last round's
 	for round := 0; ; round++ {
 		d, err := f.diagnose(ctx, h)
 		if err != nil || round == mostRounds {
@@ -24,8 +25,9 @@ func (f *fitter) reweigh(ctx context.Context, h hypothesis, groups bool) (hypoth
 				h.groups = f.readmit(h.groups, doubts, d)
 				f.markBrinks(h, doubts, d)
 			}
-			if !slices.Equal(doubts, h.doubts) && (h.doubts != nil || slices.Contains(doubts, spike)) {
-				h.doubts, changed = doubts, true
+			// A reading on the edge may be wild while it is believed, and tame while it is not.
+			if !slices.Equal(doubts, h.doubts) && !slices.Equal(doubts, before) && (h.doubts != nil || slices.Contains(doubts, spike)) {
+				before, h.doubts, changed = h.doubts, doubts, true
 			}
 		}
 		if !changed {

@@ -13,7 +13,7 @@ const (
 	scanWork   = 2e8  // for one run of the filter in the scan for peaks, which makes hundreds
 	mendWork   = 1e9  // for one run in the choice of terms
 	climbWork  = 3e11 // for the climb on the whole record, which always gets a few steps
-	refitWork  = 4e11 // for the refits of one check together, which always get one step each
+	refitWork  = 2e11 // for the refits of one check together, which always get one step each
 	scanRows   = 400  // are kept for the scan whatever they cost
 	scanRank   = 40   // and so are these states
 	stageRatio = 12   // between the rows of one stage and the next
