@@ -14,21 +14,19 @@ const (
 	longStride = 2.0  // the longest step along an axis
 	// settledGain ends a climb within about a fifth of a standard deviation of the peak, and mostly far closer.
 	settledGain = 0.03
-	roughGain   = 3 // ends a first fit of the noise
 )
 
 // climber ascends one peak by damped Fisher scoring.
 type climber struct {
 	trial
-	at        []float64
-	height    float64
-	gain      float64 // of the last step
-	slope     *slope  // at or just below the present place; nil if unknown
-	nudge     []float64
-	stride    float64
-	damping   float64
-	noiseOnly bool
-	settled   bool
+	at      []float64
+	height  float64
+	gain    float64 // of the last step
+	slope   *slope  // at or just below the present place; nil if unknown
+	nudge   []float64
+	stride  float64
+	damping float64
+	settled bool
 }
 
 func (l *landscape) climberAt(ctx context.Context, at []float64) *climber {
@@ -45,7 +43,7 @@ func (l *landscape) climb(ctx context.Context, c *climber, steps int) {
 		before := c.height
 		l.stepUp(ctx, c)
 		c.gain = c.height - before
-		c.settled = c.gain < l.tolerance || c.noiseOnly && c.gain < roughGain
+		c.settled = c.gain < l.tolerance
 	}
 }
 
@@ -97,7 +95,7 @@ func (l *landscape) propose(c *climber) []float64 {
 	for j, a := range l.axes {
 		g := c.slope.gradient[j]
 		pressed := (c.at[j] <= a.low && g < 0) || (c.at[j] >= a.high && g > 0)
-		if !pressed && (a.Noise || !c.noiseOnly) {
+		if !pressed {
 			free = append(free, j)
 		}
 	}

@@ -19,7 +19,7 @@ type Parameter struct {
 	Scale float64
 	// ManyPeaks asks for a fine scan, as speeds and frequencies need.
 	ManyPeaks bool
-	// Noise marks a hyperparameter, such as a noise level or length, which is refitted at every guess of the others.
+	// Noise marks a hyperparameter, such as a noise level or length, whose guess is trusted more than the others'.
 	Noise bool
 	// PriorMean and PriorSD give a normal prior, unless PriorSD is zero.
 	PriorMean, PriorSD float64

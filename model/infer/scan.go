@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/fieldtwin/fieldtwin/internal/cores"
 )
 
@@ -19,19 +17,10 @@ const (
 )
 
 // explore looks for the highest peaks and returns them, best first.
-func (l *landscape) explore(ctx context.Context, first *climber, broad bool, report func(float64)) []*climber {
-	rough, guess := l.leashed(), first.at
-	rough.fitNoise(ctx, first, 6)
-	places := rough.scan(ctx, first, true)
-	if !broad {
-		places = append(places, rough.scanOtherNoise(ctx, guess, first.at)...)
-	}
+func (l *landscape) explore(ctx context.Context, first *climber, report func(float64)) []*climber {
+	places := l.scan(ctx, first, true)
 	report(0.2)
-	peaks := rough.race(ctx, append(rough.climbersAt(ctx, places), first))
-	for _, c := range peaks {
-		c.settled = c.err != nil || len(c.at) == 0
-	}
-	peaks = l.settle(ctx, peaks, settleSteps)
+	peaks := l.settle(ctx, l.race(ctx, append(l.climbersAt(ctx, places), first)), settleSteps)
 	for round := range mostRounds {
 		report(0.7 + 0.3*float64(round)/mostRounds)
 		best := peaks[0].height
@@ -41,33 +30,6 @@ func (l *landscape) explore(ctx context.Context, first *climber, broad bool, rep
 		}
 	}
 	return peaks
-}
-
-// leashed keeps each noise level from falling far below its guess. While the parameters
-// are wrong one level tends to explain all, and the others would vanish, with their gradients.
-func (l *landscape) leashed() *landscape {
-	const leash = 30
-	axes := slices.Clone(l.axes)
-	for j := range axes {
-		if a := &axes[j]; a.Noise && a.Log {
-			a.Min = max(a.Min, a.Start/leash)
-			a.low = a.position(a.Min)
-		}
-	}
-	return &landscape{axes, l.evaluate, l.tolerance}
-}
-
-func (l *landscape) fitNoise(ctx context.Context, c *climber, steps int) {
-	if c.err != nil || !l.hasNoise() {
-		return
-	}
-	c.noiseOnly = true
-	l.climb(ctx, c, steps)
-	c.noiseOnly, c.settled, c.slope = false, false, nil
-}
-
-func (l *landscape) hasNoise() bool {
-	return slices.ContainsFunc(l.axes, func(a searchAxis) bool { return a.Noise })
 }
 
 // sighting is a place that a scan has rated.
@@ -112,47 +74,21 @@ func (l *landscape) scan(ctx context.Context, from *climber, first bool) []sight
 	return highest(found, count)
 }
 
-// scanOtherNoise repeats the fine scans with the noise as it was guessed, and halfway from there to its
-// fit. At a wrong frequency the fit may put everything down to the sensors, and with
-// no forcing left the true peak is too narrow for any scan to land on.
-func (l *landscape) scanOtherNoise(ctx context.Context, guess, fitted []float64) (found []sighting) {
-	if slices.Equal(guess, fitted) {
-		return nil
-	}
-	halfway := floats.AddTo(make([]float64, len(guess)), guess, fitted)
-	floats.Scale(0.5, halfway)
-	for j, a := range l.axes {
-		for _, from := range [][]float64{guess, halfway} {
-			if a.ManyPeaks {
-				found = append(found, highest(crests(l.scanAxis(ctx, from, j), nil), 1)...)
-			}
-		}
-	}
-	return found
-}
-
-// climbersAt starts a climber at each place, and suits its noise to it.
+// climbersAt starts a climber at each place.
 func (l *landscape) climbersAt(ctx context.Context, places []sighting) []*climber {
 	climbers := make([]*climber, len(places))
-	cores.Do(len(places), func(i int) {
-		climbers[i] = l.climberAt(ctx, places[i].at)
-		l.fitNoise(ctx, climbers[i], 1)
-	})
+	cores.Do(len(places), func(i int) { climbers[i] = l.climberAt(ctx, places[i].at) })
 	return climbers
 }
 
-// scanAxis rates each guess as if all noise levels were rescaled together to suit it.
+// scanAxis rates each guess at one parameter.
 func (l *landscape) scanAxis(ctx context.Context, from []float64, j int) []sighting {
 	guesses := l.axes[j].guesses()
 	line := make([]sighting, len(guesses))
-	rescale := l.hasNoise()
 	cores.Do(len(line), func(i int) {
 		at := slices.Clone(from)
 		at[j] = guesses[i]
-		t, height := l.try(ctx, at)
-		if rescale && t.err == nil && t.misfit > 0 {
-			height += 0.5 * float64(t.count) * (t.misfit - 1 - math.Log(t.misfit))
-		}
+		_, height := l.try(ctx, at)
 		line[i] = sighting{at, height}
 	})
 	return line

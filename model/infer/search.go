@@ -22,8 +22,6 @@ type Search struct {
 	Coarse []Evaluator
 	// Local climbs from the guess without looking for other peaks.
 	Local bool
-	// Broad says that no peak is as narrow as a resonance, so the fine scans need not be repeated at other noise levels.
-	Broad bool
 	// Also lists more values, in the order of Parameters, to climb from.
 	Also [][]float64
 	// Steps limits the last climb. Zero lets it settle.
@@ -63,7 +61,7 @@ func Maximise(ctx context.Context, search Search) (*Posterior, error) {
 	}
 	peaks := []*climber{land.climberAt(ctx, start)}
 	if !search.Local {
-		peaks = land.explore(ctx, peaks[0], search.Broad, func(done float64) { report(0.6 * done) })
+		peaks = land.explore(ctx, peaks[0], func(done float64) { report(0.6 * done) })
 	}
 	for _, values := range search.Also {
 		peaks = append(peaks, land.climberAt(ctx, positions(axes, values)))

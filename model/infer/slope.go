@@ -110,13 +110,7 @@ type response struct{ shift, widening []float32 }
 func (l *landscape) slopeAt(ctx context.Context, c *climber) *slope {
 	p := len(l.axes)
 	responses := make([]response, p)
-	var moving []int
-	for j := range p {
-		if !c.noiseOnly || l.axes[j].Noise {
-			moving = append(moving, j)
-		}
-	}
-	cores.Do(len(moving), func(k int) { responses[moving[k]] = l.respond(ctx, c, moving[k]) })
+	cores.Do(p, func(j int) { responses[j] = l.respond(ctx, c, j) })
 	s := newSlope(c.trial, responses)
 	for j, a := range l.axes {
 		if a.PriorSD > 0 {
