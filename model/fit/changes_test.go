@@ -47,9 +47,10 @@ func TestAWrongBoundaryIsNotHidden(t *testing.T) {
 	places := []fem.Point{{0.2}, {0.4}}
 	// The right end is insulated in truth.
 	report := coolingRod(t, places, func(t, x float64) (u float64) {
-		for i, size := range []float64{0.68, 2.44, 1.83, -0.49} {
+		for i := range 200 {
 			k := math.Pi * (float64(i) + 0.5)
-			u += size * math.Sin(k*x) * math.Exp(-0.03*k*k*t)
+			overlap := func(a float64) float64 { return math.Sin(a-k)/(a-k) - math.Sin(a+k)/(a+k) }
+			u += (1.6*overlap(math.Pi) + 2*overlap(2*math.Pi)) * math.Sin(k*x) * math.Exp(-0.03*k*k*t)
 		}
 		return u
 	})

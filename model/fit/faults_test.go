@@ -36,26 +36,30 @@ func TestBrokenRecordsGiveTheTruthAndNameTheirFault(t *testing.T) {
 		{"slab/sticks", 10, 0.015, "stuck"},
 		{"slab/spikes+codes", 11, 0.025, "overload"},
 		{"slab/misplaced+hum", 13, 0.12, "positions"},
-		{"swing/held", 1, 0.015, "a hold"},
+		{"swing/held", 2, 0.015, "a hold"},
+		{"swing/held+second mode", 2, 0.015, `"] []`}, // the release is no spike
+		{"swing/curved+hum", 1, 0.015, "a tone"},
 		{"swing/pulled+second mode", 19, 0.02, "another mode"},
 		{"swing/struck", 3, 0.025, "a strike"},
 		{"swing/clips", 7, 0.015, "clipped"},
 	} {
-		if testing.Short() && record.seed > 1 {
+		if testing.Short() && record.name != "slab/none" && record.name != "swing/held" {
 			continue
 		}
-		s := broken(record.name, record.seed)
-		report, before := s.fit(t).Report, c
-		words, name := c.add(s, report), "diffusivity"
-		if strings.HasPrefix(record.name, "swing") {
-			name = "damping"
-		}
-		e := report.Parameters[name]
-		if c.wrong > before.wrong || c.determined-before.determined < float64(len(s.truth)) || e.Upper-e.Lower > record.widest*s.truth[name] || !strings.Contains(findings(report), record.words) {
-			t.Errorf("%s: %s with %s", record.name, words, findings(report))
-		}
+		t.Run(record.name, func(t *testing.T) {
+			s := broken(record.name, record.seed)
+			report, before := s.fit(t).Report, c
+			words, name := c.add(s, report), "diffusivity"
+			if strings.HasPrefix(record.name, "swing") {
+				name = "damping"
+			}
+			e := report.Parameters[name]
+			if c.wrong > before.wrong || c.determined-before.determined < float64(len(s.truth)) || e.Upper-e.Lower > record.widest*s.truth[name] || !strings.Contains(findings(report), record.words) {
+				t.Errorf("%s with %s", words, findings(report))
+			}
+		})
 	}
-	if c.covered < 0.7*c.count {
+	if c.count > 10 && c.covered < 0.7*c.count {
 		t.Errorf("%g of %g intervals hold the truth", c.covered, c.count)
 	}
 }

@@ -54,8 +54,6 @@ func (f *fitter) setAside(h hypothesis) (all []observe.SetAside) {
 			entry.Reason = "stuck at one value, which the other readings do not bear out"
 		case piled:
 			entry.Reason = fmt.Sprintf("clipped, or an error code: it reads exactly %g", r.value[k])
-		case brink:
-			entry.Reason = "within the noise of the level at which it clips"
 		default:
 			entry.Reason = "it does not follow the field that the other sensors agree on, as if it had come loose"
 		}
@@ -152,8 +150,8 @@ func (f *fitter) fadesFreely(h hypothesis) bool {
 // checkSeen fails a fit that rests on a field far larger than any reading. A first state that is rough and huge between
 // the sensors, and spreads too slowly to be seen, can mimic any smooth record, as that of a wrong boundary.
 func (f *fitter) checkSeen(ctx context.Context, h hypothesis) infer.Check {
-	// A field that is like the readings, and wholly unknown, has a doubt of one.
-	const unlikeTheReadings = 2
+	// A field that is like the readings has this doubt only where nothing at all is known of it.
+	const unlikeTheReadings = 1
 	doubt := f.fieldDoubt(ctx, h)
 	c := infer.Check{Name: "seen", Passed: doubt < unlikeTheReadings, Detail: fmt.Sprintf("the field's standard deviation is %.2g times the readings' whole variation", doubt)}
 	if !c.Passed {

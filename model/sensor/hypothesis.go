@@ -228,7 +228,6 @@ func (f *fitter) scramble(ctx context.Context, h hypothesis, on stage, pick pick
 // maximise searches through stages, cheapest first.
 func (f *fitter) maximise(ctx context.Context, h hypothesis, stages []stage, pick picker, search infer.Search) (hypothesis, error) {
 	chosen := pick
-	search.Broad = h.domain.Order() == 1 && h.domain.Linear()
 	pick = func(k knob) bool { return chosen(k) && k.Name != h.pinned }
 	for _, k := range h.knobs {
 		if pick(k) {

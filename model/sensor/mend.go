@@ -86,7 +86,7 @@ func (f *fitter) bestMove(ctx context.Context, h hypothesis, d diagnosis, gains 
 		if hope(m) <= greatest {
 			break
 		}
-		next, gain := f.trial(ctx, h, d, m)
+		next, gain := f.trial(ctx, h, m)
 		if gains[m.name] = gain; gain > greatest {
 			best, greatest, chosen = next, gain, m.name
 		}
@@ -96,7 +96,7 @@ func (f *fitter) bestMove(ctx context.Context, h hypothesis, d diagnosis, gains 
 }
 
 // trial climbs a little from a move's best start, and returns how much higher that leads, once the move is paid for.
-func (f *fitter) trial(ctx context.Context, h hypothesis, d diagnosis, m move) (_ hypothesis, gain float64) {
+func (f *fitter) trial(ctx context.Context, h hypothesis, m move) (_ hypothesis, gain float64) {
 	on, start, height := f.working, m.starts[0], math.Inf(-1)
 	if m.anywhere && f.overview.steps() > on.steps() {
 		var err error
@@ -117,7 +117,7 @@ func (f *fitter) trial(ctx context.Context, h hypothesis, d diagnosis, m move) (
 	if !m.sure { // its start has gained already
 		steps /= 2
 	}
-	next, err := f.scramble(ctx, f.revive(start, d), on, h.lively(besideTones(m.name)), steps)
+	next, err := f.scramble(ctx, start, on, h.lively(besideTones(m.name)), steps)
 	if err != nil || next.height() > h.height() && f.passesForLoad(ctx, next, m.name) {
 		return h, 0
 	}
@@ -138,17 +138,6 @@ func (f *fitter) passesForLoad(ctx context.Context, h hypothesis, term string) b
 	}
 	share, _ := f.explained(ctx, f.openLoop(h), f.working)
 	return share < most
-}
-
-// revive lifts a noise level that has all but vanished while the forcing explained everything, as its gradient has vanished with it.
-func (f *fitter) revive(h hypothesis, d diagnosis) hypothesis {
-	h = h.clone()
-	for _, k := range f.kinds {
-		if i := slices.IndexFunc(h.knobs, func(knob knob) bool { return knob.Name == "noise of "+k.name }); i >= 0 {
-			h.knobs[i].Start = max(h.knobs[i].Start, min(f.surprise(&k, d)/4, h.knobs[i].Max))
-		}
-	}
-	return h.at(nil)
 }
 
 // surprise is how far a kind's readings usually lie from what all the others say of them.

@@ -18,7 +18,6 @@ const (
 	absurd
 	stuck
 	piled // at the least or greatest value
-	brink // so near a pile that noise alone decided whether it was clipped
 	stray
 )
 

@@ -21,7 +21,7 @@ func (f *fitter) plain(ctx context.Context, h hypothesis) (_ hypothesis, suffice
 	if !known && !driven || len(f.domain.Physics.Learn) == 0 || f.domain.Physics.Noise.Process != nil {
 		return h, false
 	}
-	d, err := f.diagnose(ctx, h)
+	var err error
 	plain := f.openLoop(h)
 	for _, t := range h.terms {
 		if err == nil && !t.fixed {
@@ -39,7 +39,7 @@ func (f *fitter) plain(ctx context.Context, h hypothesis) (_ hypothesis, suffice
 	plain.knobs = slices.DeleteFunc(plain.knobs, func(k knob) bool {
 		return k.Name == lengthKnob || known && (k.role == forcingKnob || k.role == shapeKnob && f.stated())
 	})
-	if plain, err = f.climb(ctx, f.revive(plain, d), f.working, every, settleSteps); err != nil {
+	if plain, err = f.climb(ctx, plain, f.working, every, settleSteps); err != nil {
 		return h, false
 	}
 	if share, _ := f.explained(ctx, plain, f.working); !(share > nearlyAll) {

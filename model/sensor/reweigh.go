@@ -23,7 +23,6 @@ func (f *fitter) reweigh(ctx context.Context, h hypothesis, groups bool) (hypoth
 			doubts := f.judgeSpikes(h, d)
 			if groups {
 				h.groups = f.readmit(h.groups, doubts, d)
-				f.markBrinks(h, doubts, d)
 			}
 			// A reading on the edge may be wild while it is believed, and tame while it is not.
 			if !slices.Equal(doubts, h.doubts) && !slices.Equal(doubts, before) && (h.doubts != nil || slices.Contains(doubts, spike)) {
@@ -110,24 +109,4 @@ func (f *fitter) readmit(groups []suspects, doubts []doubt, d diagnosis) (left [
 		}
 	}
 	return left
-}
-
-// markBrinks sets aside the readings that are expected within the noise of a level at which their sensor clips. Of those,
-// only the ones whose noise happened to point away from it are left, and they would pull the field away too.
-func (f *fitter) markBrinks(h hypothesis, doubts []doubt, d diagnosis) {
-	const reach = 2 // standard deviations, past which clipping moves the mean by a twentieth of one
-	r := f.record
-	for _, group := range h.groups {
-		sensor, limit := r.sensor[group[0]], r.value[group[0]]
-		if doubts[group[0]] != piled || slices.ContainsFunc(f.columns[sensor], func(k int32) bool { return doubts[k] == brink && h.doubts[k] == brink }) {
-			continue
-		}
-		sign := math.Copysign(1, limit-f.surveys[sensor].mean)
-		near := slices.DeleteFunc(slices.Clone(f.columns[sensor]), func(k int32) bool {
-			return doubts[k] != believed || !(sign*(limit-r.value[k]+d.miss[k]) < reach*h.rig.Noise[sensor])
-		})
-		for _, k := range near[:min(len(near), len(group))] { // as many were clipped by chance as escaped
-			doubts[k] = brink
-		}
-	}
 }

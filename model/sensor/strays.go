@@ -20,7 +20,7 @@ const (
 // findStray looks for a sensor that has stopped reading the field, as one does that falls off. With it, the fit is too distorted to
 // say which, or to climb from. So each likely one is left out of a fresh fit in turn: the culprit is the one without which the others agree best.
 func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (best hypothesis, found bool, err error) {
-	start, most := f.revive(h, d), math.Inf(-1)
+	start, most := h, math.Inf(-1)
 	if len(h.terms) <= len(f.first.terms) && h.loud == nil {
 		speeds := infer.Values{}
 		for _, k := range h.knobs {
