@@ -118,11 +118,17 @@ func (x examiner) checkParts(ctx context.Context) (outcomes []outcome) {
 
 // checkAgreement takes the parts for samples of a quantity that varies between them, as every real one does a little. Their variance
 // is the jackknife's, from the shifts that chance does not explain. Each quantity is widened by its own, and withdrawn only if a part
-// contradicts it. To leave out one of n parts moves the fit by 1/(n-1) of that part's own distance.
+// contradicts it.
 func (x examiner) checkAgreement(ctx context.Context, name string, parts []observe.Part) outcome {
 	refits, failures := make([]Refit, len(parts)), make([]error, len(parts))
 	cores.Do(len(parts), func(i int) { refits[i], failures[i] = x.refit(ctx, observe.Variant{Part: &parts[i]}) })
 	o, largest, count := passed(name, ""), 0.0, float64(len(parts))
+	// To leave out one of n like parts moves the fit by 1/(n-1) of that part's own distance. Sensors are
+	// not alike: the fit without the nearest is an extrapolation, and only that shift itself says anything.
+	reach := count - 1
+	if parts[0].Kind == observe.Sensors {
+		reach = 1
+	}
 	for i, part := range parts {
 		words := "from " + part.Name + " alone"
 		if part.Omit {
@@ -145,7 +151,7 @@ func (x examiner) checkAgreement(ctx context.Context, name string, parts []obser
 				d = difference{-d.shift * weight / (1 - weight), d.sd * weight / (1 - weight)}
 			}
 			shift[parameter], largest = d.excess()*math.Sqrt((count-1)/count), max(largest, math.Abs(d.excess()))
-			if d.contradicts() && math.Abs(d.shift)*(count-1) > gross {
+			if d.contradicts() && math.Abs(d.shift)*reach > gross {
 				o.fail(parameter, "%s, %s is %.4g, not %.4g; look there for a fault, or for something that the equation lacks",
 					words, parameter, refits[i].derived.Values()[parameter], x.posterior.Values()[parameter])
 			}

@@ -152,6 +152,12 @@ var faults = map[string]func(s *scene){
 			return v
 		})
 	},
+	"touched": func(s *scene) {
+		middle, height := float64(len(s.Times)*4/5), s.between(3, 10)
+		for row := range s.Times {
+			s.Readings.Row(row)[len(s.Sensors)/2] += height * s.size * math.Exp(-math.Pow((float64(row)-middle)/3, 2))
+		}
+	},
 	"clips": func(s *scene) {
 		sorted := slices.Sorted(slices.Values(s.Readings.Data))
 		s.edit(func(_, _ int, v float64) float64 { return min(v, sorted[len(sorted)*9/10]) })

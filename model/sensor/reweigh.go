@@ -23,6 +23,7 @@ func (f *fitter) reweigh(ctx context.Context, h hypothesis, groups bool) (hypoth
 			doubts := f.judgeSpikes(h, d)
 			if groups {
 				h.groups = f.readmit(h.groups, doubts, d)
+				f.recall(doubts, d)
 			}
 			// A reading on the edge may be wild while it is believed, and tame while it is not.
 			if !slices.Equal(doubts, h.doubts) && !slices.Equal(doubts, before) && (h.doubts != nil || slices.Contains(doubts, spike)) {

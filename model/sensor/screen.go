@@ -54,6 +54,7 @@ func (f *fitter) screen(heldOut []bool) (doubts []doubt, groups []suspects) {
 		}
 		mark(stuck, r.runs(left)...)
 		r.markSpikes(left, doubts)
+		r.markPlateaus(left, doubts)
 		left = keep(left)
 		for _, sign := range []float64{1, -1} { // or a spike may
 			if pile := r.pile(left, sign); pile != nil {
@@ -155,6 +156,33 @@ func (r *record) markSpikes(column []int32, doubts []doubt) {
 			if k := column[next]; math.Abs(r.value[k]-middle) > suspectLevel*max(usual, madToSD*median(window[:])) {
 				doubts[k] = spike
 			}
+		}
+	}
+}
+
+// markPlateaus marks the short runs, too long for the running median, into which a lively and
+// smooth reading leaps by more than its whole range, and from which it leaps back, as at a bad contact.
+func (r *record) markPlateaus(column []int32, doubts []doubt) {
+	const share, leapRows = 20, 2
+	sorted := make([]float64, len(column))
+	for i, k := range column {
+		sorted[i] = r.value[k]
+	}
+	slices.Sort(sorted)
+	longest := len(column) / share
+	span := sorted[len(sorted)-1-longest] - sorted[longest]
+	usual := robustScale(len(column)-1, func(i int) float64 { return r.value[column[i+1]] - r.value[column[i]] })
+	apart := func(i, j int) bool { return math.Abs(r.value[column[i]]-r.value[column[j]]) > span }
+	for last := 0; last+leapRows < len(column) && span > suspectLevel*usual; last++ {
+		end := last + leapRows
+		for end < len(column) && end-last <= longest && apart(end, last) {
+			end++
+		}
+		if end-last > medianReach && end < len(column) && !apart(end, last) && apart(end-leapRows, min(end+1, len(column)-1)) {
+			for _, k := range column[last+1 : end+1] {
+				doubts[k] = spike
+			}
+			last = end
 		}
 	}
 }

@@ -105,3 +105,21 @@ func TestALongRecordTakesOnNoTermForASlightGain(t *testing.T) {
 		t.Errorf("the terms are %v, and drift would gain %g", fit.h.terms, gain)
 	}
 }
+
+func TestScreenSuspectsABadContactAndSparesAPulse(t *testing.T) {
+	// Both sensors leap for ten rows. The first reads a wave otherwise, and the second nothing.
+	model := recorded([]float64{1, 0}, 400, 1, 0.01, func(t, size float64) float64 {
+		if t >= 200 && t < 210 {
+			return 5
+		}
+		return size * math.Sin(t/20)
+	})
+	model.Sensors[0].At = fem.Point{}
+	f, h, err := model.prepare(domainOf(t, oscillator))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if aside := f.setAside(h); len(aside) != 1 || aside[0].Sensor != "S0" || aside[0].From > 200 || aside[0].To < 209 || aside[0].Count > 12 {
+		t.Errorf("set aside: %+v", aside)
+	}
+}

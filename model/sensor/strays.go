@@ -44,9 +44,11 @@ func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (best
 		if err != nil || relief < -f.price(1)-h.price() {
 			continue
 		}
-		tightness := others.posterior.LogLikelihood() / float64(others.posterior.Readings())
-		if lost := f.lostReadings(sensor, miss, sd); len(lost) > 0 && tightness > most {
-			best, most, found = others, tightness, true
+		if tightness := others.posterior.LogLikelihood() / float64(others.posterior.Readings()); tightness > most {
+			lost := append(f.lostReadings(sensor, miss, sd), f.lostContact(sensor, miss, sd)...)
+			// With nothing more to set aside, it may still be a better peak than the one to which the fault led.
+			best, most = others, tightness
+			found = len(lost) > 0 || f.try(ctx, others, f.working)-others.price() > h.height()+pastMending
 			best.doubts = make([]doubt, len(miss))
 			copy(best.doubts, h.doubts)
 			for _, k := range lost {
@@ -132,4 +134,24 @@ func (f *fitter) lostReadings(sensor int, miss, sd []float64) (lost []int32) {
 		return nil
 	}
 	return lost
+}
+
+// lostContact returns the readings that are missed wildly, and by more than a whole swing. A run of
+// them may be too long to pass for spikes, and too short to show in the misses of the whole record.
+func (f *fitter) lostContact(sensor int, miss, sd []float64) []int32 {
+	return slices.DeleteFunc(slices.Clone(f.columns[sensor]), func(k int32) bool {
+		return !(math.Abs(miss[k]) > max(kalman.WildLevel*sd[k], f.kindOf[sensor].swing()))
+	})
+}
+
+// recall believes again a stray that the fit has come to bear out. It was judged before the terms were chosen, which may explain it.
+func (f *fitter) recall(doubts []doubt, d diagnosis) {
+	for _, column := range f.columns {
+		lost := slices.DeleteFunc(slices.Clone(column), func(k int32) bool { return doubts[k] != stray })
+		if momentsOf(lost, d.z).rms() < 2 {
+			for _, k := range lost {
+				doubts[k] = believed
+			}
+		}
+	}
 }
