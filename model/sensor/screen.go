@@ -160,25 +160,34 @@ func (r *record) markSpikes(column []int32, doubts []doubt) {
 	}
 }
 
-// markPlateaus marks the short runs, too long for the running median, into which a lively and
-// smooth reading leaps by more than its whole range, and from which it leaps back, as at a bad contact.
+// markPlateaus marks the short runs, too long for the running median, into which a lively and smooth
+// reading leaps by more than its whole range, and from which it leaps back, as at a bad contact.
 func (r *record) markPlateaus(column []int32, doubts []doubt) {
 	const share, leapRows = 20, 2
-	sorted := make([]float64, len(column))
-	for i, k := range column {
-		sorted[i] = r.value[k]
-	}
-	slices.Sort(sorted)
 	longest := len(column) / share
-	span := sorted[len(sorted)-1-longest] - sorted[longest]
-	usual := robustScale(len(column)-1, func(i int) float64 { return r.value[column[i+1]] - r.value[column[i]] })
-	apart := func(i, j int) bool { return math.Abs(r.value[column[i]]-r.value[column[j]]) > span }
-	for last := 0; last+leapRows < len(column) && span > suspectLevel*usual; last++ {
+	if longest <= medianReach {
+		return
+	}
+	values := make([]float64, len(column))
+	for i, k := range column {
+		values[i] = r.value[k]
+	}
+	sorted := slices.Sorted(slices.Values(values))
+	low, high := sorted[longest], sorted[len(sorted)-1-longest]
+	if !(high-low > suspectLevel*robustScale(len(values)-1, func(i int) float64 { return values[i+1] - values[i] })) {
+		return
+	}
+	for last := 0; last+leapRows < len(values); last++ {
+		leap := values[last+leapRows] - values[last]
+		if math.Abs(leap) <= high-low || values[last] < low-(high-low)/2 || values[last] > high+(high-low)/2 {
+			continue
+		}
+		// A pulse goes on rising, and a plateau stays where the leap took it.
 		end := last + leapRows
-		for end < len(column) && end-last <= longest && apart(end, last) {
+		for end < len(values) && end-last <= longest && math.Abs(values[end]-values[last+leapRows]) < math.Abs(leap)/2 {
 			end++
 		}
-		if end-last > medianReach && end < len(column) && !apart(end, last) && apart(end-leapRows, min(end+1, len(column)-1)) {
+		if end-last > medianReach && end+1 < len(values) && math.Abs(values[end+1]-values[last]) < math.Abs(leap)/2 {
 			for _, k := range column[last+1 : end+1] {
 				doubts[k] = spike
 			}

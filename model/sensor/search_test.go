@@ -107,14 +107,16 @@ func TestALongRecordTakesOnNoTermForASlightGain(t *testing.T) {
 }
 
 func TestScreenSuspectsABadContactAndSparesAPulse(t *testing.T) {
-	// Both sensors leap for ten rows. The first reads a wave otherwise, and the second nothing.
-	model := recorded([]float64{1, 0}, 400, 1, 0.01, func(t, size float64) float64 {
-		if t >= 200 && t < 210 {
+	// Two sensors leap for ten rows: the first reads a wave otherwise, and the second nothing. The third has a smooth pulse.
+	model := recorded([]float64{1, 0, 0.5}, 400, 1, 0.01, func(t, size float64) float64 {
+		if size == 0.5 {
+			return size*math.Sin(t/20) + 20*math.Exp(-math.Pow((t-200)/5, 2))
+		} else if t >= 200 && t < 210 {
 			return 5
 		}
 		return size * math.Sin(t/20)
 	})
-	model.Sensors[0].At = fem.Point{}
+	model.Sensors[0].At, model.Sensors[2].At = fem.Point{}, fem.Point{}
 	f, h, err := model.prepare(domainOf(t, oscillator))
 	if err != nil {
 		t.Fatal(err)
