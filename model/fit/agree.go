@@ -145,7 +145,7 @@ func (x examiner) checkAgreement(ctx context.Context, name string, parts []obser
 			d := x.compare(refits[i], parameter)
 			// Leaving it out would move the fit the other way, by its weight over that of the rest. A half that contradicts the
 			// fit is a record of its own with another value, and counts for as much as the other half however much less it holds.
-			if !part.Omit && !(part.Kind == observe.Halves && d.contradicts()) {
+			if !part.Omit && (part.Kind != observe.Halves || !d.contradicts()) {
 				_, spread := x.posterior.Distance(refits[i].derived, parameter)
 				weight := min(math.Pow(x.posterior.Spread(parameter)/spread, 2), 0.5)
 				d = difference{-d.shift * weight / (1 - weight), d.sd * weight / (1 - weight)}

@@ -37,7 +37,8 @@ const oscillator = `{"pde": "oscillator", "params": {"frequency": 1.2, "damping"
 func TestANarrowPulseIsGivenAFinerMeshAndMoreUncertainModes(t *testing.T) {
 	model := recorded([]float64{0.55, 0.7}, 50, 0.01, 0.01, func(t, x float64) float64 {
 		spread := 0.015*0.015 + 2*2e-4*t
-		return 0.015 / math.Sqrt(spread) * math.Exp(-math.Pow(x-0.4-0.8*t, 2)/(2*spread))
+		off := x - 0.4 - 0.8*t
+		return 0.015 / math.Sqrt(spread) * math.Exp(-off*off/(2*spread))
 	})
 	model.Refine, model.Local, model.Trusting = true, true, true
 	fit := fitted(t, model, `{"pde": "advection-diffusion", "params": {"diffusivity": 2e-4, "velocity": 0.75}, "learn": ["velocity"],
@@ -110,7 +111,7 @@ func TestScreenSuspectsABadContactAndSparesAPulse(t *testing.T) {
 	// Two sensors leap for ten rows: the first reads a wave otherwise, and the second nothing. The third has a smooth pulse.
 	model := recorded([]float64{1, 0, 0.5}, 400, 1, 0.01, func(t, size float64) float64 {
 		if size == 0.5 {
-			return size*math.Sin(t/20) + 20*math.Exp(-math.Pow((t-200)/5, 2))
+			return size*math.Sin(t/20) + 20*math.Exp(-(t-200)*(t-200)/25)
 		} else if t >= 200 && t < 210 {
 			return 5
 		}
