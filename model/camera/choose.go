@@ -38,6 +38,17 @@ type Offer struct {
 type Calibrated interface {
 	observe.Fitted
 	Camera() Camera
+	// Trial is its own forecast of some frames. It is nil if it does not draw the pixels.
+	Trial(ctx context.Context) (*Trial, error)
+}
+
+// Trial is some frames of a clip, of which a model was shown the first and has forecast the others.
+type Trial struct {
+	Times []float64
+	Shown int
+	// Read and Render fill in one of them as it was filmed, and as the model has it.
+	Read   func(dst []float32, frame int)
+	Render func(dst []float32, frame int) error
 }
 
 // ErrUseReadings is what an Offer's Model returns when it finds that it cannot describe the footage, as when

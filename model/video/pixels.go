@@ -35,6 +35,9 @@ func (t *training) fitPixels(ctx context.Context) error {
 		return err
 	}
 	t.report.Verdict, t.model.Camera = result.Report, t.offer.Camera
+	if t.trial, err = fitted.(camera.Calibrated).Trial(ctx); err != nil {
+		return err
+	}
 	learned := func(values infer.Values) map[string]float64 {
 		params := map[string]float64{}
 		for _, name := range t.Domain.Physics.Learn {

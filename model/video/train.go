@@ -76,6 +76,8 @@ type training struct {
 	model   *Model
 	report  *Report
 	starts  *tune.Starts
+	// trial is nil unless the pixels were fitted.
+	trial *camera.Trial
 }
 
 // Train fits a model to some footage. The same spec, data and machine give the same model, to the bit.

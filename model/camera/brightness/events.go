@@ -1,6 +1,7 @@
 package brightness
 
 import (
+	"image"
 	"math"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness/joint"
 )
 
 // sudden is the ratio between the energies of two neighbouring changes that a field left to itself does not reach.
@@ -28,14 +30,17 @@ type upsets struct {
 	visits [][2]jolt
 }
 
-// change is the difference between two frames, less what a change of gain or offset or a small shift explains.
-// The picture that those act on is the middle one of the two and the usual frame, so that what shows in just one frame explains nothing.
-func (l lens) change(before, after, usual []float32) []float64 {
+// apart is the energy of the difference between two frames that no change of gain or offset, or small shift, explains.
+// A change of gain can be made from either frame. A drop or a hand can be taken away by one, but not brought in.
+func (l lens) apart(a, b joint.Frame) float64 {
+	return max(l.energy(l.change(a.Pixels, b.Pixels)), l.energy(l.change(b.Pixels, a.Pixels)))
+}
+
+// change is what is left of one frame when another is given the gain, offset and shift that come closest to it.
+func (l lens) change(before, after []float32) []float64 {
 	const causes = 4
 	design, change := dense.New(causes, len(before)), make([]float64, len(before))
-	at := func(cell int) float64 {
-		return float64(min(max(usual[cell], min(before[cell], after[cell])), max(before[cell], after[cell])))
-	}
+	at := func(cell int) float64 { return float64(before[cell] + after[cell]) }
 	for cell := range change {
 		if change[cell] = float64(after[cell] - before[cell]); math.IsNaN(change[cell]) {
 			change[cell] = 0
@@ -43,7 +48,7 @@ func (l lens) change(before, after, usual []float32) []float64 {
 		}
 		column, row := cell%l.Columns, cell/l.Columns
 		design.Set(0, cell, 1)
-		design.Set(1, cell, orZero(at(cell)))
+		design.Set(1, cell, float64(before[cell]))
 		design.Set(2, cell, orZero(at(cell+min(1, l.Columns-1-column))-at(cell-min(1, column))))
 		design.Set(3, cell, orZero(at(cell+l.Columns*min(1, l.Rows-1-row))-at(cell-l.Columns*min(1, row))))
 	}
@@ -82,9 +87,9 @@ func (l lens) energy(change []float64) float64 {
 // upsets finds the runs of frames in which the picture suddenly changes much faster, and as suddenly calms down.
 func (l lens) upsets(r reel, noise float64) (found upsets) {
 	const around, longest = 3, 8
-	middle, steps := medianFrame(r.sample()), make([]float64, len(r)-1)
+	steps := make([]float64, len(r)-1)
 	for i := range steps {
-		steps[i] = max(l.energy(l.change(r[i].Pixels, r[i+1].Pixels, middle)), noise*noise)
+		steps[i] = max(l.apart(r[i], r[i+1]), noise*noise)
 	}
 	usual := func(from, to int) float64 {
 		return median(slices.Clone(steps[min(max(from, 0), len(steps)):min(to, len(steps))]))
@@ -96,7 +101,15 @@ func (l lens) upsets(r reel, noise float64) (found upsets) {
 		}
 		for last := first; last < min(first+longest, len(steps)); last++ {
 			if calms(last) && !calms(last+1) && steps[first] > sudden*usual(last+1, last+1+around) {
-				found.add(jolt{first, last + 1, difference(r[first].Pixels, r[last+1].Pixels)}, l.energy, max(steps[first], steps[last]))
+				var furthest float64
+				for _, frame := range r[first+1 : last+2] {
+					furthest = max(furthest, l.apart(r[first], frame))
+				}
+				if l.apart(r[first], r[last+1]) < undone*furthest {
+					found.visits = append(found.visits, [2]jolt{{before: first}, {after: last + 1}})
+				} else {
+					found.add(jolt{first, last + 1, difference(r[first].Pixels, r[last+1].Pixels)})
+				}
 				first = last
 				break
 			}
@@ -105,14 +118,14 @@ func (l lens) upsets(r reel, noise float64) (found upsets) {
 	return found
 }
 
-// add takes a jolt whose steps had up to this energy.
-func (u *upsets) add(j jolt, energy func([]float64) float64, step float64) {
-	if energy(j.change) < step/sudden { // it has undone itself
-		u.visits = append(u.visits, [2]jolt{{before: j.before}, {after: j.after}})
-		return
-	}
+// undone is the share of a change's energy that may be left when it has been taken back, as the field moves on meanwhile.
+const undone = 0.5
+
+// add takes a jolt for the end of a visit if it undoes an earlier one, and otherwise for an event.
+func (u *upsets) add(j jolt) {
 	for i, earlier := range slices.Backward(u.events) {
-		if kernel.Dot(earlier.change, j.change) < -0.5*floats.Norm(earlier.change, 2)*floats.Norm(j.change, 2) {
+		first, second := kernel.Dot(earlier.change, earlier.change), kernel.Dot(j.change, j.change)
+		if first+second+2*kernel.Dot(earlier.change, j.change) < undone*max(first, second) {
 			u.events, u.visits = slices.Delete(u.events, i, i+1), append(u.visits, [2]jolt{earlier, j})
 			return
 		}
@@ -120,19 +133,31 @@ func (u *upsets) add(j jolt, energy func([]float64) float64, step float64) {
 	u.events = append(u.events, j)
 }
 
-// hide blanks the cells that something covered during a visit.
+// hide blanks the cells that something covered during a visit. Parts of it may match the scene, or cast a shadow, so it takes a box around them.
 func (l lens) hide(r reel, visit [2]jolt, noise float64) camera.Aside {
 	before, after := r[visit[0].before].Pixels, r[visit[1].after].Pixels
 	aside := camera.Aside{From: visit[0].before + 1, To: visit[1].after, Reason: passed}
 	for _, frame := range r[aside.From:aside.To] {
 		early, late := float32(medianRatio(frame.Pixels, before, nil)), float32(medianRatio(frame.Pixels, after, nil))
+		var covered image.Rectangle
 		for cell, v := range frame.Pixels {
 			// What is covered lies outside the range of its values before and after, by five times the noise of a difference.
 			a, b, allowed := early*before[cell], late*after[cell], float32(5*math.Sqrt2*noise)
 			if v < min(a, b)-allowed || v > max(a, b)+allowed {
-				aside.Region, frame.Pixels[cell] = aside.Region.Union(l.block(cell)), float32(math.NaN())
+				covered = covered.Union(l.block(cell))
 			}
 		}
+		if covered.Empty() {
+			continue
+		}
+		margin := image.Pt(l.Wide, l.Tall).Mul(2)
+		around := image.Rectangle{covered.Min.Sub(margin), covered.Max.Add(margin)}
+		for cell := range frame.Pixels {
+			if l.block(cell).In(around) {
+				frame.Pixels[cell] = float32(math.NaN())
+			}
+		}
+		aside.Region = aside.Region.Union(covered)
 	}
 	return aside
 }

@@ -85,7 +85,7 @@ func (f *film) takes() (takes []joint.Take, aside []clipAside) {
 		for _, event := range append(found.events, jolt{before: len(r) - 1, after: len(r)}) {
 			stretch := r[from : event.before+1]
 			switch {
-			case event.change != nil && len(stretch) > 1 && f.energy(f.change(stretch[0].Pixels, stretch[len(stretch)-1].Pixels, f.still)) < 4*f.noise*f.noise:
+			case event.change != nil && len(stretch) > 1 && f.apart(stretch[0], stretch[len(stretch)-1]) < 4*f.noise*f.noise:
 				before = stretch[max(len(stretch)-mostStill, 0):]
 			case len(stretch) >= fewestFrames:
 				takes, before = append(takes, joint.Take{Frames: slices.Concat(before, stretch.thinned()), Still: len(before)}), nil

@@ -12,9 +12,6 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
-// leastSignal is the ratio of the field's changes to those that noise gives, below which the fit is mostly of the noise.
-const leastSignal = 3
-
 // checkShape doubts a rate that rests on a slight change in the shape of one fading pattern. A bent response can make that up, and the
 // posterior then has another peak far away. The signs are a change of under half the noise, or an interval that is wide already.
 func checkShape(domain *statfem.Domain, fitted *fitted) infer.Check {
@@ -31,7 +28,7 @@ func checkShape(domain *statfem.Domain, fitted *fitted) infer.Check {
 }
 
 func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAside) observe.Findings {
-	signal := infer.Check{Name: "signal", Passed: fitted.shares.Signal > leastSignal}
+	signal := infer.Check{Name: "signal", Passed: fitted.shares.Signal > joint.LeastSignal}
 	signal.Detail = fmt.Sprintf("the field's changes are %.2g times what the noise alone would give", fitted.shares.Signal)
 	if !signal.Passed {
 		signal.Detail += "; crop to what changes, or film with more light"

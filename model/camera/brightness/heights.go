@@ -59,7 +59,7 @@ func (h heights) Fit(ctx context.Context, domain *statfem.Domain) (observe.Fitte
 	for _, a := range aside {
 		result.findings.SetAside = append(result.findings.SetAside, a.in(h.footage))
 	}
-	result.camera = h.reader
+	result.camera, result.palette = h.reader, nil
 	return result, nil
 }
 

@@ -17,9 +17,6 @@ type model struct {
 	camera *Camera
 }
 
-// mostUnexplained is the share of the changes past which a field is taken to be stirred.
-const mostUnexplained = 0.02
-
 // Fit implements observe.Model.
 func (m *model) Fit(ctx context.Context, domain *statfem.Domain) (observe.Fitted, error) {
 	f, err := m.fit(ctx, domain)
@@ -38,11 +35,11 @@ func (m *model) fit(ctx context.Context, domain *statfem.Domain) (*fitted, error
 	if err != nil {
 		return nil, err
 	}
-	f := &fitted{}
+	f := &fitted{film: m.film, palette: &m.camera.palette}
 	if f.fit, err = joint.Solve(ctx, problem); err != nil {
 		return nil, err
 	}
-	if f.shares = f.fit.Shares(); f.shares.Unexplained > mostUnexplained && f.shares.Signal > leastSignal {
+	if f.shares = f.fit.Shares(); f.shares.Stirred() {
 		return nil, camera.ErrUseReadings
 	}
 	if f.posterior, err = f.fit.Posterior(); err != nil {
@@ -54,6 +51,9 @@ func (m *model) fit(ctx context.Context, domain *statfem.Domain) (*fitted, error
 
 // fitted implements camera.Calibrated.
 type fitted struct {
+	film *film
+	// palette is nil where the film is of another camera's readings.
+	palette   *palette
 	fit       *joint.Fit
 	shares    joint.Shares
 	posterior *infer.Posterior
@@ -63,7 +63,7 @@ type fitted struct {
 	// lock lets one refit at a time have its memory and the cores. The earlier half's serves for the skill too.
 	lock    sync.Mutex
 	earlier *infer.Posterior
-	skill   observe.Skill
+	sight   joint.Foresight
 }
 
 func (f *fitted) Posterior() *infer.Posterior { return f.posterior }
@@ -109,10 +109,7 @@ func (f *fitted) fitEarlier(ctx context.Context) (*infer.Posterior, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Where little changes, both forecasts are nearly all noise and flicker, and their ratio is 1 to within about this.
-	const doubt = 0.1
-	f.skill = observe.Skill{ForecastDoubt: doubt, Explained: 1 - f.shares.Unexplained}
-	f.skill.Horizon, f.skill.ForecastRatio = f.fit.Foresee(refit)
+	f.sight = f.fit.Foresee(refit)
 	f.earlier, err = refit.Posterior()
 	return f.earlier, err
 }
@@ -121,5 +118,32 @@ func (f *fitted) Skill(ctx context.Context) (observe.Skill, error) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	_, err := f.fitEarlier(ctx)
-	return f.skill, err
+	// Where little changes, both forecasts are nearly all noise and flicker, and their ratio is 1 to within about this.
+	const doubt = 0.1
+	return observe.Skill{Horizon: f.sight.Horizon, ForecastRatio: f.sight.Ratio, ForecastDoubt: doubt, Explained: 1 - f.shares.Unexplained}, err
+}
+
+// Trial has the frames as they are when steadied. The middle frame stands for those of a mean.
+func (f *fitted) Trial(ctx context.Context) (*camera.Trial, error) {
+	if f.palette == nil {
+		return nil, nil
+	}
+	if _, err := f.Skill(ctx); err != nil {
+		return nil, err
+	}
+	frames, footage := f.sight.Frames, f.film.footage
+	middle := func(i int) int { return frames[i].First + frames[i].Count/2 }
+	trial := &camera.Trial{Shown: f.sight.Shown, Read: func(dst []float32, i int) { f.film.read(dst, footage, frames[i].Clip, middle(i)) }}
+	for i, frame := range frames {
+		trial.Times = append(trial.Times, footage.Clips[frame.Clip].Times[middle(i)])
+	}
+	trial.Render = func(dst []float32, i int) error {
+		changes := make([]float64, f.film.cells())
+		for cell, light := range frames[i].Pixels {
+			changes[cell] = orZero(f.film.size*float64(light) - float64(f.palette.usualCells[cell]))
+		}
+		f.palette.paint(dst, f.film.lens, changes, 1)
+		return nil
+	}
+	return trial, nil
 }

@@ -19,7 +19,7 @@ var errEquationFails = errors.New("the equation fails with these parameters")
 // climb factors the system at x, and then ascends the posterior by L-BFGS with that system as its first guess
 // at the curvature. A gradient costs a tenth of a system, and follows the bend of a valley that a system alone would leave.
 // It stops when a step promises less than settled, and returns what it has gained.
-func (f *Fit) climb(ctx context.Context, steps int, settled float64) (gained float64, err error) {
+func (f *Fit) climb(ctx context.Context, steps int, settled, leeway float64) (gained float64, err error) {
 	copy(f.x, f.clamped(f.x))
 	slope := make([]float64, len(f.x))
 	cost := f.cost(f.x, slope)
@@ -30,7 +30,16 @@ func (f *Fit) climb(ctx context.Context, steps int, settled float64) (gained flo
 		f.held[j] = f.x[j] <= u.Low && slope[j] < 0 || f.x[j] >= u.High && slope[j] > 0
 	}
 	f.factor()
-	return f.ascend(ctx, cost, slope, steps, settled)
+	if f.astray = false; steps == 0 || kernel.Dot(f.solve(slope), slope) < 2*settled {
+		return f.ascend(ctx, cost, slope, 0, settled)
+	}
+	landed, straight := f.stride(cost, slope, cost+leeway)
+	if f.height = -landed; !straight && leeway > 0 {
+		f.astray = true
+		return cost - landed, ctx.Err()
+	}
+	gained, err = f.ascend(ctx, landed, slope, steps, settled)
+	return gained + cost - landed, err
 }
 
 // ascend is a climb with the system as it stands, from x's cost and gradient. It leaves the last gradient in slope.
@@ -89,8 +98,7 @@ func (f *Fit) direction(slope []float64, history []secant) []float64 {
 
 // search shortens a step until it lowers the cost. It returns nil if none does.
 func (f *Fit) search(step []float64, cost, promise float64) (next, slope []float64, nextCost float64) {
-	// The parameters and the response are exponents, which a linear model cannot be trusted to move by more than one.
-	length := min(1, 1/floats.Norm(step[:f.bend.to], math.Inf(1)))
+	length := f.trusted(step)
 	next, slope = make([]float64, len(step)), make([]float64, len(step))
 	for range 6 {
 		floats.AddScaledTo(next, f.x, length, step)

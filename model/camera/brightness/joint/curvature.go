@@ -150,13 +150,15 @@ func (a *assembly) fillColumns(w *sharedSums, frame int) {
 		for j := range bend {
 			bend[j] = byLight * (below[j] + share*(above[j]-below[j]))
 		}
+		for j, age := range w.age {
+			row[a.fade.from+j] = byField * age * (float64(field) - a.base - a.x[a.level.from])
+		}
 		row[a.level.from] = byField
 		for j, polynomial := range a.polynomials.Row(pixel) {
 			row[a.shading.from+j], row[a.backdrop.from+j] = byFlat*polynomial, byBack*polynomial
 		}
 		series := (*[seriesCount]float64)(row[shared:])
 		series[gainSeries], series[offsetSeries] = (byFlat+byBack*(a.light.back[pixel]-a.light.steady[pixel]))/gain, root
-		series[fadeSeries] = byField * (float64(field) - a.base - a.x[a.level.from])
 		series[acrossSeries], series[upSeries] = byField*w.derived.At(params, pixel), byField*w.derived.At(params+1, pixel)
 		for j, shape := range a.warps.Row(pixel) {
 			row[a.warp.from+j] = series[acrossSeries] * shape

@@ -13,10 +13,15 @@ import (
 
 // Posterior is the belief about the unknowns, with all else integrated out.
 func (f *Fit) Posterior() (*infer.Posterior, error) {
-	count, at := f.params.size(), f.clamped(f.x)
+	count := f.params.size()
+	at, covariance := f.overSizes()
+	for j := range at {
+		at[j] += f.shrinkage(j)
+	}
+	at = f.clamped(at)
 	parameters, cov := make([]infer.Parameter, count), make([][]float64, count)
 	for j, u := range f.Unknowns {
-		parameters[j], cov[j] = u.Parameter, slices.Clone(f.covariance(j)[:count])
+		parameters[j], cov[j] = u.Parameter, covariance.Row(j)
 		for k, other := range f.Unknowns {
 			cov[j][k] *= u.Stretch(at[j]) * f.inflation[j] * other.Stretch(at[k]) * f.inflation[k]
 		}
@@ -37,7 +42,19 @@ func (f *Fit) Posterior() (*infer.Posterior, error) {
 			}
 		}
 	}
-	return infer.NewPosterior(parameters, f.values(f.x), cov, logLikelihood, readings)
+	return infer.NewPosterior(parameters, f.values(at), cov, logLikelihood, readings)
+}
+
+// shrinkage is how far the priors of the response and the shots have drawn a parameter back. They gain from whatever makes those
+// smaller, as a response that smooths the field does, which says nothing of the physics. So their pull is taken out, to first order.
+func (f *Fit) shrinkage(j int) (shift float64) {
+	column := f.covariance(j)
+	for _, unknowns := range []span{f.bend, {f.shared.to, len(f.x)}} {
+		for i := unknowns.from; i < unknowns.to; i++ {
+			shift += column[i] * f.prior.precision[i] * f.x[i]
+		}
+	}
+	return shift
 }
 
 // covariance is the system's, between one unknown and all.
@@ -68,9 +85,6 @@ func (f *Fit) weighDoubt(ctx context.Context) error {
 		if f.inflation[j] = math.Sqrt(f.scatterAlong(j, column)) / max(curvature, 0.01); !(f.inflation[j] > 1) {
 			f.inflation[j] = 1
 		}
-		if f.rival != nil { // the truth may as well lie at either
-			f.inflation[j] = math.Hypot(f.inflation[j], (f.rival[j]-f.x[j])/math.Sqrt(2*column[j]))
-		}
 	}
 	return nil
 }
@@ -78,10 +92,10 @@ func (f *Fit) weighDoubt(ctx context.Context) error {
 // curvatureAlong is that of a parameter's profile, out to two standard deviations, over the system's. The system
 // overstates it: the tails flatten it, and waves that were fitted to noise only seem to inform. It leaves x elsewhere.
 func (f *Fit) curvatureAlong(ctx context.Context, j int, column []float64) (float64, error) {
-	const steps = 4
-	u, peak, slope := f.Unknowns[j], f.x, make([]float64, len(f.x))
+	const steps = 8
+	u, peak, height, slope := f.Unknowns[j], f.x, f.height, make([]float64, len(f.x))
 	reach := min(2*math.Sqrt(column[j]), 0.5)
-	var places, pulls [2]float64
+	var places, chords [2]float64
 	for side, move := range []float64{-reach, reach} {
 		places[side] = min(max(peak[j]+move, u.Low), u.High)
 		f.x = floats.AddScaledTo(make([]float64, len(peak)), peak, (places[side]-peak[j])/column[j], column)
@@ -98,9 +112,12 @@ func (f *Fit) curvatureAlong(ctx context.Context, j int, column []float64) (floa
 		if f.release(); err != nil {
 			return 0, err
 		}
-		pulls[side] = kernel.Dot(column, slope)
+		// The chord's slope is the profile's half-way out. At a bound there is no chord, and the peak's own slope serves.
+		if chords[side] = kernel.Dot(column, slope) / column[j]; places[side] != peak[j] {
+			chords[side] = (f.height - height) / (places[side] - peak[j])
+		}
 	}
-	return (pulls[0] - pulls[1]) / (places[1] - places[0]), nil
+	return 2 * column[j] * (chords[0] - chords[1]) / (places[1] - places[0]), nil
 }
 
 // scatterAlong is the variance of the gradient along a parameter's covariance with all other unknowns, over what the system expects. It leaves the views at x.

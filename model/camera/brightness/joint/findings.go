@@ -21,6 +21,16 @@ type Shares struct {
 	Reshaping float64
 }
 
+const (
+	// LeastSignal is the Signal below which a fit is mostly of the noise.
+	LeastSignal = 3
+	// mostUnexplained is the share past which something else is at work.
+	mostUnexplained = 0.02
+)
+
+// Stirred reports whether a clear field changes in ways that the fit does not explain.
+func (s Shares) Stirred() bool { return s.Unexplained > mostUnexplained && s.Signal > LeastSignal }
+
 // Shares measures them.
 func (f *Fit) Shares() Shares {
 	var changes, lasting, waves float64
@@ -113,22 +123,28 @@ func Uncalibrated(pixels int, noise float64) Calibration {
 
 // Calibration is that of the shot in which the field changes most.
 func (f *Fit) Calibration() Calibration {
+	light := f.lightingAt(f.x, f.liveliestShot())
+	return Calibration{f.curve.Response, f.base, light.flat, light.back, f.noise.Noise}
+}
+
+func (f *Fit) liveliestShot() *shot {
 	best, most := f.shots[0], 0.0
 	for _, s := range f.shots {
 		if energy := newGlimpse(s.Frames).energy; energy > most {
 			best, most = s, energy
 		}
 	}
-	light := f.lightingAt(f.x, best)
-	return Calibration{f.curve.Response, f.base, light.flat, light.back, f.noise.Noise}
+	return best
 }
 
 // Effects are the sizes of what the camera was found to do. Those that it does not do are near zero.
 type Effects struct {
 	// Bend is the ratio between the response's slopes a tenth of the way from its two ends, the larger over the smaller.
 	Bend float64
-	// Gain, Flat and Fade are standard deviations, as shares. Shake is one in pixels, and Background and Offset are in the pixels' units.
-	Gain, Flat, Fade, Shake, Background, Offset float64
+	// Gain and Flat are standard deviations, as shares. Shake is one in pixels, and Background and Offset are in the pixels' units.
+	Gain, Flat, Shake, Background, Offset float64
+	// Fade is how far the logarithm of the field's size changes from first to last, beyond what the equation does.
+	Fade float64
 	// Warp is the furthest that a pixel is from its even place, as a share of the picture.
 	Warp float64
 }
@@ -155,7 +171,7 @@ func (f *Fit) Effects() Effects {
 	dense.MulVec(moved, f.warps, f.warp.of(f.x))
 	return Effects{
 		Warp: floats.Norm(moved, math.Inf(1)) / float64(f.Width),
-		Bend: max(low/high, high/low), Gain: sd(series[gainSeries]), Flat: sd(c.Flat), Fade: sd(series[fadeSeries]),
+		Bend: max(low/high, high/low), Gain: sd(series[gainSeries]), Flat: sd(c.Flat), Fade: 2 * math.Abs(f.x[f.fade.from]),
 		Shake: math.Hypot(sd(series[acrossSeries]), sd(series[upSeries])), Background: sd(c.Background), Offset: sd(series[offsetSeries]),
 	}
 }

@@ -15,7 +15,6 @@ import (
 const (
 	gainSeries = iota // the gain less one
 	offsetSeries
-	fadeSeries   // the logarithm of what multiplies the field, as when a dye bleaches
 	acrossSeries // the shake, in pixels
 	upSeries
 	seriesCount
@@ -31,6 +30,10 @@ const (
 
 // slopes is the number of polynomials in the flat field, and again in the background.
 const slopes = 5
+
+// fades is the number of powers of time in the logarithm of what multiplies the field, as when a dye bleaches.
+// A freer history could copy a bent response, since a power of a spreading drop is another drop that fades.
+const fades = 2
 
 // span is a run of unknowns.
 type span struct{ from, to int }
@@ -55,8 +58,8 @@ type Fit struct {
 	coarseness []float64
 
 	// x holds the unknowns: those that all shots share, then each shot's camera, then each shot's field.
-	x                                                    []float64
-	shared, params, bend, level, shading, backdrop, warp span
+	x                                                          []float64
+	shared, params, bend, fade, level, shading, backdrop, warp span
 
 	// peak is one more Gauss-Newton step from x. A climb leaves what hardly changes the cost unsettled, and this has that too.
 	peak []float64
@@ -65,20 +68,26 @@ type Fit struct {
 
 	prior prior
 	noise noise
-	// These say which of the terms that cost time or precision are in use: a response that bends,
-	// an offset for each frame, a field that fades, a line whose scale is uneven, and how many of the pixels' own.
-	curved, offset, fading, warped bool
+	// These say which of the terms that cost time or precision are in use: a response that bends, a
+	// field that fades, an offset for each frame, a line whose scale is uneven, and how many of the pixels' own.
+	curved, fading, offset, warped bool
 	owned                          int
 	// rough is set where the background plainly has a pattern of its own. It is then left free: a prior on it would
 	// draw the flat field into copying it, which is right only where the scene is otherwise blank.
 	rough bool
+	// astray is set when the last climb ended on the side of a valley, where the misses say little of the noise.
+	astray bool
+	// round counts the rounds so far, and calm the latest in which nothing has changed.
+	round, calm int
 	// held marks the parameters that press against a bound.
 	held   []bool
 	system system
 	// inflation has each parameter's standard deviation over what the system makes it.
 	inflation []float64
-	// rival, if not nil, has the parameters under another camera that fits as well.
-	rival []float64
+	// loses is set if a parameter is a loss or a damping. A steady fading is the same thing, and is left to it.
+	loses bool
+	// longest is the span of the longest shot, which is the unit of time in the fading.
+	longest float64
 }
 
 // shot is a Take, or a part of one, with a first state of its own.
@@ -86,6 +95,8 @@ type shot struct {
 	Take
 	// pixels has one of the own terms for every pixel, and then the next. blotches are what neighbouring gains share.
 	series, blotches, pixels, amplitudes span
+	// anchor is a pixel with no background of its own. Where all others' are free, the field could otherwise slide along the response.
+	anchor int
 	// basis has a row for each unknown of a series: a ramp, and then cosines.
 	basis dense.Matrix
 	// motion is at the parameters movedTo, and nudged has one for a small step in each of them.
@@ -98,8 +109,9 @@ type shot struct {
 
 func newFit(p *Problem, takes []Take, at []float64, g glimpse) *Fit {
 	level := floats.Sum(g.mean) / float64(len(g.mean))
-	f := &Fit{Problem: p, base: level, offset: p.Linear, polynomials: polynomials(p.Grid), held: make([]bool, len(at))}
-	f.params, f.bend, f.level, f.shading, f.backdrop = f.grow(len(at)), f.grow(bends), f.grow(1), f.grow(slopes), f.grow(slopes)
+	f := &Fit{Problem: p, base: level, offset: p.Linear, loses: p.learnsLoss(at), polynomials: polynomials(p.Grid), held: make([]bool, len(at))}
+	f.params, f.bend, f.fade = f.grow(len(at)), f.grow(bends), f.grow(fades)
+	f.level, f.shading, f.backdrop = f.grow(1), f.grow(slopes), f.grow(slopes)
 	f.warps = sines(p.Grid)
 	f.warp = f.grow(f.warps.Cols)
 	f.curve = newCurve(lightRange{level - 1, level + 1, level - 1, level + 1})
@@ -114,7 +126,7 @@ func newFit(p *Problem, takes []Take, at []float64, g glimpse) *Fit {
 		for i := range s.views {
 			s.views[i] = newView(p.Pixels())
 		}
-		f.shots = append(f.shots, s)
+		f.shots, f.longest = append(f.shots, s), max(f.longest, take.span())
 	}
 	for _, s := range f.shots {
 		s.amplitudes = f.grow(0)
@@ -137,6 +149,12 @@ func (s *shot) oneSeries(which int) span {
 func (s *shot) own(which int) span {
 	pixels := s.pixels.size() / ownCount
 	return span{s.pixels.from + which*pixels, s.pixels.from + (which+1)*pixels}
+}
+
+// ages has the fading's polynomials at a frame's time.
+func (f *Fit) ages(s *shot, frame int) (powers [fades]float64) {
+	legendre(powers[:], 2*max(s.Frames[frame].Time-s.Frames[s.Still].Time, 0)/f.longest-1)
+	return powers
 }
 
 // seriesBasis is orthonormal but for its ramp. It has no constant, which the field and the flat would take anyway.
@@ -218,7 +236,7 @@ func (f *Fit) clone() *Fit {
 	c.prior.sizes, c.prior.components = maps.Clone(f.prior.sizes), slices.Clone(f.prior.components)
 	c.curve = newCurve(f.curve.lightRange)
 	for _, s := range f.shots {
-		own := &shot{Take: s.Take, series: s.series, blotches: s.blotches, pixels: s.pixels, amplitudes: s.amplitudes, basis: s.basis}
+		own := &shot{Take: s.Take, series: s.series, blotches: s.blotches, pixels: s.pixels, amplitudes: s.amplitudes, anchor: s.anchor, basis: s.basis}
 		for _, v := range s.views {
 			own.views = append(own.views, v.clone())
 		}

@@ -69,6 +69,12 @@ func (p *Problem) divide(dispersion pdes.Dispersion, cut float64) (shots []Take)
 	return p.liveliestOf(shots)
 }
 
+// overdivided reports whether the present parameters would allow shots half as long again, as they do where the scan was far too high.
+func (f *Fit) overdivided() bool {
+	dispersion, err := f.Dispersion(f.values(f.x))
+	return err == nil && slices.ContainsFunc(f.divide(dispersion, f.box.Cut), func(t Take) bool { return t.span() > 1.5*f.longest })
+}
+
 // liveliestOf keeps as many shots as can be afforded, in order. One with a hundredth of another's changes adds nothing but unknowns.
 func (p *Problem) liveliestOf(shots []Take) (kept []Take) {
 	energies, order := make([]float64, len(shots)), make([]int, len(shots))
@@ -90,11 +96,7 @@ func (f *Fit) wantedSides(cut float64) ([2]float64, error) {
 	if err != nil {
 		return [2]float64{}, err
 	}
-	var span float64
-	for _, s := range f.shots {
-		span = max(span, s.span())
-	}
-	side := f.sides(dispersion, cut, span)
+	side := f.sides(dispersion, cut, f.longest)
 	for axis := range side {
 		side[axis] = min(side[axis], 6*f.Extent[axis])
 	}
@@ -141,38 +143,4 @@ func (f *Fit) project(s *shot) {
 	dense.InverseRoot(root, information, s.amplitudes.of(f.prior.precision))
 	dense.MulVec(half, root, t.byAmplitude)
 	dense.MulVecT(dense.Set, s.amplitudes.of(f.x), root, half)
-}
-
-// finerDetail is the score test for waves a little shorter than the box's, in standard deviations.
-func (f *Fit) finerDetail() float64 {
-	box := f.warpedBy(f.x, waves.NewBox(f.Grid, f.Extent, min(1.3*f.box.Cut, f.Finest())))
-	dispersion, err := f.Dispersion(f.values(f.x))
-	var excess, count float64
-	var motion waves.Motion
-	var sums waves.Sums
-	image := dense.New(f.Pixels(), 1)
-	for _, s := range f.shots {
-		if err != nil || !box.Move(&motion, dispersion, f.Order, s.exposures()) {
-			return 0
-		}
-		scores, variances := make([]complex128, motion.Terms()), make([]float64, motion.Terms())
-		for frame, v := range s.views {
-			var squares float64
-			for pixel, pull := range v.pull {
-				image.Data[pixel], squares = float64(pull), squares+float64(pull*pull)
-			}
-			box.Analyse(&sums, image)
-			for term := range scores {
-				factor := motion.Of(term)[frame]
-				scores[term] += factor * sums.At(box.Waves[term/f.Order], 0)
-				variances[term] += squares * (real(factor)*real(factor) + imag(factor)*imag(factor))
-			}
-		}
-		for term, score := range scores {
-			if box.Waves[term/f.Order].Number() > f.box.Cut && variances[term] > 0 {
-				excess, count = excess+(real(score)*real(score)+imag(score)*imag(score))/variances[term]-1, count+1
-			}
-		}
-	}
-	return excess / math.Sqrt(max(count, 1))
 }

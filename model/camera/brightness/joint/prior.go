@@ -9,6 +9,7 @@ const (
 	fieldShell termKind = iota // the first amplitudes of the waves within a ring of wavenumbers
 	convexity
 	waviness
+	fading
 	shading
 	backdrop
 	warp
@@ -70,7 +71,12 @@ func (f *Fit) describe() {
 		p.components[i].shares = append(p.components[i].shares, share{unknown, weight})
 	}
 	for j := 0; j < bends && f.curved; j++ {
-		add(term{kind: []termKind{convexity, waviness}[min(j, 1)]}, 0.7, f.bend.from+j, math.Pow(float64(j+1), -3))
+		add(term{kind: []termKind{convexity, waviness}[min(j, 1)]}, f.curve.usualBend(), f.bend.from+j, math.Pow(float64(j+1), -3))
+	}
+	for j := 0; j < fades && f.fading; j++ {
+		if j > 0 || !f.loses {
+			add(term{kind: fading}, 0.1, f.fade.from+j, math.Pow(float64(j+1), -4))
+		}
 	}
 	for j := range slopes {
 		weight := math.Pow(float64(degree(f.Dim(), j)), -4)
@@ -84,22 +90,19 @@ func (f *Fit) describe() {
 	for j := range f.warp.size() {
 		add(term{kind: warp}, 1e-5, f.warp.from+j, math.Pow(float64(j+1), -4))
 	}
-	// An amplitude's variance falls as its box grows, so that the field's stays the same.
-	density := f.Extent[0] / f.side[0]
-	if f.Dim() == 2 {
-		density *= f.Extent[1] / f.side[1]
-	}
 	for n, s := range f.shots {
 		for i := range s.amplitudes.size() {
 			if f.walled() && i%2 == 1 {
 				continue
 			}
 			ring := int(f.box.Waves[i/(2*f.Order)].Number() / p.shell)
-			add(term{fieldShell, n, ring}, 1/math.Pow(float64(ring+1), float64(f.Dim()+1)/2), s.amplitudes.from+i, density)
+			add(term{fieldShell, n, ring}, 1/math.Pow(float64(ring+1), float64(f.Dim()+1)/2), s.amplitudes.from+i, f.density())
 		}
 		for which := range f.owned {
 			for pixel := range f.Pixels() {
-				add(term{kind: pixelTerm, which: which}, 0.05, s.own(which).from+pixel, 1)
+				if !f.rough || which != ownBackground || pixel != s.anchor {
+					add(term{kind: pixelTerm, which: which}, 0.05, s.own(which).from+pixel, 1)
+				}
 			}
 		}
 		for j, order := range f.coarseness {
@@ -108,11 +111,11 @@ func (f *Fit) describe() {
 			}
 		}
 		for which := range acrossSeries + f.Dim() {
-			if (which == gainSeries || which == fadeSeries) && f.Linear {
+			if which == gainSeries && f.Linear {
 				continue
 			}
 			first, kind := s.oneSeries(which).from, min(which, acrossSeries)
-			usual := [...]float64{0.02, 1e-5, 1e-5, 0.3}[kind]
+			usual := [...]float64{0.02, 1e-5, 0.3}[kind]
 			if which < acrossSeries {
 				add(term{kind: trend, which: kind}, 10*usual, first, 1)
 			}
@@ -124,6 +127,14 @@ func (f *Fit) describe() {
 		}
 	}
 	f.weighPrior()
+}
+
+// density is the picture's share of the box. An amplitude's variance falls with it, so that the field's stays the same.
+func (f *Fit) density() float64 {
+	if f.Dim() == 1 {
+		return f.Extent[0] / f.side[0]
+	}
+	return f.Extent[0] * f.Extent[1] / (f.side[0] * f.side[1])
 }
 
 func (p *prior) size(c component) float64 {
@@ -168,11 +179,12 @@ func (f *Fit) balance(c component, variances []float64) (b balance) {
 func (f *Fit) learnPrior(variances []float64) {
 	const fastest, smallest = 1000, 1e-4
 	p := &f.prior
+	f.averageSizes()
 	for _, c := range p.components {
 		b := f.balance(c, variances)
 		factor := b.found / b.determined
 		switch {
-		case c.term == background && f.rough, isOffset(c.term) && !f.offset, isFade(c.term) && !f.fading, isWarp(c.term) && !f.warped:
+		case c.averaged(), c.term == background && f.rough, isOffset(c.term) && !f.offset, isWarp(c.term) && !f.warped:
 			continue
 		case c.loose():
 			factor *= p.slack
@@ -198,7 +210,6 @@ func (c component) most() float64 {
 
 // These pick the terms that stay next to nothing until they are called for.
 func isOffset(t term) bool { return t.kind >= jitter && t.which == offsetSeries }
-func isFade(t term) bool   { return t.kind >= jitter && t.which == fadeSeries }
 func isWarp(t term) bool   { return t.kind == warp }
 
 // wants is the score test for terms that are not in use, in standard deviations.

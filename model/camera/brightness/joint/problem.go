@@ -8,6 +8,10 @@
 package joint
 
 import (
+	"math"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/fem"
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness/waves"
 	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/pdes"
@@ -78,6 +82,25 @@ func (p *Problem) values(at []float64) []float64 {
 		values[j] = u.Value(at[j])
 	}
 	return values
+}
+
+// learnsLoss reports whether an unknown changes the rate at which a uniform field decays.
+func (p *Problem) learnsLoss(at []float64) bool {
+	decay := func(at []float64) float64 {
+		dispersion, err := p.Dispersion(p.values(at))
+		if err != nil {
+			return 0
+		}
+		rates := dispersion(fem.Vector{})
+		return real(rates[0] + rates[1]*complex(float64(p.Order-1), 0))
+	}
+	for j, u := range p.Unknowns {
+		moved := slices.Clone(at)
+		if moved[j] += math.Copysign(0.1, u.High-0.1-at[j]); decay(moved) != decay(at) {
+			return true
+		}
+	}
+	return false
 }
 
 // surprise is the number of standard deviations from an unknown's prior mean to a position, and its derivative.

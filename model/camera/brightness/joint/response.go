@@ -51,6 +51,16 @@ type lightRange struct {
 	from, to float64
 }
 
+// usualBend makes the largest of the sizeSteps the first coefficient under a gamma of 2.2, whose inverse's slope is the light to the power 1.2.
+// So little can bend a camera's response over a faint change. Lights are measured from black.
+func (r lightRange) usualBend() float64 {
+	const power, most = 1.2, 0.7
+	if r.dark <= 0 {
+		return most
+	}
+	return min(power/2*math.Log(r.bright/r.dark)/slices.Max(sizeSteps), most)
+}
+
 // curve is a Response that is stated by its inverse, whose slope is a polynomial in the light. The fields that give one picture are then linear in the
 // coefficients, as they are in the amplitudes, so the valley of the likelihood in which a bend trades against the field is straight, and quickly crossed.
 type curve struct {

@@ -14,23 +14,34 @@ import (
 const (
 	// mostRounds is twice what a clip with every effect needs.
 	mostRounds = 24
-	// A round's climb ends after roundSteps, which cost about as much as its system, or within about a standard deviation of the peak.
-	roundSteps, roundSettled = 12, 0.5
+	// firstRounds find the response, after which the misses show whether there is a background.
+	firstRounds = 5
+	// A round's climb ends after roundSteps, or within about a standard deviation of the peak. A refit has refitSteps, which cost about as much as its system.
+	roundSteps, refitSteps, roundSettled = 4, 12, 0.5
 	// telling is the score, in standard deviations, from which a costly term is added.
 	telling = 4
 )
 
 // Solve fits a problem.
 func Solve(ctx context.Context, p *Problem) (*Fit, error) {
-	f, err := begin(ctx, p)
+	g := p.turnover()
+	at := p.newScanner(g).scan(ctx)
+	f, err := begin(ctx, p, g, at, p.roughStill(g))
+	// Left to the field, a pattern that stands still soon brings the parameters to a stop, and the fit does not recover.
+	if err == nil && !f.rough && (f.lastingTexture() > 2*telling || f.Shares().Stirred()) {
+		f, err = begin(ctx, p, g, at, true)
+	}
+	if err == nil && f.overdivided() {
+		f, err = begin(ctx, p, g, f.clamped(f.x), f.rough)
+	}
 	if err == nil {
-		err = f.settle(ctx, 0)
+		err = f.settle(ctx, mostRounds)
 	}
 	if err == nil {
 		err = f.finish(ctx)
 	}
-	if err == nil {
-		f, err = f.weighFading(ctx)
+	if err == nil && !f.plausible() {
+		f, err = f.straightened(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -38,52 +49,63 @@ func Solve(ctx context.Context, p *Problem) (*Fit, error) {
 	return f, f.weighDoubt(ctx)
 }
 
-// finish climbs to within a seventh of a standard deviation of the peak, and leaves the system factored close by.
+// finish climbs to within a seventh of a standard deviation of the peak, and leaves the system factored there.
 func (f *Fit) finish(ctx context.Context) error {
 	for range 4 {
-		// A climb that gains little has not left the place where its system holds.
-		if gained, err := f.climb(ctx, 2*roundSteps, 0.01); err != nil || gained < 2*roundSettled {
+		gained, err := f.climb(ctx, 2*refitSteps, 0.01, 0)
+		if err != nil {
 			return err
+		} else if gained < 2*roundSettled {
+			break
 		}
 	}
-	return nil
+	_, err := f.climb(ctx, 0, 0, 0)
+	return err
 }
 
 // settle alternates between climbing the posterior and fitting the sizes of the priors and the noise, until the parameters stay put.
-func (f *Fit) settle(ctx context.Context, round int) error {
-	for calm := 0; round < mostRounds && calm < 2; round++ {
+func (f *Fit) settle(ctx context.Context, end int) error {
+	for ; f.round < mostRounds && f.calm < 2 && (f.round < end || f.astray); f.round++ {
 		before := slices.Clone(f.params.of(f.x))
-		_, err := f.climb(ctx, roundSteps, roundSettled)
+		_, err := f.climb(ctx, roundSteps, roundSettled, f.leeway())
 		if err != nil {
 			return err
 		}
 		variances := f.variances()
+		if f.astray && f.round > 0 {
+			f.calm = 0
+			f.learnPrior(variances)
+			continue
+		}
 		f.learnNoise(f.freedom(variances))
-		added := calm > 0 && f.addCostlyTerm(variances)
+		added := (f.calm > 0 || f.round >= firstRounds) && f.addCostlyTerm(variances)
 		if !added {
 			f.learnPrior(variances)
 		}
-		extended, err := f.extend(round)
+		extended, err := f.extend()
 		if err != nil {
 			return err
 		}
 		f.trustPixels()
-		if calm++; added || extended {
-			calm = 0
+		if f.calm++; added || extended {
+			f.calm = 0
 		}
 		for j, was := range before {
 			if math.Abs(f.x[j]-was) > 0.25*math.Sqrt(variances[j]) {
-				calm = 0
+				f.calm = 0
 			}
 		}
 	}
 	return nil
 }
 
-// begin scans for the parameters, and lays out a fit with no field yet.
-func begin(ctx context.Context, p *Problem) (*Fit, error) {
-	g := p.turnover()
-	at := p.newScanner(g).scan(ctx)
+// leeway is how far up the side of a valley a round may end. At first that is misses of half the noise in every pixel. It falls, so that the rounds cannot cycle.
+func (f *Fit) leeway() float64 {
+	return float64(f.Frames()*f.Pixels()) / 8 * math.Pow(0.7, float64(f.round))
+}
+
+// begin lays out a fit at the parameters that a glimpse gave, and takes it through its first rounds.
+func begin(ctx context.Context, p *Problem, g glimpse, at []float64, rough bool) (*Fit, error) {
 	dispersion, err := p.Dispersion(p.values(at))
 	if err != nil {
 		return nil, err
@@ -97,16 +119,19 @@ func begin(ctx context.Context, p *Problem) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.rough = f.roughStill(g)
+	f.rough = rough
 	if f.rough || p.Dim() == 1 {
 		f.owned = f.usualOwned()
 	}
 	if f.rough {
 		f.prior.sizes[background] = 1e4 * (stat.Variance(g.mean, nil) + p.Noise*p.Noise)
 		for _, s := range f.shots {
-			for pixel, mean := range newGlimpse(s.Frames).mean {
+			own := newGlimpse(s.Frames)
+			for pixel, mean := range own.mean {
 				s.own(ownBackground).of(f.x)[pixel] = mean - f.base
 			}
+			s.anchor = own.nearest(f.base)
+			s.own(ownBackground).of(f.x)[s.anchor] = 0
 		}
 	}
 	if err := f.setBox(side, min(cut, f.mostCut(side))); err != nil {
@@ -119,7 +144,10 @@ func begin(ctx context.Context, p *Problem) (*Fit, error) {
 		f.resize(func(t term) bool { return t == term{kind: wander, which: acrossSeries} }, 1e-4)
 	}
 	f.trustPixels()
-	return f, f.firstField(ctx)
+	if err := f.firstField(ctx); err != nil {
+		return nil, err
+	}
+	return f, f.settle(ctx, firstRounds)
 }
 
 // firstField solves for the field and the background with the parameters held. Until there is a field, the pixels say nothing of them.
@@ -141,13 +169,13 @@ func (f *Fit) firstField(ctx context.Context) error {
 
 // roughStill reports whether the mean picture differs more from pixel to pixel than its noise and its smooth parts explain:
 // all over, or along a few hard edges by half the size of the field.
-func (f *Fit) roughStill(g glimpse) bool {
+func (p *Problem) roughStill(g glimpse) bool {
 	var bends []float64
 	for pixel := 1; pixel+1 < len(g.mean); pixel++ {
 		bends = append(bends, math.Abs(g.mean[pixel-1]-2*g.mean[pixel]+g.mean[pixel+1]))
 	}
 	slices.Sort(bends)
-	fromNoise := 0.6745 * f.Noise * math.Sqrt(6/float64(len(g.Frames)*g.Frames[0].Count))
+	fromNoise := 0.6745 * p.Noise * math.Sqrt(6/float64(len(g.Frames)*g.Frames[0].Count))
 	return bends[len(bends)/2] > 3*fromNoise || bends[len(bends)*99/100] > max(20*fromNoise, 0.5)
 }
 
@@ -166,9 +194,9 @@ func (f *Fit) freedom(variances []float64) float64 {
 }
 
 // extend frees what should wait for a first fit of the field, and adds what the misses call for. It reports whether the model has changed.
-func (f *Fit) extend(round int) (changed bool, err error) {
-	switch round {
-	case 0:
+func (f *Fit) extend() (changed bool, err error) {
+	switch {
+	case f.round == 0:
 		f.freeResponse()
 		// A steady part of the background shows only once the gain has changed it by about the noise.
 		if f.rough && !f.Linear && f.Effects().Gain*f.Effects().Background > f.Noise/10 {
@@ -176,11 +204,11 @@ func (f *Fit) extend(round int) (changed bool, err error) {
 			f.describe()
 		}
 		return true, nil
-	case 1:
+	case !f.noise.wary:
 		f.noise.wary, changed = true, true
 	}
 	cut := f.box.Cut
-	if f.finerDetail() > telling {
+	if f.wantsShorterWaves() {
 		cut *= 1.2
 	}
 	side, err := f.wantedSides(cut)
@@ -212,7 +240,6 @@ func (f *Fit) usualOwned() int {
 // addCostlyTerm adds a term that costs much time or precision, if the misses of a fit that has settled call for one.
 func (f *Fit) addCostlyTerm(variances []float64) bool {
 	// Each of these tests is of a few skewed scores, so chance takes it further than a normal one.
-	offset, fade := f.wants(isOffset, variances)/2, f.wants(isFade, variances)/2
 	switch {
 	case f.owned == 0 && f.lastingTexture() > telling:
 		f.owned = f.usualOwned()
@@ -220,10 +247,7 @@ func (f *Fit) addCostlyTerm(variances []float64) bool {
 	case !f.warped && f.wants(isWarp, variances)/2 > telling:
 		f.warped = true
 		f.resize(isWarp, awake)
-	case !f.fading && fade > max(telling, offset/2): // with the gain, an offset would do a fading's work, but badly
-		f.fading = true
-		f.resize(isFade, awake)
-	case !f.offset && offset > telling:
+	case !f.offset && f.wants(isOffset, variances)/2 > telling:
 		f.offset = true
 		f.resize(isOffset, awake)
 	default:
@@ -251,7 +275,7 @@ func (f *Fit) freeResponse() {
 	all, most, last := len(lights)/2000, len(lights)/100, len(lights)-1
 	r := lightRange{dark: lights[all], bright: lights[last-all], from: lights[most], to: lights[last-most]}
 	if f.curved = !f.Linear && r.to > r.from; f.curved {
-		f.curve = newCurve(r)
+		f.curve, f.fading = newCurve(r), true
 		f.describe()
 	}
 }

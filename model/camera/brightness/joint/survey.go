@@ -61,6 +61,20 @@ func newGlimpse(frames []Frame) glimpse {
 	return g
 }
 
+// nearest is the pixel that stays closest to a light, through all the frames.
+func (g glimpse) nearest(light float64) int {
+	distances := make([]float64, len(g.mean))
+	for _, frame := range g.Frames {
+		for pixel, value := range frame.Pixels {
+			if value != value || frame.clipped(pixel) {
+				value = float32(math.Inf(1))
+			}
+			distances[pixel] += square(value - float32(light))
+		}
+	}
+	return floats.MinIdx(distances)
+}
+
 // centre takes from each column its mean over the pixels that change. A flat field made of such columns cannot trade against the field's scale.
 func (g glimpse) centre(columns dense.Matrix) {
 	weights, means := make([]float64, columns.Rows), make([]float64, columns.Cols)

@@ -56,7 +56,16 @@ func (f *Fit) factor() {
 	f.factorShared()
 }
 
-func (f *Fit) factorShared() {
+func (f *Fit) factorShared() { f.system.root = f.system.sharedRoot(f.sharedPrecision()) }
+
+func (s *system) sharedRoot(precision []float64) dense.Matrix {
+	root := dense.New(len(precision), len(precision))
+	dense.InverseRoot(root, s.left.Clone(), precision)
+	return root
+}
+
+// sharedPrecision is the prior's for the shared unknowns.
+func (f *Fit) sharedPrecision() []float64 {
 	precision := slices.Clone(f.shared.of(f.prior.precision))
 	for j, u := range f.Unknowns {
 		if _, slope := surprise(u, f.x[j]); f.held[j] {
@@ -65,8 +74,7 @@ func (f *Fit) factorShared() {
 			precision[j] = slope*slope + vagueness
 		}
 	}
-	f.system.root = dense.New(len(precision), len(precision))
-	dense.InverseRoot(f.system.root, f.system.left.Clone(), precision)
+	return precision
 }
 
 // solve returns the posterior covariance times a gradient, which is the Gauss-Newton step.

@@ -27,6 +27,8 @@ type view struct {
 	// miss is the pixel less the model's. pull and weight are the slope and the curvature of its log likelihood in the model's.
 	field, miss, pull, weight []float32
 	series                    [seriesCount]float64
+	// extra, unless it is nil, is added to each miss in the gradient alone.
+	extra []float32
 	// rejected marks the pixels that lie among wild ones. It is replaced, and never changed.
 	rejected []bool
 }
@@ -107,6 +109,7 @@ type painter struct {
 	shot *shot
 	// phases are the waves' turns by the shake, times the fading, and now their amplitudes in the frame.
 	phases, now, change []complex128
+	age                 [fades]float64
 	image               []float64
 	canvas              waves.Canvas
 	sums                waves.Sums
@@ -121,7 +124,8 @@ func (f *Fit) newPainter(s *shot) *painter {
 func (p *painter) turnTo(x []float64, frame int) {
 	series := p.shot.views[frame].series
 	p.box.Phases(p.phases, fem.Vector{X: series[acrossSeries] * p.Pitch(0), Y: series[upSeries] * p.Pitch(1)})
-	fade := complex(math.Exp(series[fadeSeries]), 0)
+	p.age = p.ages(p.shot, frame)
+	fade := complex(math.Exp(kernel.Dot(p.age[:], p.fade.of(x))), 0)
 	for i := range p.phases {
 		p.phases[i] *= fade
 	}
@@ -186,6 +190,7 @@ func (f *Fit) cost(x, slope []float64) (cost float64) {
 type tally struct {
 	cost, byLevel                float64
 	byParam, byAmplitude, byWarp []float64
+	byFade                       [fades]float64
 	byLight                      []float64 // in each entry of the response's table
 	byLighting                   lighting
 }
@@ -221,6 +226,7 @@ func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
 	for _, t := range tallies {
 		cost += t.cost
 		slope[f.level.from] += t.byLevel
+		kernel.Axpy(1, t.byFade[:], f.fade.of(slope))
 		kernel.Axpy(1, t.byWarp, f.warp.of(slope))
 		kernel.Axpy(1, t.byParam, f.params.of(slope))
 		kernel.Axpy(1, t.byAmplitude, s.amplitudes.of(slope))
@@ -238,7 +244,7 @@ func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
 }
 
 // compare scores a frame against the field in image, which it replaces with the gradient in that field.
-// It returns the gradient in the frame's gain, offset and fading.
+// It returns the gradient in the frame's gain and offset.
 func (p *painter) compare(frame int, level float64, l lighting, t *tally) (by [seriesCount]float64) {
 	v, filmed := &p.shot.views[frame], p.shot.Frames[frame]
 	gain, offset := 1+v.series[gainSeries], v.series[offsetSeries]
@@ -267,6 +273,9 @@ func (p *painter) compare(frame int, level float64, l lighting, t *tally) (by [s
 		}
 		weight := (1 + 1.0/tails) * trust / swell
 		pull := weight * z
+		if v.extra != nil {
+			pull += weight * trust * float64(v.extra[pixel])
+		}
 		v.pull[pixel], v.weight[pixel] = float32(pull), float32(weight*trust)
 		byGain, byOffset = byGain+pull*(lit-l.steady[pixel]), byOffset+pull
 		t.byLighting.steady[pixel] -= pull * (gain - 1)
@@ -281,7 +290,8 @@ func (p *painter) compare(frame int, level float64, l lighting, t *tally) (by [s
 	}
 	t.cost += (tails + 1) / 2.0 * (logs + math.Log(product))
 	t.byLevel += byLevel
-	return [seriesCount]float64{gainSeries: byGain, offsetSeries: byOffset, fadeSeries: byFade}
+	kernel.Axpy(byFade, p.age[:], t.byFade[:])
+	return [seriesCount]float64{gainSeries: byGain, offsetSeries: byOffset}
 }
 
 // censored takes the number of standard deviations by which the model falls short of a bound that the pixel reached. It returns
