@@ -85,6 +85,8 @@ func TestBadlyFilmedDyeGivesItsDiffusivity(t *testing.T) {
 		scene.Saturating | scene.LateDrop | scene.Flicker,
 		scene.UnevenLight | scene.Drift | scene.Shake,
 		scene.Hand | scene.Shake | scene.Drift,
+		scene.Gamma | scene.Hand | scene.LateDrop,
+		scene.Absorbing | scene.Flicker | scene.LateDrop,
 	}
 	if testing.Short() {
 		mixtures = mixtures[2:3]
@@ -120,6 +122,33 @@ func TestADyeThatBleachesIsNotTakenForACurvedResponse(t *testing.T) {
 		return 2 + (spreading(x, t, 0.4, 0.01)+0.5*spreading(x, t, 0.6, 0.01))*math.Exp(-0.7*t)
 	})
 	finds(t, must(run(t, footage, heat(t, 1, 0.002)))(t), "diffusivity", 0.01, 0.04)
+}
+
+func TestADyeThatBleachesUnderAGammaIsAllowedBoth(t *testing.T) {
+	footage := film(96, 1, 40, 0.002, func(x, _, t float64) float64 {
+		return math.Pow(0.05+(spreading(x, t, 0.35, 0.01)+0.5*spreading(x, t, 0.6, 0.01))*math.Exp(-0.4*t), 1/2.2)
+	})
+	finds(t, must(run(t, footage, heat(t, 1, 0.002)))(t), "diffusivity", 0.01, 0.04)
+}
+
+func TestADyeThatRecoversFastAtFirstIsNotTakenForAnImpossibleResponse(t *testing.T) {
+	footage := film(96, 1, 16, 0.01, func(x, _, t float64) float64 {
+		return 4 - spreading(x, t, 0.5, 0.005)*math.Exp(-1.2*t+0.6*t*t)
+	})
+	d := learning(t, "heat", 1, map[string]float64{"diffusivity": 0.002, "loss": 0.2}, nil)
+	finds(t, must(run(t, footage, d))(t), "diffusivity", 0.005, 0.1)
+}
+
+func TestARodThatCoolsIsNotTakenForALightThatFails(t *testing.T) {
+	for _, truth := range []float64{0.14, 0.18, 0.24, 0.29} {
+		footage := film(64, 1, 24, 0.012, func(x, _, t float64) float64 {
+			fade := math.Exp(-truth * math.Pi * math.Pi * t)
+			return 0.5 + 0.4*math.Tanh(1.5*fade*math.Sin(math.Pi*x)+0.2*math.Pow(fade, 4)*math.Sin(2*math.Pi*x))
+		})
+		if e := must(run(t, footage, heat(t, 1, 2*truth)))(t).Report.Parameters["diffusivity"]; e.Determined && math.Abs(e.Estimate-truth) > e.Upper-e.Lower {
+			t.Errorf("it found %+v, for %g", e, truth)
+		}
+	}
 }
 
 func TestASecondDropStartsTheFitAfresh(t *testing.T) {

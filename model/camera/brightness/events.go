@@ -5,12 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness/joint"
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness/waves"
 )
 
 // sudden is the ratio between the energies of two neighbouring changes that a field left to itself does not reach.
@@ -38,28 +37,21 @@ func (l lens) apart(a, b joint.Frame) float64 {
 
 // change is what is left of one frame when another is given the gain, offset and shift that come closest to it.
 func (l lens) change(before, after []float32) []float64 {
-	const causes = 4
-	design, change := dense.New(causes, len(before)), make([]float64, len(before))
-	at := func(cell int) float64 { return float64(before[cell] + after[cell]) }
+	causes, change, both := dense.New(4, len(before)), make([]float64, len(before)), make([]float64, len(before))
+	for cell := range both {
+		both[cell] = float64(before[cell] + after[cell])
+	}
+	for axis := range 2 {
+		waves.Grid{Width: l.Columns, Height: l.Rows}.Rise(causes.Row(axis), both, axis)
+	}
 	for cell := range change {
-		if change[cell] = float64(after[cell] - before[cell]); math.IsNaN(change[cell]) {
-			change[cell] = 0
-			continue
+		change[cell] = orZero(float64(after[cell] - before[cell]))
+		for i, cause := range [...]float64{causes.At(0, cell), causes.At(1, cell), 1, float64(before[cell])} {
+			causes.Set(i, cell, orZero(cause+0*both[cell])) // a cell that is missing has none
 		}
-		column, row := cell%l.Columns, cell/l.Columns
-		design.Set(0, cell, 1)
-		design.Set(1, cell, float64(before[cell]))
-		design.Set(2, cell, orZero(at(cell+min(1, l.Columns-1-column))-at(cell-min(1, column))))
-		design.Set(3, cell, orZero(at(cell+l.Columns*min(1, l.Rows-1-row))-at(cell-l.Columns*min(1, row))))
 	}
-	for i := range causes {
-		cause := design.Row(i)
-		for j := range i {
-			kernel.Axpy(-kernel.Dot(cause, design.Row(j)), design.Row(j), cause)
-		}
-		floats.Scale(1/max(floats.Norm(cause, 2), 1e-100), cause)
-		kernel.Axpy(-kernel.Dot(cause, change), cause, change)
-	}
+	waves.Orthonormalise(causes)
+	waves.Reject(change, causes)
 	return change
 }
 

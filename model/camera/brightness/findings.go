@@ -13,13 +13,16 @@ import (
 )
 
 // checkShape doubts a rate that rests on a slight change in the shape of one fading pattern. A bent response can make that up, and the
-// posterior then has another peak far away. The signs are a change of under half the noise, or an interval that is wide already.
+// posterior then has another peak far away. The signs are a change of under half the noise, an interval that is wide already,
+// or a change that is slighter still under an exposure that drifts.
 func checkShape(domain *statfem.Domain, fitted *fitted) infer.Check {
-	const slight, wide = 0.03, 0.1
+	const slight, slighter, wide = 0.03, 0.01, 0.1
+	s := fitted.shares
+	unmoored := s.Reshaping < slighter && fitted.fit.Drifts()
 	check := infer.Check{Name: "shape", Detail: "the picture shows one pattern that fades with little change of shape, " +
 		"so another response or another edge would give another rate; list the boundaries, or state a linear response"}
 	for _, name := range domain.Physics.Learn {
-		if s := fitted.shares; s.Reshaping < slight && (s.Reshaping*s.Signal < 0.25 || fitted.posterior.Spread(name) > wide) {
+		if unmoored || s.Reshaping < slight && (s.Reshaping*s.Signal < 0.25 || fitted.posterior.Spread(name) > wide) {
 			check.Parameters = append(check.Parameters, name)
 		}
 	}

@@ -67,7 +67,7 @@ func (f *film) newProblem(domain *statfem.Domain, takes []joint.Take, linear boo
 		ends = walls(domain, axes)
 	}
 	return &joint.Problem{
-		Grid: grid, Walls: ends, Takes: takes, Noise: f.noise / f.size, Least: leastNoise, Linear: linear, Order: domain.Order(),
+		Grid: grid, Walls: ends, Takes: takes, Noise: f.noise / f.size, Least: leastNoise, Linear: linear, Order: domain.Order(), Travels: domain.Order() > 1 || carries(domain),
 		Periodic: domain.Mesh.Periodic && f.Width%f.Wide == 0 && f.Height%f.Tall == 0, Unknowns: axes, Dispersion: dispersion(domain),
 	}, err
 }

@@ -66,9 +66,7 @@ func (f *Fit) measure(c *curvature, s *shot) {
 	if f.owned > 0 {
 		a.coupleField()
 	}
-	if f.owned > ownGain {
-		a.addBlotches()
-	}
+	a.addBlotches()
 }
 
 // sharedSums is what one strand of frames adds to entries that all frames add to, with its scratch space.
@@ -226,17 +224,20 @@ func (a *assembly) turnSeries() {
 	}
 }
 
-// addBlotches gives them their information. They act only through the pixels' gains, so it follows from those.
+// addBlotches gives them their information. They act only through the pixels' own terms, so it follows from those.
 func (a *assembly) addBlotches() {
 	h, count := a.information, a.blotches.Cols
-	first := h.Rows - a.shared.size() - count
-	for pixel, own := range a.own {
-		for k := range a.owned {
-			floats.ScaleTo(a.coupling.Row(k*a.Pixels() + pixel)[first:first+count], own[k][ownGain], a.blotches.Row(pixel))
+	first := func(n int) int { return a.shot.amplitudes.size() + a.shot.series.size() + n*count }
+	for n, which := range a.blotched() {
+		for pixel, own := range a.own {
+			for k := range a.owned {
+				floats.ScaleTo(a.coupling.Row(k*a.Pixels() + pixel)[first(n):first(n+1)], own[k][which], a.blotches.Row(pixel))
+			}
 		}
 	}
-	gains := a.coupling.Slice(ownGain*a.Pixels(), (ownGain+1)*a.Pixels(), 0, h.Cols)
-	rows := h.Slice(first, first+count, 0, h.Cols)
-	dense.MulT(dense.Set, rows, a.blotches, gains)
-	h.Slice(first+count, h.Rows, first, first+count).TransposeFrom(rows.Slice(0, count, first+count, h.Cols))
+	for n, which := range a.blotched() {
+		rows := h.Slice(first(n), first(n+1), 0, h.Cols)
+		dense.MulT(dense.Set, rows, a.blotches, a.coupling.Slice(which*a.Pixels(), (which+1)*a.Pixels(), 0, h.Cols))
+		h.Slice(first(n+1), h.Rows, first(n), first(n+1)).TransposeFrom(rows.Slice(0, count, first(n+1), h.Cols))
+	}
 }

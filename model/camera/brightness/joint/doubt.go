@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 	"github.com/fieldtwin/fieldtwin/model/infer"
@@ -26,23 +27,30 @@ func (f *Fit) Posterior() (*infer.Posterior, error) {
 			cov[j][k] *= u.Stretch(at[j]) * f.inflation[j] * other.Stretch(at[k]) * f.inflation[k]
 		}
 	}
-	// The evidence has every other unknown integrated out already, and the noise's own normalisation is added here.
-	logLikelihood, readings := f.evidence(), 0
-	for j := range count {
-		logLikelihood -= math.Log(math.Sqrt(2*math.Pi) * f.system.root.At(j, j))
+	logLikelihood, readings := f.logLikelihood()
+	posterior, err := infer.NewPosterior(parameters, f.values(at), cov, logLikelihood, readings)
+	if err != nil || f.rival == nil {
+		return posterior, err
 	}
-	gammaAbove, _ := math.Lgamma((tails + 1) / 2.0)
-	gammaBelow, _ := math.Lgamma(tails / 2.0)
+	return posterior.WithRival(f.rival, 0), nil
+}
+
+// logLikelihood has all but the parameters integrated out. Unlike the evidence, it has the noise's own normalisation.
+func (f *Fit) logLikelihood() (sum float64, readings int) {
+	sum = f.evidence()
+	for j := range f.params.size() {
+		sum -= math.Log(math.Sqrt(2*math.Pi) * f.system.root.At(j, j))
+	}
 	for _, s := range f.shots {
 		for _, v := range s.views {
 			for _, trust := range v.trust {
 				if trust > 0 {
-					logLikelihood, readings = logLikelihood+math.Log(float64(trust))+gammaAbove-gammaBelow-math.Log(tails*math.Pi)/2, readings+1
+					sum, readings = sum+math.Log(float64(trust)), readings+1
 				}
 			}
 		}
 	}
-	return infer.NewPosterior(parameters, f.values(at), cov, logLikelihood, readings)
+	return sum + float64(readings)*distuv.StudentsT{Sigma: 1, Nu: tails}.LogProb(0), readings
 }
 
 // shrinkage is how far the priors of the response and the shots have drawn a parameter back. They gain from whatever makes those

@@ -60,11 +60,16 @@ func (f *Fit) Shares() Shares {
 	return Shares{Signal: changes / waves, Unexplained: lasting / max(lasting+changes, 1e-100), Reshaping: f.reshaping()}
 }
 
-// reshaping matters where the response is not known, and nothing but a pattern's width and its rate of decay give the parameters.
+// spreads reports whether the camera is not known, and nothing but a pattern's width and its rate of decay give the parameters.
+func (f *Fit) spreads() bool {
+	dispersion, err := f.Dispersion(f.values(f.x))
+	return err == nil && !f.Linear && !f.closed() && imag(dispersion(fem.Vector{X: f.box.Cut / 3, Y: float64(f.Dim()-1) * f.box.Cut / 4})[0]) == 0
+}
+
+// reshaping matters where the field only spreads.
 // Any power of one fading pattern is another, with another width and rate, unless walls or a swing fix those.
 func (f *Fit) reshaping() float64 {
-	dispersion, err := f.Dispersion(f.values(f.x))
-	if err != nil || f.Linear || f.closed() || imag(dispersion(fem.Vector{X: f.box.Cut / 3, Y: float64(f.Dim()-1) * f.box.Cut / 4})[0]) != 0 {
+	if !f.spreads() {
 		return 1
 	}
 	var all, leading float64
@@ -130,7 +135,7 @@ func (f *Fit) Calibration() Calibration {
 func (f *Fit) liveliestShot() *shot {
 	best, most := f.shots[0], 0.0
 	for _, s := range f.shots {
-		if energy := newGlimpse(s.Frames).energy; energy > most {
+		if energy := f.newGlimpse(s.Frames).energy; energy > most {
 			best, most = s, energy
 		}
 	}

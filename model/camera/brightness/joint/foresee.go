@@ -22,7 +22,7 @@ func (f *Fit) Foresee(earlier *Fit) (sight Foresight) {
 	liveliest := f.liveliestShot()
 	for n, s := range f.shots {
 		middle, end := s.middle(), f.foreseeable(s)
-		last, mean := s.Frames[middle-1], newGlimpse(s.Frames[s.Still:middle]).mean
+		last, mean := s.Frames[middle-1], newChanges(s.Frames[s.Still:middle]).mean
 		for i := middle; i < end; i++ {
 			sight.Horizon = max(sight.Horizon, s.Frames[i].First+s.Frames[i].Count-s.Frames[middle].First)
 			for pixel, value := range s.Frames[i].Pixels {

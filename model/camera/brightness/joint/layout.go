@@ -84,6 +84,8 @@ type Fit struct {
 	system system
 	// inflation has each parameter's standard deviation over what the system makes it.
 	inflation []float64
+	// rival, if not nil, has the parameters' values under another camera that fits as well.
+	rival []float64
 	// loses is set if a parameter is a loss or a damping. A steady fading is the same thing, and is left to it.
 	loses bool
 	// longest is the span of the longest shot, which is the unit of time in the fading.
@@ -93,7 +95,7 @@ type Fit struct {
 // shot is a Take, or a part of one, with a first state of its own.
 type shot struct {
 	Take
-	// pixels has one of the own terms for every pixel, and then the next. blotches are what neighbouring gains share.
+	// pixels has one of the own terms for every pixel, and then the next. blotches are what neighbouring gains share, and then backgrounds.
 	series, blotches, pixels, amplitudes span
 	// anchor is a pixel with no background of its own. Where all others' are free, the field could otherwise slide along the response.
 	anchor int
@@ -122,7 +124,7 @@ func newFit(p *Problem, takes []Take, at []float64, g glimpse) *Fit {
 	copy(f.x, at)
 	for _, take := range takes {
 		s := &shot{Take: take, basis: seriesBasis(len(take.Frames)), views: make([]view, len(take.Frames))}
-		s.series, s.blotches, s.pixels = f.grow(seriesCount*len(take.Frames)), f.grow(f.blotches.Cols), f.grow(ownCount*p.Pixels())
+		s.series, s.blotches, s.pixels = f.grow(seriesCount*len(take.Frames)), f.grow(len(blotched)*f.blotches.Cols), f.grow(ownCount*p.Pixels())
 		for i := range s.views {
 			s.views[i] = newView(p.Pixels())
 		}
@@ -223,15 +225,32 @@ func sines(grid waves.Grid) dense.Matrix {
 
 // local is the unknowns of a shot's camera that are solved for together with its amplitudes.
 func (f *Fit) local(s *shot) span {
-	if f.owned > ownGain {
-		return span{s.series.from, s.blotches.to}
+	return span{s.series.from, s.series.to + len(f.blotched())*f.blotches.Cols}
+}
+
+// blotched are the pixels' own terms of which neighbours may share a part.
+var blotched = [...]int{ownGain, ownBackground}
+
+// blotched lists those in use. A background that is left free needs none.
+func (f *Fit) blotched() []int {
+	switch {
+	case f.owned <= ownGain:
+		return nil
+	case f.rough:
+		return blotched[:1]
 	}
-	return s.series
+	return blotched[:]
+}
+
+// blotchesOf is the unknowns of one of those.
+func (f *Fit) blotchesOf(s *shot, n int) span {
+	return span{s.blotches.from + n*f.blotches.Cols, s.blotches.from + (n+1)*f.blotches.Cols}
 }
 
 // clone returns a fit that can be changed by itself. It has no system until it climbs.
 func (f *Fit) clone() *Fit {
 	c := *f
+	c.rival = nil
 	c.x, c.held, c.system, c.shots = slices.Clone(f.x), slices.Clone(f.held), system{}, nil
 	c.prior.sizes, c.prior.components = maps.Clone(f.prior.sizes), slices.Clone(f.prior.components)
 	c.curve = newCurve(f.curve.lightRange)

@@ -79,7 +79,7 @@ func (f *Fit) overdivided() bool {
 func (p *Problem) liveliestOf(shots []Take) (kept []Take) {
 	energies, order := make([]float64, len(shots)), make([]int, len(shots))
 	for i, s := range shots {
-		energies[i], order[i] = p.beyondNoise(newGlimpse(s.Frames[s.Still:])), i
+		energies[i], order[i] = p.beyondNoise(p.newGlimpse(s.Frames[s.Still:])), i
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(energies[j], energies[i]) })
 	for _, i := range slices.Sorted(slices.Values(order[:min(len(order), mostShots[p.Dim()])])) {

@@ -22,11 +22,11 @@ const (
 
 // term is one of them. The shakes along both axes are one series here.
 type term struct {
-	kind        termKind
-	shot, which int
+	kind              termKind
+	shot, which, ring int
 }
 
-var background = term{kind: pixelTerm, which: ownBackground}
+var background, flicker = term{kind: pixelTerm, which: ownBackground}, term{kind: jitter, which: gainSeries}
 
 // share is the part of one unknown's variance that a term gives, for each unit of its own.
 type share struct {
@@ -73,7 +73,7 @@ func (f *Fit) describe() {
 	for j := 0; j < bends && f.curved; j++ {
 		add(term{kind: []termKind{convexity, waviness}[min(j, 1)]}, f.curve.usualBend(), f.bend.from+j, math.Pow(float64(j+1), -3))
 	}
-	for j := 0; j < fades && f.fading; j++ {
+	for j := 0; j < fades && f.fading && f.flicker == 0; j++ {
 		if j > 0 || !f.loses {
 			add(term{kind: fading}, 0.1, f.fade.from+j, math.Pow(float64(j+1), -4))
 		}
@@ -96,7 +96,7 @@ func (f *Fit) describe() {
 				continue
 			}
 			ring := int(f.box.Waves[i/(2*f.Order)].Number() / p.shell)
-			add(term{fieldShell, n, ring}, 1/math.Pow(float64(ring+1), float64(f.Dim()+1)/2), s.amplitudes.from+i, f.density())
+			add(term{kind: fieldShell, shot: n, ring: ring}, 1/math.Pow(float64(ring+1), float64(f.Dim()+1)/2), s.amplitudes.from+i, f.density())
 		}
 		for which := range f.owned {
 			for pixel := range f.Pixels() {
@@ -105,9 +105,9 @@ func (f *Fit) describe() {
 				}
 			}
 		}
-		for j, order := range f.coarseness {
-			if f.owned > ownGain {
-				add(term{kind: blotchShell, which: int(math.Log2(order))}, 0.01, s.blotches.from+j, 1)
+		for i, which := range f.blotched() {
+			for j, order := range f.coarseness {
+				add(term{kind: blotchShell, which: which, ring: int(math.Log2(order))}, 0.01, f.blotchesOf(s, i).from+j, 1)
 			}
 		}
 		for which := range acrossSeries + f.Dim() {
@@ -116,13 +116,15 @@ func (f *Fit) describe() {
 			}
 			first, kind := s.oneSeries(which).from, min(which, acrossSeries)
 			usual := [...]float64{0.02, 1e-5, 0.3}[kind]
-			if which < acrossSeries {
+			drifts := which != gainSeries || f.flicker == 0
+			if which < acrossSeries && drifts {
 				add(term{kind: trend, which: kind}, 10*usual, first, 1)
 			}
 			for j := 1; j < len(s.Frames); j++ {
 				add(term{kind: jitter, which: kind}, usual, first+j, 1)
-				// A random walk's covariance is diagonal in these cosines.
-				add(term{kind: wander, which: kind}, usual/3, first+j, math.Pow(2*math.Sin(math.Pi*float64(j)/float64(2*len(s.Frames))), -2))
+				if drifts { // a random walk's covariance is diagonal in these cosines
+					add(term{kind: wander, which: kind}, usual/3, first+j, math.Pow(2*math.Sin(math.Pi*float64(j)/float64(2*len(s.Frames))), -2))
+				}
 			}
 		}
 	}
@@ -184,7 +186,7 @@ func (f *Fit) learnPrior(variances []float64) {
 		b := f.balance(c, variances)
 		factor := b.found / b.determined
 		switch {
-		case c.averaged(), c.term == background && f.rough, isOffset(c.term) && !f.offset, isWarp(c.term) && !f.warped:
+		case c.averaged(), c.term == background && f.rough, c.term == flicker && f.flicker > 0, isOffset(c.term) && !f.offset, isWarp(c.term) && !f.warped:
 			continue
 		case c.loose():
 			factor *= p.slack
@@ -202,7 +204,7 @@ func (c component) most() float64 {
 	switch {
 	case c.kind == fieldShell:
 		return 1 // the field's own size
-	case c.kind == shading, c.kind == blotchShell, c.kind == pixelTerm && c.which == ownGain:
+	case c.kind == shading, (c.kind == blotchShell || c.kind == pixelTerm) && c.which == ownGain:
 		return 50 * c.usual
 	}
 	return math.Inf(1)

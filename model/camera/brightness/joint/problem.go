@@ -27,12 +27,17 @@ type Problem struct {
 	Linear bool
 
 	Order int
+	// Travels means that the equation may carry a pattern along, as a flow or as waves.
+	Travels bool
 	// Periodic means that the picture's opposite edges are joined, and Walls, if set, are the ends of a line. Otherwise nothing is assumed of the edges.
 	Periodic bool
 	Walls    [2]waves.Wall
 	Unknowns []infer.Axis
 	// Dispersion gives the equation with these values of the unknowns. Goroutines may call it at once.
 	Dispersion func(values []float64) (pdes.Dispersion, error)
+
+	// flicker, if it is not zero, is the variance of the gain, which then does not drift. Nor does the field fade.
+	flicker float64
 }
 
 // Take is a stretch of footage in which nothing disturbs the field.

@@ -20,7 +20,7 @@ type scanner struct {
 	glimpse
 	box     *waves.Box
 	weights *waves.Weights
-	// seen and background are the sums of the glimpse's changes and of its still picture.
+	// seen and background are the sums of the glimpse's changes and of the pictures that it ignores.
 	seen, background waves.Sums
 	// ridge is the ratio of the noise's variance to an amplitude's.
 	ridge float64
@@ -42,7 +42,7 @@ func (p *Problem) newScanner(g glimpse) *scanner {
 		s.weights.Set(frame, slices.Repeat([]float64{1}, p.Pixels()), &s.seen)
 	}
 	s.box.Analyse(&s.seen, g.changes.Transposed())
-	s.box.Analyse(&s.background, dense.From(p.Pixels(), 1, g.still))
+	s.box.Analyse(&s.background, g.ignored.Transposed())
 	// So rough a model leaves about a hundredth of the pattern unexplained, and that is noise to it too.
 	signal := max(p.beyondNoise(g), 1e-6*p.Noise*p.Noise)
 	s.ridge = (p.Noise*p.Noise/float64(g.Frames[0].Count)/signal + 0.01) * float64(len(s.box.Waves)) / 10
@@ -57,7 +57,7 @@ func (s *scanner) evidence(at []float64) float64 {
 		return math.Inf(-1)
 	}
 	size := 2 * motion.Terms()
-	pull, flicker := make([]float64, size), dense.New(motion.Frames, size)
+	pull, flicker := make([]float64, size), dense.New(motion.Frames*s.ignored.Rows, size)
 	for term := range motion.Terms() {
 		factors, wave := motion.Of(term), s.box.Waves[term/s.Order]
 		var mean, sum complex128
@@ -67,9 +67,11 @@ func (s *scanner) evidence(at []float64) float64 {
 		for frame := range factors {
 			factors[frame] -= mean
 			sum += factors[frame] * s.seen.At(wave, frame)
-			shared := cmplx.Conj(factors[frame] * s.background.At(wave, 0))
-			flicker.Set(frame, 2*term, real(shared))
-			flicker.Set(frame, 2*term+1, imag(shared))
+			for k := range s.ignored.Rows {
+				shared := cmplx.Conj(factors[frame] * s.background.At(wave, k))
+				flicker.Set(k*motion.Frames+frame, 2*term, real(shared))
+				flicker.Set(k*motion.Frames+frame, 2*term+1, imag(shared))
+			}
 		}
 		pull[2*term], pull[2*term+1] = real(sum), -imag(sum)
 	}

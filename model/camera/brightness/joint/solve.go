@@ -27,18 +27,19 @@ func Solve(ctx context.Context, p *Problem) (*Fit, error) {
 	g := p.turnover()
 	at := p.newScanner(g).scan(ctx)
 	f, err := begin(ctx, p, g, at, p.roughStill(g))
+	if err == nil && f.overdivided() {
+		at = f.clamped(f.x)
+		f, err = begin(ctx, p, g, at, f.rough)
+	}
 	// Left to the field, a pattern that stands still soon brings the parameters to a stop, and the fit does not recover.
 	if err == nil && !f.rough && (f.lastingTexture() > 2*telling || f.Shares().Stirred()) {
 		f, err = begin(ctx, p, g, at, true)
 	}
-	if err == nil && f.overdivided() {
-		f, err = begin(ctx, p, g, f.clamped(f.x), f.rough)
-	}
-	if err == nil {
-		err = f.settle(ctx, mostRounds)
-	}
 	if err == nil {
 		err = f.finish(ctx)
+	}
+	if err == nil && f.Drifts() {
+		f, err = f.steadied(ctx, g)
 	}
 	if err == nil && !f.plausible() {
 		f, err = f.straightened(ctx)
@@ -49,8 +50,16 @@ func Solve(ctx context.Context, p *Problem) (*Fit, error) {
 	return f, f.weighDoubt(ctx)
 }
 
-// finish climbs to within a seventh of a standard deviation of the peak, and leaves the system factored there.
+// finish takes a fit that has begun to its end.
 func (f *Fit) finish(ctx context.Context) error {
+	if err := f.settle(ctx, mostRounds); err != nil {
+		return err
+	}
+	return f.polish(ctx)
+}
+
+// polish climbs to within a seventh of a standard deviation of the peak, and leaves the system factored there.
+func (f *Fit) polish(ctx context.Context) error {
 	for range 4 {
 		gained, err := f.climb(ctx, 2*refitSteps, 0.01, 0)
 		if err != nil {
@@ -114,6 +123,9 @@ func begin(ctx context.Context, p *Problem, g glimpse, at []float64, rough bool)
 	cut := min(1.55*ample[p.Dim()]*p.bandwidth(g, 0.97), p.Finest())
 	f := newFit(p, p.divide(dispersion, cut), at, g)
 	f.prior = prior{sizes: map[term]float64{}, shell: cut / 10, slack: 10}
+	if p.flicker > 0 {
+		f.prior.sizes[flicker] = p.flicker
+	}
 	f.noise = noise{Noise: Noise{Usual: max(p.beyondNoise(g), 0) + p.Noise*p.Noise}}
 	side, err := f.wantedSides(cut)
 	if err != nil {
@@ -126,7 +138,7 @@ func begin(ctx context.Context, p *Problem, g glimpse, at []float64, rough bool)
 	if f.rough {
 		f.prior.sizes[background] = 1e4 * (stat.Variance(g.mean, nil) + p.Noise*p.Noise)
 		for _, s := range f.shots {
-			own := newGlimpse(s.Frames)
+			own := newChanges(s.Frames)
 			for pixel, mean := range own.mean {
 				s.own(ownBackground).of(f.x)[pixel] = mean - f.base
 			}

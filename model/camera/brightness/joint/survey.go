@@ -13,13 +13,13 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/camera/still"
 )
 
-// glimpse is a few frames, less their mean and each one's multiple of it, so that neither a still background nor flicker shows.
+// glimpse is a few frames, less their mean.
 type glimpse struct {
 	Take
-	// changes has a row for each frame, and still is their mean scaled to unit length.
-	changes     dense.Matrix
-	mean, still []float64
-	energy      float64
+	// changes has a row for each frame. ignored has orthonormal pictures that were taken out of them.
+	changes, ignored dense.Matrix
+	mean             []float64
+	energy           float64
 }
 
 // glimpseFrames are enough to show a motion.
@@ -32,7 +32,7 @@ func newChanges(frames []Frame) glimpse {
 		g.Frames = append(g.Frames, frames[i])
 	}
 	pixels := len(frames[0].Pixels)
-	g.changes, g.still = dense.New(len(g.Frames), pixels), make([]float64, pixels)
+	g.changes, g.mean = dense.New(len(g.Frames), pixels), make([]float64, pixels)
 	for pixel := range pixels {
 		var sum, count float64
 		for _, frame := range g.Frames {
@@ -40,22 +40,31 @@ func newChanges(frames []Frame) glimpse {
 				sum, count = sum+v, count+1
 			}
 		}
-		g.still[pixel] = sum / max(count, 1)
+		g.mean[pixel] = sum / max(count, 1)
 		for i, frame := range g.Frames {
 			if v := float64(frame.Pixels[pixel]); !math.IsNaN(v) {
-				g.changes.Set(i, pixel, v-g.still[pixel])
+				g.changes.Set(i, pixel, v-g.mean[pixel])
 			}
 		}
 	}
 	return g
 }
 
-func newGlimpse(frames []Frame) glimpse {
+// newGlimpse also takes out what flicker and a slight shake do to the mean. A pattern that travels would pass for a shake, and is left.
+func (p *Problem) newGlimpse(frames []Frame) glimpse {
 	g := newChanges(frames)
-	g.mean = slices.Clone(g.still)
-	floats.Scale(1/max(floats.Norm(g.still, 2), 1e-100), g.still)
+	shakes := p.Dim()
+	if p.Travels {
+		shakes = 0
+	}
+	g.ignored = dense.New(1+shakes, p.Pixels())
+	copy(g.ignored.Row(0), g.mean)
+	for axis := range shakes {
+		p.Rise(g.ignored.Row(1+axis), g.mean, axis)
+	}
+	waves.Orthonormalise(g.ignored)
 	for i := range g.Frames {
-		kernel.Axpy(-kernel.Dot(g.still, g.changes.Row(i)), g.still, g.changes.Row(i))
+		waves.Reject(g.changes.Row(i), g.ignored)
 	}
 	g.energy = kernel.Dot(g.changes.Data, g.changes.Data)
 	return g
@@ -94,7 +103,7 @@ func (p *Problem) liveliest(length int) glimpse {
 		frames := p.Takes[i].Frames[p.Takes[i].Still:]
 		length := min(length, len(frames))
 		for _, first := range camera.Spread(len(frames)-length+1, max(min(2*len(frames)/length-1, 4*tried/len(p.Takes)), 1)) {
-			if g := newGlimpse(frames[first : first+length]); g.energy > best.energy {
+			if g := p.newGlimpse(frames[first : first+length]); g.energy > best.energy {
 				best = g
 			}
 		}

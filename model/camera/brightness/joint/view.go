@@ -51,6 +51,10 @@ func (v view) clone() view {
 // lighting has each of the pixels' own terms, with what they share added in, or the derivatives in them.
 type lighting struct{ back, flat, steady []float64 }
 
+func (l lighting) of(which int) []float64 {
+	return [...][]float64{ownBackground: l.back, ownGain: l.flat, ownSteady: l.steady}[which]
+}
+
 func (f *Fit) newLighting() lighting {
 	return lighting{make([]float64, f.Pixels()), make([]float64, f.Pixels()), make([]float64, f.Pixels())}
 }
@@ -58,13 +62,13 @@ func (f *Fit) newLighting() lighting {
 func (f *Fit) lightingAt(x []float64, s *shot) lighting {
 	l, gains, backgrounds := f.newLighting(), s.own(ownGain).of(x), s.own(ownBackground).of(x)
 	copy(l.steady, s.own(ownSteady).of(x))
-	if f.owned > ownGain {
-		dense.MulVec(l.flat, f.blotches, s.blotches.of(x))
+	for n, which := range f.blotched() {
+		dense.MulVec(l.of(which), f.blotches, f.blotchesOf(s, n).of(x))
 	}
 	for pixel := range l.flat {
 		polynomials := f.polynomials.Row(pixel)
 		l.flat[pixel] = math.Exp(l.flat[pixel] + gains[pixel] + kernel.Dot(polynomials, f.shading.of(x)))
-		l.back[pixel] = f.base + backgrounds[pixel] + kernel.Dot(polynomials, f.backdrop.of(x))
+		l.back[pixel] += f.base + backgrounds[pixel] + kernel.Dot(polynomials, f.backdrop.of(x))
 	}
 	return l
 }
@@ -233,11 +237,11 @@ func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
 		dense.MulVecT(dense.Add, f.bend.of(slope), f.curve.byBend, t.byLight)
 		dense.MulVecT(dense.Add, f.shading.of(slope), f.polynomials, t.byLighting.flat)
 		dense.MulVecT(dense.Add, f.backdrop.of(slope), f.polynomials, t.byLighting.back)
-		if f.owned > ownGain {
-			dense.MulVecT(dense.Add, s.blotches.of(slope), f.blotches, t.byLighting.flat)
+		for n, which := range f.blotched() {
+			dense.MulVecT(dense.Add, f.blotchesOf(s, n).of(slope), f.blotches, t.byLighting.of(which))
 		}
-		for which, by := range [][]float64{t.byLighting.back, t.byLighting.flat, t.byLighting.steady}[:f.owned] {
-			kernel.Axpy(1, by, s.own(which).of(slope))
+		for which := range f.owned {
+			kernel.Axpy(1, t.byLighting.of(which), s.own(which).of(slope))
 		}
 	}
 	return cost
