@@ -34,8 +34,9 @@ func TestASensorThatReadsTheRoomFromTheStartIsSetAside(t *testing.T) {
 		}
 		return v
 	})
+	s.Readings.Set(100, 1, 85) // which must not make it look lively
 	result := s.fit(t)
-	if wantNear(t, result, "diffusivity", s.truth["diffusivity"], 0.02); len(result.Report.SetAside) != 1 || result.Report.SetAside[0].Sensor != "S1" {
+	if wantNear(t, result, "diffusivity", s.truth["diffusivity"], 0.02); len(result.Report.SetAside) != 2 || result.Report.SetAside[0].Sensor != "S1" {
 		t.Errorf("got %s", findings(result.Report))
 	}
 }
@@ -100,5 +101,20 @@ func TestADriftWhoseSizeIsHardlyKnownWidensTheInterval(t *testing.T) {
 	s := broken("swing/drift+sticks", 79)
 	if e, truth := s.fit(t).Report.Parameters["damping"], s.truth["damping"]; e.Lower > 1.005*truth || e.Upper-e.Lower > 0.1*truth {
 		t.Errorf("got %+v, want %g", e, truth)
+	}
+}
+
+func TestWildFirstAndLastRowsBesideDeadSensorsMoveNothing(t *testing.T) {
+	s := broken("slab/none", 1)
+	last := len(s.Times) - 1
+	s.Readings.Slice(0, last, 2, 3).Fill(0)
+	s.Readings.Slice(100, last, 1, 2).Fill(-127)
+	s.Readings.Slice(0, 1, 0, len(s.Sensors)).Fill(85)
+	s.Readings.Slice(last, last+1, 0, len(s.Sensors)).Fill(18)
+	result := s.fit(t)
+	for _, row := range []int{50, last} {
+		if got, want := result.Field.Mean.At(row, 8), s.exact(s.Times[row], 0.5); math.Abs(got-want) > 0.1 {
+			t.Errorf("row %d: the middle is at %g, want %g; %s", row, got, want, findings(result.Report))
+		}
 	}
 }

@@ -49,7 +49,8 @@ func (f *fitter) impulses(h hypothesis, d diagnosis) (rows []int) {
 		return nil
 	}
 	ratios := make([]float64, len(d.found))
-	for row, expected := range d.expected {
+	// At the last row an event cannot be told from wild readings, and those are the likelier.
+	for row, expected := range d.expected[:len(d.expected)-1] {
 		if expected > 0 {
 			ratios[row] = d.found[row] / expected
 		}

@@ -83,7 +83,6 @@ func (f *fitter) judgeSpikes(h hypothesis, d diagnosis) []doubt {
 	}
 	for _, k := range wild {
 		first, end, z := max(int(r.row[k])-spikeReach, 0), min(int(r.row[k])+spikeReach+1, len(worst)), math.Abs(d.z(k))
-		// At the last row the two cannot be told apart, and a fault is the likelier.
 		if most := slices.Max(worst[first:end]); z > 0.8*most && slices.Max(jolt[first:end]) < 1.02*most {
 			doubts[k] = spike
 		}

@@ -53,6 +53,11 @@ func (f *fitter) screen(heldOut []bool) (doubts []doubt, groups []suspects) {
 			}
 		}
 		mark(stuck, r.runs(left)...)
+		if len(left) < fewestReadings && len(left) < len(column)/10 { // too few to judge by each other, and an offset would explain them away
+			for _, k := range left {
+				doubts[k] = spike
+			}
+		}
 		r.markSpikes(left, doubts)
 		r.markPlateaus(left, doubts)
 		left = keep(left)

@@ -93,7 +93,7 @@ func (f *fitter) likelyStrays(ctx context.Context, h hypothesis, d diagnosis) []
 		}
 	}
 	spread := func(sensor int) float64 {
-		return momentsOf(f.columns[sensor], func(k int) float64 { return f.record.value[k] }).sd() / f.kindOf[sensor].swing()
+		return f.survey(f.columns[sensor], h.trust).swing() / f.kindOf[sensor].swing()
 	}
 	quietest := slices.MinFunc(sensors, func(p, q int) int { return cmp.Compare(spread(p), spread(q)) })
 	sensors = slices.DeleteFunc(sensors, func(sensor int) bool { return !(grossness[sensor] > 2*gross) })
