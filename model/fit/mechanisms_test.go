@@ -28,6 +28,7 @@ func TestASensorThatReadsTheRoomFromTheStartIsSetAside(t *testing.T) {
 	s := broken("slab/none", 1)
 	s.noise = 0.01
 	s.read(0, 0.1875, 0.375, 0.625, 1)
+	faults["shared noise"](s) // beside which a flat sensor is the easiest to predict
 	s.edit(func(_, sensor int, v float64) float64 {
 		if sensor == 1 {
 			return 17 + s.noise*s.random.NormFloat64()
@@ -36,7 +37,7 @@ func TestASensorThatReadsTheRoomFromTheStartIsSetAside(t *testing.T) {
 	})
 	s.Readings.Set(100, 1, 85) // which must not make it look lively
 	result := s.fit(t)
-	if wantNear(t, result, "diffusivity", s.truth["diffusivity"], 0.02); len(result.Report.SetAside) != 2 || result.Report.SetAside[0].Sensor != "S1" {
+	if wantNear(t, result, "diffusivity", s.truth["diffusivity"], 0.03); len(result.Report.SetAside) != 2 || result.Report.SetAside[0].Sensor != "S1" {
 		t.Errorf("got %s", findings(result.Report))
 	}
 }

@@ -53,10 +53,12 @@ func (f *fitter) screen(heldOut []bool) (doubts []doubt, groups []suspects) {
 			}
 		}
 		mark(stuck, r.runs(left)...)
-		if len(left) < fewestReadings && len(left) < len(column)/10 { // too few to judge by each other, and an offset would explain them away
+		// The few that are left of a dead sensor stand or fall with the rest, as an offset would explain them whatever they read.
+		if last := len(groups) - 1; len(left) < min(fewestReadings, len(column)/10) && last >= 0 && int(r.sensor[groups[last][0]]) == sensor {
 			for _, k := range left {
-				doubts[k] = spike
+				doubts[k] = stuck
 			}
+			groups[last], left = append(groups[last], left...), left[:0]
 		}
 		r.markSpikes(left, doubts)
 		r.markPlateaus(left, doubts)

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 )
@@ -18,7 +20,7 @@ const (
 )
 
 // findStray looks for a sensor that has stopped reading the field, as one does that falls off. With it, the fit is too distorted to
-// say which, or to climb from. So each likely one is left out of a fresh fit in turn: the culprit is the one without which the others agree best.
+// say which, or to climb from. So each likely one is left out of a fresh fit in turn: the culprit is the one that is likeliest as a series of its own, beside the others' fit.
 func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (best hypothesis, found bool, err error) {
 	start, most := h, math.Inf(-1)
 	if len(h.terms) <= len(f.first.terms) && h.loud == nil {
@@ -44,10 +46,10 @@ func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (best
 		if err != nil || relief < -f.price(1)-h.price() {
 			continue
 		}
-		if tightness := others.posterior.LogLikelihood() / float64(others.posterior.Readings()); tightness > most {
+		if height := others.posterior.LogLikelihood() + f.alone(h, sensor); height > most {
 			lost := append(f.lostReadings(sensor, miss, sd), f.lostContact(sensor, miss, sd)...)
 			// With nothing more to set aside, it may still be a better peak than the one to which the fault led.
-			best, most = others, tightness
+			best, most = others, height
 			found = len(lost) > 0 || f.try(ctx, others, f.working)-others.price() > h.height()+pastMending
 			best.doubts = make([]doubt, len(miss))
 			copy(best.doubts, h.doubts)
@@ -61,6 +63,29 @@ func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (best
 	}
 	best, err = f.maximise(ctx, best, []stage{f.working}, every, infer.Search{Local: f.Local || !h.seeksSpeed()})
 	return best, true, err
+}
+
+// alone is the log likelihood of a sensor's readings on the working stage as a series of their own, each predicted from the few before it.
+func (f *fitter) alone(h hypothesis, sensor int) float64 {
+	const lags = 6
+	var values []float64
+	for _, v := range f.working.views {
+		own := observer{steps: v.steps, takes: func(k int) bool { return int(f.record.sensor[k]) == sensor && h.takes(f.record, k) }}
+		own.each(func(_, k int) { values = append(values, f.record.value[k]-f.surveys[sensor].mean) })
+	}
+	sd := f.surveys[sensor].swing()
+	if count := len(values) - lags; count > 2*lags {
+		past, next := mat.NewDense(count, lags, nil), mat.NewVecDense(count, values[lags:])
+		for i := range count {
+			past.SetRow(i, values[i:i+lags])
+		}
+		var weights, guess mat.VecDense
+		if weights.SolveVec(past, next) == nil {
+			guess.MulVec(past, &weights)
+			sd = robustScale(count, func(i int) float64 { return next.AtVec(i) - guess.AtVec(i) })
+		}
+	}
+	return -float64(len(values)) * math.Log(math.Sqrt(2*math.Pi*math.E)*max(sd, f.surveys[sensor].leastNoise()))
 }
 
 // likelyStrays returns the few sensors that the others miss most, where they miss them grossly in some part of the record.
