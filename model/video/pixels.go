@@ -9,6 +9,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/camera/tune"
 	"github.com/fieldtwin/fieldtwin/model/fit"
 	"github.com/fieldtwin/fieldtwin/model/infer"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
 	"github.com/fieldtwin/fieldtwin/model/observe"
 	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
@@ -135,7 +136,7 @@ func (t *training) levelled(ctx context.Context, c Calibration) (Calibration, er
 	if err != nil {
 		return c, err
 	}
-	filtered, err := space.Model.Filter(ctx, space.Observer)
+	filtered, err := space.Model.Filter(ctx, kalman.Condensed{Observer: space.Observer})
 	if err != nil {
 		return c, err
 	}

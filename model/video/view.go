@@ -81,7 +81,7 @@ func (v *view) space(ctx context.Context, t take, wanted []float64) (observe.Sta
 	if space.Shown == nil {
 		space.Shown = places
 	}
-	space.Readouts = v.fields
+	space.Readouts, space.Observer = v.fields, kalman.Condensed{Observer: space.Observer}
 	return space, err
 }
 
