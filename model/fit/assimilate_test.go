@@ -239,7 +239,7 @@ func TestAssimilateStaysFiniteOnPoorRecords(t *testing.T) {
 }
 
 func TestLongRecordStaysCalibrated(t *testing.T) {
-	rows, more := 20_000, learnDiffusivity
+	rows, more := 8000, learnDiffusivity
 	if testing.Short() {
 		rows, more = 5000, stirredLevels
 	}

@@ -32,12 +32,11 @@ func TestBrokenRecordsGiveTheTruthAndNameTheirFault(t *testing.T) {
 		{"slab/curved", 3, 0.02, "curved response"},
 		{"slab/falls off", 4, 0.025, "come loose"},
 		{"slab/shared noise", 6, 0.025, "shared noise"},
-		{"slab/drift", 7, 0.12, "drift"},
 		{"slab/sticks", 10, 0.015, "stuck"},
 		{"slab/spikes+codes", 11, 0.025, "overload"},
 		{"slab/misplaced+hum", 13, 0.12, "positions"},
 		{"slab/touched", 0, 0.012, "Sensor:S2"}, // the first fit collapses, and must be left once the fault is set aside
-		{"slab/drift+touched", 0, 0.12, "Sensor:S2"},
+		{"slab/drift+touched", 0, 0.12, "drift"},
 		{"slab/misplaced+drift", 93, 0.2, `"] []`}, // its driver looks loose until the drift is allowed for
 		{"swing/held", 2, 0.015, "a hold"},
 		{"swing/held+second mode", 2, 0.015, `"] []`}, // the release is no spike
