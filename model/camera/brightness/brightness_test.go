@@ -180,13 +180,28 @@ func TestPatternsMayComeFromOutsideThePicture(t *testing.T) {
 	})
 }
 
-func TestASpeedSeenInPerspectiveIsThatFromEndToEnd(t *testing.T) {
+func TestASpeedSeenInPerspectiveIsTheAverage(t *testing.T) {
 	// The far end is foreshortened, and most of what can be seen of the pulses is seen there.
 	footage := film(48, 1, 200, 0.02, func(x, _, t float64) float64 {
 		return 3 + (0.3+x)*math.Pow(math.Sin(2*(x+0.3*x*(1-x)-5*t)), 16)
 	})
 	d := learning(t, "advection-diffusion", 1, map[string]float64{"velocity": 2}, map[string]float64{"diffusivity": 0})
 	finds(t, must(run(t, footage, d))(t), "velocity", 5, 0.02)
+}
+
+func TestASlowPulseThatCrossesFastIsNotAveragedAway(t *testing.T) {
+	// Each beat rises in a few frames and dies away over a hundred. It crosses in seven, or in half of one.
+	beats := func(speed float64) *camera.Footage {
+		return film(24, 1, 600, 0.05, func(x, _, t float64) float64 {
+			age := math.Mod(600*(t-x/speed)+140, 150)
+			return 9 + (0.5+x)*(1-math.Exp(-age*age/16))*(1-age/150)*(1-age/150)
+		})
+	}
+	d := learning(t, "advection-diffusion", 1, map[string]float64{"velocity": 40}, map[string]float64{"diffusivity": 0})
+	finds(t, must(run(t, beats(85), d))(t), "velocity", 85, 0.15)
+	if e := must(run(t, beats(1200), d))(t).Report.Parameters["velocity"]; e.Determined && math.Abs(e.Estimate-1200) > e.Upper-e.Lower {
+		t.Errorf("it found %+v, for 1200", e)
+	}
 }
 
 // cooling is a rod whose ends are held, which soon has only its first mode left, under a camera that saturates.

@@ -3,8 +3,14 @@ package brightness
 import (
 	"fmt"
 	"image"
+	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness/joint"
 	"github.com/fieldtwin/fieldtwin/model/infer"
@@ -30,6 +36,29 @@ func checkShape(domain *statfem.Domain, fitted *fitted) infer.Check {
 	return check
 }
 
+// changesAsOne reports whether the picture brightens and dims nearly all together: the second pattern of its changes has under a fiftieth of the first's energy.
+func (f *film) changesAsOne() bool {
+	const frames, slight = 256, 0.02
+	all := slices.Concat(f.reels...)
+	picked := camera.Spread(len(all), frames)
+	changes := dense.New(f.cells(), len(picked))
+	for cell := range changes.Rows {
+		row := changes.Row(cell)
+		for i, frame := range picked {
+			row[i] = orZero(float64(all[frame].Pixels[cell] - f.still[cell]))
+		}
+		floats.AddConst(-stat.Mean(row, nil), row)
+	}
+	products := dense.New(len(picked), len(picked))
+	dense.MulT(dense.Set, products, changes, changes)
+	var eigen mat.EigenSym
+	if !eigen.Factorize(mat.NewSymDense(len(picked), products.Data), false) {
+		return false
+	}
+	energies := eigen.Values(nil)
+	return energies[len(energies)-2] < slight*energies[len(energies)-1]
+}
+
 func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAside) observe.Findings {
 	signal := infer.Check{Name: "signal", Passed: fitted.shares.Signal > joint.LeastSignal}
 	signal.Detail = fmt.Sprintf("the field's changes are %.2g times what the noise alone would give", fitted.shares.Signal)
@@ -39,6 +68,9 @@ func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAsid
 	found := observe.Findings{Checks: []infer.Check{signal}, Edges: map[string]observe.Edge{}}
 	if shape := checkShape(domain, fitted); !shape.Passed && signal.Passed {
 		found.Checks = append(found.Checks, shape)
+	}
+	if fitted.fit.Wraps() || carries(domain) && !domain.Mesh.Periodic && f.changesAsOne() {
+		found.Checks = append(found.Checks, infer.Check{Name: "pace", Detail: "the pattern crosses the picture almost at once, so uneven light could pass for its delay; film a longer stretch, or faster"})
 	}
 	for _, a := range append(aside, f.rejected(fitted.fit)...) {
 		found.SetAside = append(found.SetAside, a.in(f.footage))
@@ -79,7 +111,7 @@ func (f *film) describe(e joint.Effects) (words []string) {
 	add(e.Gain > 0.01, "an exposure that changes by %.0f%%", 100*e.Gain)
 	add(e.Offset > 0.01, "a black level that changes by %.2g", e.Offset*f.size)
 	add(e.Fade > 0.01, "a contrast that changes by %.0f%%", 100*e.Fade)
-	add(e.Warp > 0.005, "a scale that is uneven, by up to %.2g%% of the length (the parameters are those from end to end)", 100*e.Warp)
+	add(e.Warp > 0.005, "a scale that is uneven, by up to %.2g%% of the length (the parameters are averages along it)", 100*e.Warp)
 	add(e.Shake*float64(f.Wide) > 0.1, "a shake of %.2g pixels", e.Shake*float64(f.Wide))
 	return words
 }

@@ -7,12 +7,12 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness/waves"
 )
 
-// wantsShorterWaves reports whether the field has detail that the box leaves out. Where the response bends, the misses
+// wantsShorterWaves reports whether the field has detail that the box leaves out. Where it spreads and the response bends, the misses
 // need not show that, as a wrong bend can smooth the field to suit the box. Its shortest waves must then be faint too.
 func (f *Fit) wantsShorterWaves() bool {
 	// Noise alone gives up to 3, as waves that cancel in the picture are counted, and a blot's power falls fourfold from there to the next.
 	const bent, faint = 1.3, 12
-	return f.finerDetail() > telling || f.Effects().Bend > bent && f.shortestWaves() > faint
+	return f.finerDetail() > telling || !f.Travels && f.Effects().Bend > bent && f.shortestWaves() > faint
 }
 
 // shortestWaves is the energy that the last tenth of the wavenumbers puts in the pixels, over what they would take from noise alone.

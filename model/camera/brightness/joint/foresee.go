@@ -1,10 +1,6 @@
 package joint
 
-import (
-	"math"
-
-	"github.com/fieldtwin/fieldtwin/model/camera/brightness/waves"
-)
+import "math"
 
 // Foresight is what the fit of the Earlier half makes of the frames that follow it, for as long as most of what they show was already in the picture.
 type Foresight struct {
@@ -45,13 +41,7 @@ func (f *Fit) Foresee(earlier *Fit) (sight Foresight) {
 // foreseeable is the end of the later frames that the earlier ones can foretell.
 func (f *Fit) foreseeable(s *shot) int {
 	const crossing = 0.3
-	var pace float64 // in pictures
-	dispersion, err := f.Dispersion(f.values(f.x))
-	for axis := 0; axis < f.Dim() && err == nil; axis++ {
-		speed, _ := waves.Reach(dispersion, axis, f.box.Cut/3)
-		pace = max(pace, speed/f.Extent[axis])
-	}
-	end := min(s.middle()+1, len(s.Frames))
+	pace, end := f.pace(), min(s.middle()+1, len(s.Frames))
 	for end < len(s.Frames) && pace*(s.Frames[end].Time-s.Frames[s.middle()-1].Time) < crossing {
 		end++
 	}

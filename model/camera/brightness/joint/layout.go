@@ -53,7 +53,7 @@ type Fit struct {
 	base float64
 	// polynomials and blotches have a row for each pixel, and coarseness has each blotch's half-periods across the picture.
 	polynomials, blotches dense.Matrix
-	// warps has the ways in which the pixels of a line may be moved along it, in pixels. They leave its ends in place.
+	// warps has the ways in which the pixels of a line may be moved along it, in pixels.
 	warps      dense.Matrix
 	coarseness []float64
 
@@ -114,7 +114,7 @@ func newFit(p *Problem, takes []Take, at []float64, g glimpse) *Fit {
 	f := &Fit{Problem: p, base: level, offset: p.Linear, loses: p.learnsLoss(at), polynomials: polynomials(p.Grid), held: make([]bool, len(at))}
 	f.params, f.bend, f.fade = f.grow(len(at)), f.grow(bends), f.grow(fades)
 	f.level, f.shading, f.backdrop = f.grow(1), f.grow(slopes), f.grow(slopes)
-	f.warps = sines(p.Grid)
+	f.warps = f.unevenness()
 	f.warp = f.grow(f.warps.Cols)
 	f.curve = newCurve(lightRange{level - 1, level + 1, level - 1, level + 1})
 	f.blotches, f.coarseness = cosines(p.Grid)
@@ -212,14 +212,19 @@ func cosines(grid waves.Grid) (table dense.Matrix, halfPeriods []float64) {
 	return dense.From(len(halfPeriods), grid.Pixels(), columns).Transposed(), halfPeriods
 }
 
-// sines allow for perspective, a lens's distortion, or a medium that is slower in one part. A speed is then that from end to end. A plane has none.
-func sines(grid waves.Grid) dense.Matrix {
-	table := dense.New(grid.Pixels(), [...]int{1: 4, 2: 0}[grid.Dim()])
-	for pixel := range table.Rows {
+// unevenness allows for perspective, a lens's distortion, or a medium that is slower in one part. A plane has none. Sines leave a closed line's
+// ends in place. An open one has polynomials from the second degree, as a stretch of all but its ends would only take the place of the parameters.
+func (f *Fit) unevenness() dense.Matrix {
+	if f.Dim() == 2 {
+		return dense.New(f.Pixels(), 0)
+	}
+	table := f.polynomials.Slice(0, f.Pixels(), 1, slopes).Clone()
+	for pixel := 0; pixel < table.Rows && f.closed(); pixel++ {
 		for j := range table.Cols {
-			table.Set(pixel, j, float64(grid.Width)*math.Sin(math.Pi*float64(j+1)*(float64(pixel)+0.5)/float64(grid.Width)))
+			table.Set(pixel, j, math.Sin(math.Pi*float64(j+1)*(float64(pixel)+0.5)/float64(f.Width)))
 		}
 	}
+	table.Scale(float64(f.Width))
 	return table
 }
 

@@ -27,6 +27,9 @@ func (p *Problem) mostCut(side [2]float64) float64 {
 	return min(waves.CutFor(p.Dim(), side, mostAmplitudes/float64(2*p.Order)), p.Finest())
 }
 
+// headroom multiplies the travel. A box that is only just wide enough would stop a speed from rising.
+const headroom = 1.3
+
 // sides returns the box in which nothing can travel or spread out of one edge of the picture and in at the other within a span of time.
 func (p *Problem) sides(dispersion pdes.Dispersion, cut, span float64) [2]float64 {
 	side := p.Extent
@@ -34,7 +37,7 @@ func (p *Problem) sides(dispersion pdes.Dispersion, cut, span float64) [2]float6
 		var travel, spread float64
 		for _, wavenumber := range []float64{math.Pi / p.Extent[axis], cut / 3} {
 			speed, diffusivity := waves.Reach(dispersion, axis, wavenumber)
-			travel, spread = max(travel, speed*span), max(spread, math.Sqrt(2*diffusivity*span))
+			travel, spread = max(travel, headroom*speed*span), max(spread, math.Sqrt(2*diffusivity*span))
 		}
 		// A wavelength is also needed to join the two edges smoothly.
 		side[axis] += travel + ample[p.Dim()]*math.Hypot(2.5*spread, 2*math.Pi/cut)
@@ -69,10 +72,36 @@ func (p *Problem) divide(dispersion pdes.Dispersion, cut float64) (shots []Take)
 	return p.liveliestOf(shots)
 }
 
-// overdivided reports whether the present parameters would allow shots half as long again, as they do where the scan was far too high.
-func (f *Fit) overdivided() bool {
+// misdivided reports whether the shots were cut for parameters that were far off: they could be half as long again, or are too long for any box.
+func (f *Fit) misdivided() bool {
 	dispersion, err := f.Dispersion(f.values(f.x))
-	return err == nil && slices.ContainsFunc(f.divide(dispersion, f.box.Cut), func(t Take) bool { return t.span() > 1.5*f.longest })
+	return err == nil && (f.outruns(headroom) || slices.ContainsFunc(f.divide(dispersion, f.box.Cut), func(t Take) bool { return t.span() > 1.5*f.longest }))
+}
+
+// widestBox is in pictures.
+const widestBox = 6
+
+// Wraps reports whether a pattern can cross the widest box within a shot, and so come round again. Its speed would then follow from the box.
+func (f *Fit) Wraps() bool { return f.outruns(1) }
+
+func (f *Fit) outruns(spare float64) bool {
+	return !f.closed() && spare*f.pace()*f.longest > widestBox-1
+}
+
+// Smears reports whether a pattern crosses much of the picture within the frames that were averaged into one.
+func (f *Fit) Smears() bool {
+	const much = 0.1
+	return slices.ContainsFunc(f.shots, func(s *shot) bool { return f.pace()*math.Sqrt(12)*s.Frames[s.Still].Spread > much })
+}
+
+// pace is the speed of a pattern, in pictures.
+func (f *Fit) pace() (pace float64) {
+	dispersion, err := f.Dispersion(f.values(f.x))
+	for axis := 0; axis < f.Dim() && err == nil; axis++ {
+		speed, _ := waves.Reach(dispersion, axis, f.box.Cut/3)
+		pace = max(pace, speed/f.Extent[axis])
+	}
+	return pace
 }
 
 // liveliestOf keeps as many shots as can be afforded, in order. One with a hundredth of another's changes adds nothing but unknowns.
@@ -98,7 +127,7 @@ func (f *Fit) wantedSides(cut float64) ([2]float64, error) {
 	}
 	side := f.sides(dispersion, cut, f.longest)
 	for axis := range side {
-		side[axis] = min(side[axis], 6*f.Extent[axis])
+		side[axis] = min(side[axis], widestBox*f.Extent[axis])
 	}
 	return side, nil
 }

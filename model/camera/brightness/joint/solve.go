@@ -27,7 +27,7 @@ func Solve(ctx context.Context, p *Problem) (*Fit, error) {
 	g := p.turnover()
 	at := p.newScanner(g).scan(ctx)
 	f, err := begin(ctx, p, g, at, p.roughStill(g))
-	if err == nil && f.overdivided() {
+	for tries := 0; tries < 3 && err == nil && f.misdivided(); tries++ {
 		at = f.clamped(f.x)
 		f, err = begin(ctx, p, g, at, f.rough)
 	}
