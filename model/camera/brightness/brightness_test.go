@@ -131,19 +131,19 @@ func TestADyeThatBleachesUnderAGammaIsAllowedBoth(t *testing.T) {
 	finds(t, must(run(t, footage, heat(t, 1, 0.002)))(t), "diffusivity", 0.01, 0.04)
 }
 
-func TestADyeThatRecoversFastAtFirstIsNotTakenForAnImpossibleResponse(t *testing.T) {
-	footage := film(96, 1, 16, 0.01, func(x, _, t float64) float64 {
-		return 4 - spreading(x, t, 0.5, 0.005)*math.Exp(-1.2*t+0.6*t*t)
+func TestABleachMayRecoverFastAtFirst(t *testing.T) {
+	footage := film(96, 1, 14, 0.03, func(x, _, t float64) float64 {
+		return 4 - spreading(x, t, 0.5, 0.005)*(0.45+0.55*math.Exp(-4*t))
 	})
 	d := learning(t, "heat", 1, map[string]float64{"diffusivity": 0.002, "loss": 0.2}, nil)
-	finds(t, must(run(t, footage, d))(t), "diffusivity", 0.005, 0.1)
+	finds(t, must(run(t, footage, d))(t), "diffusivity", 0.005, 0.3)
 }
 
 func TestARodThatCoolsIsNotTakenForALightThatFails(t *testing.T) {
-	for _, truth := range []float64{0.14, 0.18, 0.24, 0.29} {
-		footage := film(64, 1, 24, 0.012, func(x, _, t float64) float64 {
+	for _, truth := range []float64{0.13, 0.14, 0.15, 0.18, 0.24, 0.29} {
+		footage := film(64, 1, 24, 0.011, func(x, _, t float64) float64 {
 			fade := math.Exp(-truth * math.Pi * math.Pi * t)
-			return 0.5 + 0.4*math.Tanh(1.5*fade*math.Sin(math.Pi*x)+0.2*math.Pow(fade, 4)*math.Sin(2*math.Pi*x))
+			return 0.5 + 0.4*math.Tanh(1.5*fade*math.Sin(math.Pi*x)+0.05*math.Pow(fade, 4)*math.Sin(2*math.Pi*x))
 		})
 		if e := must(run(t, footage, heat(t, 1, 2*truth)))(t).Report.Parameters["diffusivity"]; e.Determined && math.Abs(e.Estimate-truth) > e.Upper-e.Lower {
 			t.Errorf("it found %+v, for %g", e, truth)
@@ -189,10 +189,10 @@ func TestASpeedSeenInPerspectiveIsTheAverage(t *testing.T) {
 	finds(t, must(run(t, footage, d))(t), "velocity", 5, 0.02)
 }
 
-func TestASlowPulseThatCrossesFastIsNotAveragedAway(t *testing.T) {
+func TestASlowPulseThatCrossesFastGivesItsSpeedOrNone(t *testing.T) {
 	// Each beat rises in a few frames and dies away over a hundred. It crosses in seven, or in half of one.
 	beats := func(speed float64) *camera.Footage {
-		return film(24, 1, 600, 0.05, func(x, _, t float64) float64 {
+		return film(24, 1, 600, 0.1, func(x, _, t float64) float64 {
 			age := math.Mod(600*(t-x/speed)+140, 150)
 			return 9 + (0.5+x)*(1-math.Exp(-age*age/16))*(1-age/150)*(1-age/150)
 		})

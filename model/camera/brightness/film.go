@@ -65,8 +65,8 @@ func carries(domain *statfem.Domain) bool {
 // leastNoise, against the size of the changes, is about what eight bits and a table of the response leave.
 const leastNoise = 1e-3
 
-// takes cuts the reels at their events, in units of the film's size, and says what is left out. thin lets it average frames.
-func (f *film) takes(thin bool) (takes []joint.Take, aside []clipAside) {
+// takes cuts the reels at their events, in units of the film's size, and says what is left out.
+func (f *film) takes() (takes []joint.Take, aside []clipAside) {
 	const fewestFrames, mostStill = 4, 12
 	for _, r := range f.reels {
 		if len(r) < fewestFrames {
@@ -88,10 +88,7 @@ func (f *film) takes(thin bool) (takes []joint.Take, aside []clipAside) {
 			case event.change != nil && len(stretch) > 1 && f.apart(stretch[0], stretch[len(stretch)-1]) < 4*f.noise*f.noise:
 				before = stretch[max(len(stretch)-mostStill, 0):]
 			case len(stretch) >= fewestFrames:
-				if thin {
-					stretch = stretch.thinned()
-				}
-				takes, before = append(takes, joint.Take{Frames: slices.Concat(before, stretch), Still: len(before)}), nil
+				takes, before = append(takes, joint.Take{Frames: slices.Concat(before, stretch.thinned()), Still: len(before)}), nil
 			default:
 				aside, before = append(aside, framesAside(stretch, "too few frames lie between sudden changes")), nil
 			}

@@ -27,14 +27,18 @@ func (m *model) Fit(ctx context.Context, domain *statfem.Domain) (observe.Fitted
 }
 
 func (m *model) fit(ctx context.Context, domain *statfem.Domain) (*fitted, error) {
-	solved, aside, err := m.solve(ctx, domain, true)
-	if err == nil && solved.Smears() {
-		solved, aside, err = m.solve(ctx, domain, false)
+	takes, aside := m.film.takes()
+	if len(takes) == 0 {
+		return nil, camera.ErrUseReadings
 	}
+	problem, err := m.film.newProblem(domain, takes, m.camera.linear)
 	if err != nil {
 		return nil, err
 	}
-	f := &fitted{film: m.film, palette: &m.camera.palette, fit: solved}
+	f := &fitted{film: m.film, palette: &m.camera.palette}
+	if f.fit, err = joint.Solve(ctx, problem); err != nil {
+		return nil, err
+	}
 	if f.shares = f.fit.Shares(); f.shares.Stirred() {
 		return nil, camera.ErrUseReadings
 	}
@@ -43,19 +47,6 @@ func (m *model) fit(ctx context.Context, domain *statfem.Domain) (*fitted, error
 	}
 	f.camera, f.findings = m.camera.calibrated(f.fit.Calibration()), m.film.findings(domain, f, aside)
 	return f, nil
-}
-
-func (m *model) solve(ctx context.Context, domain *statfem.Domain, thin bool) (*joint.Fit, []clipAside, error) {
-	takes, aside := m.film.takes(thin)
-	if len(takes) == 0 {
-		return nil, nil, camera.ErrUseReadings
-	}
-	problem, err := m.film.newProblem(domain, takes, m.camera.linear)
-	if err != nil {
-		return nil, nil, err
-	}
-	solved, err := joint.Solve(ctx, problem)
-	return solved, aside, err
 }
 
 // fitted implements camera.Calibrated.

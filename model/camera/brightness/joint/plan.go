@@ -88,12 +88,6 @@ func (f *Fit) outruns(spare float64) bool {
 	return !f.closed() && spare*f.pace()*f.longest > widestBox-1
 }
 
-// Smears reports whether a pattern crosses much of the picture within the frames that were averaged into one.
-func (f *Fit) Smears() bool {
-	const much = 0.1
-	return slices.ContainsFunc(f.shots, func(s *shot) bool { return f.pace()*math.Sqrt(12)*s.Frames[s.Still].Spread > much })
-}
-
 // pace is the speed of a pattern, in pictures.
 func (f *Fit) pace() (pace float64) {
 	dispersion, err := f.Dispersion(f.values(f.x))

@@ -116,7 +116,8 @@ func (f *Fit) describe() {
 			}
 			first, kind := s.oneSeries(which).from, min(which, acrossSeries)
 			usual := [...]float64{0.02, 1e-5, 0.3}[kind]
-			drifts := which != gainSeries || f.flicker == 0
+			// A shake that wanders would take the place of a flow.
+			drifts := (which != gainSeries || f.flicker == 0) && (which < acrossSeries || !f.Travels || f.Order > 1)
 			if which < acrossSeries && drifts {
 				add(term{kind: trend, which: kind}, 10*usual, first, 1)
 			}
