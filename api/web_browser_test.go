@@ -198,8 +198,34 @@ func (p *page) work(selector, words, key string) {
 		p.check(p.browser.keys(key))
 		return
 	}
+	const tries = 5
+	for try := 1; !p.clickFocused(); try++ {
+		if try == tries {
+			p.check(fmt.Errorf("something else takes the clicks on %s %q", selector, words))
+		}
+		p.focus(selector, words)
+	}
+}
+
+// clickFocused reports whether its click landed. The page may move under it as a picture loads, and one that misses does nothing.
+func (p *page) clickFocused() bool {
+	p.Helper()
+	p.wait(`((aim) => {
+		window.lastClick = 'coming';
+		window.addEventListener('click', (event) => {
+			window.lastClick = aim.contains(event.target) ? 'landed' : 'missed';
+			if (window.lastClick === 'missed') {
+				event.preventDefault();
+				event.stopPropagation();
+			}
+		}, { capture: true, once: true });
+		return true;
+	})(document.activeElement)`)
 	middle := p.pointIn("document.activeElement", 0.5, 0.5)
 	p.check(p.browser.stroke(middle, middle))
+	p.wait("window.lastClick !== 'coming'")
+	missed, _ := p.browser.evaluate("window.lastClick === 'missed'") // It fails if the click has left the page.
+	return string(missed) != "true"
 }
 
 // pointIn brings an element into view, and returns the point at those shares of its width and height.

@@ -78,7 +78,7 @@ func fitTheRodWrongly(p *page) {
 	p.enter(pageLabel("Ends: left"), "1,000")
 	p.press("Fit and forecast")
 	p.see(pageError("physics.mesh.interval"), "Write 1000 or 1.000")
-	holdTheRodsEnds(p, "2")
+	holdTheRodsEnds(p, "3")
 	p.tick(`[data-field=holdout] label:nth-child(3) input`)
 	p.look("table-form")
 	p.press("Fit and forecast")
