@@ -174,6 +174,7 @@ func (p *page) holds(selector, value string) {
 func (p *page) focus(selector, words string) {
 	p.Helper()
 	p.wait(`((found) => {
+		window.aim = found;
 		found.focus();
 		found.select?.();
 		return document.activeElement === found && !found.matches('[aria-busy=true]');
@@ -191,40 +192,42 @@ func (p *page) tick(selector string) {
 	p.work(selector, "", " ")
 }
 
+// work tries again if the page moved under the pointer, or was drawn afresh before the key came.
 func (p *page) work(selector, words, key string) {
 	p.Helper()
-	p.focus(selector, words)
-	if p.by == keyboard {
-		p.check(p.browser.keys(key))
-		return
-	}
 	const tries = 5
-	for try := 1; !p.clickFocused(); try++ {
-		if try == tries {
-			p.check(fmt.Errorf("something else takes the clicks on %s %q", selector, words))
+	for range tries {
+		if p.focus(selector, words); p.workFocused(key) {
+			return
 		}
-		p.focus(selector, words)
 	}
+	p.check(fmt.Errorf("something else takes the clicks on %s %q", selector, words))
 }
 
-// clickFocused reports whether its click landed. The page may move under it as a picture loads, and one that misses does nothing.
-func (p *page) clickFocused() bool {
+// workFocused reports whether the element that was last given the focus has had a click. One that misses does nothing.
+func (p *page) workFocused(key string) bool {
 	p.Helper()
-	p.wait(`((aim) => {
+	p.wait(`(() => {
 		window.lastClick = 'coming';
-		window.addEventListener('click', (event) => {
-			window.lastClick = aim.contains(event.target) ? 'landed' : 'missed';
+		window.judgeClick ??= (event) => {
+			if (window.lastClick !== 'coming') return;
+			window.lastClick = window.aim.contains(event.target) ? 'landed' : 'missed';
 			if (window.lastClick === 'missed') {
 				event.preventDefault();
 				event.stopPropagation();
 			}
-		}, { capture: true, once: true });
+		};
+		window.addEventListener('click', window.judgeClick, { capture: true });
 		return true;
-	})(document.activeElement)`)
-	middle := p.pointIn("document.activeElement", 0.5, 0.5)
-	p.check(p.browser.stroke(middle, middle))
-	p.wait("window.lastClick !== 'coming'")
-	missed, _ := p.browser.evaluate("window.lastClick === 'missed'") // It fails if the click has left the page.
+	})()`)
+	if p.by == keyboard {
+		p.check(p.browser.keys(key))
+	} else {
+		middle := p.pointIn("(window.aim.isConnected ? window.aim : document.body)", 0.5, 0.5)
+		p.check(p.browser.stroke(middle, middle))
+	}
+	p.wait("window.lastClick !== 'coming' || !window.aim.isConnected")
+	missed, _ := p.browser.evaluate("['coming', 'missed'].includes(window.lastClick)") // It fails if the click has left the page.
 	return string(missed) != "true"
 }
 
