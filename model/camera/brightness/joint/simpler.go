@@ -42,11 +42,15 @@ func (f *Fit) straightened(ctx context.Context) (*Fit, error) {
 
 // Drifts reports whether a change of exposure, beyond flicker, or a fading does a fair part of the work of a field that does not swing.
 func (f *Fit) Drifts() bool {
-	const fair = 0.05 // a standard deviation, against the field's changes
 	e := f.Effects()
 	drift := math.Sqrt(e.Gain*e.Gain-f.prior.sizes[flicker]) * math.Abs(f.base)
-	return f.spreads() && (drift > fair || e.Fade/math.Sqrt(12) > fair)
+	return f.spreads() && (drift > fair || e.fades())
 }
+
+// fair is a standard deviation, against the field's changes.
+const fair = 0.05
+
+func (e Effects) fades() bool { return e.Fade/math.Sqrt(12) > fair }
 
 // steadied returns the better of a fit whose exposure drifts, and one whose does not. A broad pattern that fades
 // passes for a narrow one that spreads slowly in a failing light. In a tie, the other is kept as the rival.

@@ -38,9 +38,9 @@ func Solve(ctx context.Context, p *Problem) (*Fit, error) {
 	if err == nil {
 		err = f.finish(ctx)
 	}
-	// Several blots on a plane change shape enough to show the light for what it is, and a second fit is dear there.
+	// Several blots on a plane change shape enough to show the light for what it is, and a second fit is dear there. They can still be given a false fading.
 	const oneBlot = 0.015
-	if err == nil && f.Drifts() && (f.Dim() == 1 || f.reshaping() < oneBlot) {
+	if err == nil && f.Drifts() && (f.Dim() == 1 || f.Effects().fades() || f.reshaping() < oneBlot) {
 		f, err = f.steadied(ctx, g)
 	}
 	if err == nil && !f.plausible() {
