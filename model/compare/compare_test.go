@@ -15,6 +15,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
 	"github.com/fieldtwin/fieldtwin/model/fit"
 	"github.com/fieldtwin/fieldtwin/model/infer"
+	"github.com/fieldtwin/fieldtwin/model/observe"
 	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/pdes"
@@ -64,6 +65,23 @@ func TestEvidenceMatchesQuadrature(t *testing.T) {
 				t.Errorf("the log evidence is %.3f, and by quadrature %.3f", found, wanted)
 			}
 		})
+	}
+}
+
+// A flow that is known not to run backwards has half the room, and so twice the evidence, whatever its guess.
+func TestABoundWithAnOpenEndHalvesThePrior(t *testing.T) {
+	evidence := func(guess float64, bounds map[string]statfem.Range) float64 {
+		d := testbed.Must(statfem.NewDomain(statfem.Physics{
+			PDE: "advection-diffusion", Params: map[string]pdes.Value{"diffusivity": {Number: 1}, "velocity": {Number: guess}},
+			Learn: []string{"velocity"}, Bounds: bounds, Mesh: &statfem.MeshSpec{Interval: []float64{0, 1}, Elements: 4},
+		}, nil))(t)
+		posterior := testbed.Must(infer.NewPosterior(observe.Parameters(d), []float64{0.5}, [][]float64{{0.05 * 0.05}}, 0, 400))(t)
+		return logEvidence(posterior, statePriors(d, posterior))
+	}
+	for _, guess := range []float64{0.1, 10} {
+		if gain := evidence(guess, map[string]statfem.Range{"velocity": {0, math.Inf(1)}}) - evidence(1, nil); math.Abs(gain-math.Ln2) > 0.01 {
+			t.Errorf("from a guess of %g, the bound gains %.3g in log evidence", guess, gain)
+		}
 	}
 }
 

@@ -28,9 +28,14 @@ type prior struct {
 func statePriors(d *statfem.Domain, posterior *infer.Posterior) (priors []prior) {
 	for _, name := range d.Physics.Learn {
 		param, _ := d.Problem.Bounds(name)
-		priors = append(priors, statePrior(posterior, name, d.Physics.Bounds[name] != nil, param.Unit == "u"))
+		priors = append(priors, statePrior(posterior, name, isClosed(d.Physics.Bounds[name]), param.Unit == "u"))
 	}
 	return priors
+}
+
+// isClosed reports whether bounds have both ends. An open end is only as far as the search reaches from the guess, and cannot set a prior's width.
+func isClosed(bounds statfem.Range) bool {
+	return bounds != nil && !math.IsInf(bounds[1]-bounds[0], 0)
 }
 
 func indexOf(posterior *infer.Posterior, name string) int {
@@ -61,10 +66,10 @@ func statePrior(posterior *infer.Posterior, name string, bounded, level bool) pr
 		if level {
 			cauchy.Mu = posterior.Peak()[i]
 		}
-		share := 1.0
 		if stated.words = fmt.Sprintf("Cauchy about %.3g, with a scale of %.3g", cauchy.Mu, cauchy.Sigma); p.Min == 0 {
-			share, stated.words = cauchy.Survival(0), stated.words+", and not negative"
+			stated.words += ", and not negative"
 		}
+		share := cauchy.CDF(p.Max) - cauchy.CDF(p.Min)
 		stated.density = func(v float64) float64 { return cauchy.Prob(v) / share }
 	}
 	return stated
