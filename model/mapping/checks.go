@@ -15,7 +15,7 @@ import (
 )
 
 // Amend joins the result to the report of a fit that took its shapes as given. Each gains the other's checks, and the
-// parameters' intervals come to hold the maps' doubt. A report with no parameters is given the result's.
+// parameters' intervals come to hold the maps' doubt. A report with no parameters or derived quantities is given the result's.
 func (r *Result) Amend(report *fit.Report) {
 	r.judge(report.Checks)
 	report.Checks = append(report.Checks, r.Checks...)
@@ -37,14 +37,31 @@ func (r *Result) Amend(report *fit.Report) {
 		}
 		report.Parameters[name] = e
 	}
+	if report.Derived == nil {
+		report.Derived = r.derived()
+	}
 	for name, e := range report.Derived {
 		if e.Determined {
-			e.Determined, e.Note = false, "its interval takes the maps as exact"
+			e.Determined, e.Note = false, "its interval takes the maps' shapes as exact"
 			report.Derived[name] = e
 		}
 	}
 	report.Notes = append(report.Notes, fmt.Sprintf("%s under parameters is the mean of its map, by ratios if it cannot be negative. The bands of the field "+
 		"and of forecasts allow for doubt in that mean, but not in the map's shape.", strings.Join(r.Domain.Physics.Maps, ", ")))
+}
+
+// derived works out the physics' derived quantities, with each map's mean for its parameter.
+func (r *Result) derived() map[string]infer.Estimate {
+	estimates := map[string]infer.Estimate{}
+	for _, quantity := range r.Domain.Derived {
+		const name = "the derived quantity" // which no parameter can be called
+		e := infer.Estimate{Note: "its formula is not finite at the fitted parameters"}
+		if with, finite := r.Posterior.Derive(name, func(values infer.Values) float64 { return quantity.At(values) }); finite {
+			e = with.Estimate(name)
+		}
+		estimates[quantity.Name] = e
+	}
+	return estimates
 }
 
 // judge withdraws "determined" from the maps on which a failed check bears, and from those that the data hardly see.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/fieldtwin/fieldtwin/model/fit"
 	"github.com/fieldtwin/fieldtwin/model/infer"
 )
 
@@ -25,6 +26,12 @@ func TestAFlawIsFoundWhereItIs(t *testing.T) {
 	}
 	if !m.Determined || len(m.Flaws) != 1 || math.Hypot(m.Flaws[0].At[0]-0.35, m.Flaws[0].At[1]-0.6) > 0.1 || math.Abs(m.Typical/0.02-1) > 0.05 {
 		t.Errorf("found %+v", m.Summary)
+	}
+	var report fit.Report
+	result.Amend(&report)
+	own, derived := report.Parameters["diffusivity"], report.Derived["time"]
+	if derived.Determined || math.Abs(derived.Estimate*own.Estimate-1) > 1e-9 || math.Abs(derived.Upper*own.Lower-1) > 1e-3 {
+		t.Errorf("the diffusivity is %+v, and its inverse %+v", own, derived)
 	}
 }
 

@@ -88,6 +88,9 @@ func domain(t testing.TB, pde string, mesh statfem.MeshSpec, params map[string]f
 	for name, value := range params {
 		physics.Params[name] = pdes.Value{Number: value}
 	}
+	if mapped == "diffusivity" {
+		physics.Derived = map[string]string{"time": "1 / diffusivity"}
+	}
 	if _, heated := params["power"]; heated {
 		physics.Params["source"] = pdes.Value{Formula: "power * sin(5 * t)"}
 	}
