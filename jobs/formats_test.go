@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -27,6 +28,8 @@ type storeIndex struct {
 	Datasets map[dataset.Kind]string
 	// Fit is a finished job. Forecast is a queued one, on a model whose own job was deleted.
 	Fit, Forecast string
+	// Cameras has a queued forecast for each of some stated cameras, by its name.
+	Cameras map[string]string
 	// Twins has one of sensors and one of video, each with a batch.
 	Twins []string
 	// Numbers is what storedNumbers gave in the version that wrote the store.
@@ -51,7 +54,7 @@ func TestEarlierStoresStillOpen(t *testing.T) {
 		noError(t, json.Unmarshal(testbed.Must(os.ReadFile(filepath.Join(data, "index.json")))(t), &index))
 		got := storedNumbers(t, data, index)
 		for name, want := range index.Numbers {
-			tolerance := 0.01
+			tolerance := 1e-3
 			if strings.HasSuffix(name, " sd") && floats.Sum(got[name]) > floats.Sum(want) {
 				tolerance = 0.1 // the first version's twins left out the uncertainty of the fitted numbers
 			}
@@ -73,7 +76,9 @@ func storedNumbers(t *testing.T, data string, index storeIndex) map[string][]flo
 		"table": load(dataset.KindTable).Table.Dense(), "mesh": load(dataset.KindMesh).Mesh.Points[1][:],
 		"video": load(dataset.KindVideo).Video.Clips[0].Initial,
 	}
-	for name, id := range map[string]string{"fit": index.Fit, "forecast": index.Forecast} {
+	fields := map[string]string{"fit": index.Fit, "forecast": index.Forecast}
+	maps.Copy(fields, index.Cameras)
+	for name, id := range fields {
 		file := artifactBytes(t, s, awaitJob(t, s, id, nil), "field.npz")
 		arrays := testbed.Must(npz.OpenArchive(bytes.NewReader(file), int64(len(file))))(t)
 		numbers[name] = testbed.Must(testbed.Must(arrays.Open("mean"))(t).Floats())(t)
@@ -85,6 +90,18 @@ func storedNumbers(t *testing.T, data string, index storeIndex) map[string][]flo
 		numbers[fmt.Sprint("twin ", i, " mean")], numbers[fmt.Sprint("twin ", i, " sd")] = state.Mean, state.SD
 	}
 	return numbers
+}
+
+// trainStated calibrates a camera that reads positions, and returns the spec of a forecast with it.
+func trainStated(t *testing.T, s *Service, film scene.Film, physics string) string {
+	var video bytes.Buffer
+	noError(t, film.WriteNPZ(&video))
+	id := upload(t, s, "film.npz", video.Bytes(), "")
+	training := runJob(t, s, fmt.Sprintf(`{"train": {"dataset": %q, "camera": {"view": "outline"}, "physics": %s}}`, id, physics))
+	var trained TrainResult
+	noError(t, json.Unmarshal(training.Result, &trained))
+	noError(t, s.DeleteJob(t.Context(), training.ID))
+	return fmt.Sprintf(`{"forecast": {"model": %q, "dataset": %q, "steps": 2}}`, trained.Model, id)
 }
 
 func writeStore(t *testing.T, path string) {
@@ -102,7 +119,16 @@ func writeStore(t *testing.T, path string) {
 		"mesh": {"interval": [0, 1], "elements": 8}, "noise": {"process": 0.05, "length": 0.2, "observation": 0.05}}}}`, index.Datasets[dataset.KindTable])).ID
 	training := runJob(t, s, fmt.Sprintf(`{"train": {"dataset": %q, "network": "aligned", "steps": 100, "physics": {"pde": "advection-diffusion",
 		"params": {"velocity": 4, "diffusivity": 0}, "mesh": {"interval": [0, 3], "elements": 16, "periodic": true}}}}`, index.Datasets[dataset.KindVideo]))
+	forecasts := map[string]string{
+		"swing": trainStated(t, s, scene.Pendulum(2, 0.1).Shoot(1, 1, 30), `{"pde": "oscillator", "params": {"frequency": 2}}`),
+		"outline": trainStated(t, s, scene.Pulse(4, 1).Shoot(1, 1, 24), `{"pde": "advection-diffusion",
+			"params": {"velocity": 4, "diffusivity": 0}, "mesh": {"interval": [0, 3], "elements": 16, "periodic": true}}`),
+	}
 	stop()
+	index.Cameras = map[string]string{}
+	for name, spec := range forecasts {
+		index.Cameras[name] = submitJob(t, s, spec)
+	}
 	for _, first := range []struct {
 		job string
 		row Observation
