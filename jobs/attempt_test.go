@@ -2,9 +2,7 @@ package jobs
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strings"
 	"testing"
@@ -56,11 +54,7 @@ func TestDividedJobJoinsItsParts(t *testing.T) {
 		for _, part := range a.parts() {
 			var said string
 			if part.failure == "" {
-				err := a.readPartArtifact(ctx, part, "name.csv", func(r io.Reader) error {
-					_, err := io.Copy(&seen, r)
-					return err
-				})
-				if err := errors.Join(err, part.decode(&said)); err != nil {
+				if err := part.decode(&said); err != nil {
 					return nil, err
 				}
 			}
@@ -76,7 +70,7 @@ func TestDividedJobJoinsItsParts(t *testing.T) {
 	if job := awaitJob(t, s, id, func(job Job) bool { return job.State != Queued }); job.Started.IsZero() {
 		t.Errorf("the job is %s, and has no start", job.State)
 	}
-	if word := signature(t, s, awaitJob(t, s, id, nil)); word != "aaa/badscripted.parts: it cannot be done/ccc/" {
+	if word := signature(t, s, awaitJob(t, s, id, nil)); word != "aa/badscripted.parts: it cannot be done/cc/" {
 		t.Errorf("the join saw %q", word)
 	}
 	if _, err := s.Submit(t.Context(), []byte(scripted{Parts: make([]string, MaxParts+1)}.spec()), ""); err == nil {

@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"encoding/json"
-	"io"
 
 	"github.com/fieldtwin/fieldtwin/jobs/schedule"
 )
@@ -15,7 +14,7 @@ const MaxParts = 64
 // may run and which fails alone. Once all have ended, run joins what a.parts gives it.
 type divided interface {
 	kind
-	// runPart is run for one part. Its result goes through JSON. Its artifacts last only until the job ends.
+	// runPart is run for one part. Its result goes through JSON. Any artifacts are dropped when the job ends.
 	runPart(ctx context.Context, a *attempt, name string) (any, error)
 }
 
@@ -48,8 +47,3 @@ func (a *attempt) parts() []endedPart {
 
 // decode reads the result of a part that has succeeded.
 func (p endedPart) decode(result any) error { return json.Unmarshal(p.status.Last.Result, result) }
-
-// readPartArtifact passes read a file of a part that has succeeded.
-func (a *attempt) readPartArtifact(ctx context.Context, part endedPart, name string, read func(io.Reader) error) error {
-	return a.service.readFile(ctx, part.status.ArtifactKey(name), read)
-}

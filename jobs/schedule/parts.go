@@ -13,9 +13,6 @@ type PartStatus struct {
 	task task
 }
 
-// ArtifactKey is where a file of a part that has succeeded lies, until its job ends.
-func (p PartStatus) ArtifactKey(name string) string { return p.task.artifactKey(p.Last.Attempt, name) }
-
 // readParts returns nothing for a part, or for a job without any.
 func (s *Scheduler) readParts(ctx context.Context, t task) ([]PartStatus, error) {
 	var parts []PartStatus

@@ -26,8 +26,7 @@ func join(ctx context.Context, a *Attempt) (Outcome, error) {
 	}
 	var ends []string
 	for _, part := range a.Parts {
-		file, _ := a.scheduler.store.Read(ctx, part.ArtifactKey("by.csv"))
-		ends = append(ends, fmt.Sprintf("%s%s%.13s %d", part.Last.Result, file, part.Last.Error, part.Last.Attempts))
+		ends = append(ends, fmt.Sprintf("%s%.13s %d", part.Last.Result, part.Last.Error, part.Last.Attempts))
 	}
 	return sign(ctx, a, strings.ReplaceAll(strings.Join(ends, "; "), `"`, ""))
 }
@@ -48,7 +47,7 @@ func TestPartsFailAndCrashAloneAndAreJoinedInOneSlot(t *testing.T) {
 		// This process has another Redis, so its reconciler must find the parts.
 		s, _ := newScheduler(t, setting{data: data, workers: 1}, join)
 		run(t, s)
-		if word := signature(t, s, id); word != "aa 1; it cannot be  1; crashedcrashed 2; its worker di 3" {
+		if word := signature(t, s, id); word != "a 1; it cannot be  1; crashed 2; its worker di 3" {
 			t.Errorf("the join saw %q", word)
 		}
 		if awaitSettled(t, s); storedKeys(t, s, partsFolder(id)) != nil {
