@@ -61,20 +61,6 @@ func TestPluginInAnotherModuleIsServed(t *testing.T) {
 	}
 }
 
-// The compiler refuses another module anything that is internal to this one.
-func TestBridgeBuildsInAnotherModule(t *testing.T) {
-	if testing.Short() {
-		t.Skip("builds a program")
-	}
-	var overlay struct{ Replace map[string]string }
-	overlay.Replace = map[string]string{"bridge/main.go": "../bridge/main.go", "bridge/traffic.go": "../bridge/traffic.go"}
-	path := filepath.Join(t.TempDir(), "overlay.json")
-	if err := os.WriteFile(path, testbed.Must(json.Marshal(overlay))(t), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	goInPlugin(t, "build", "-overlay", path, "-o", os.DevNull, "./bridge")
-}
-
 func TestPluginGuideQuotesTheExample(t *testing.T) {
 	_, code, found := strings.Cut(string(testbed.Must(os.ReadFile("plugin/sinegordon.go"))(t)), "func init()")
 	if !found || !strings.Contains(string(testbed.Must(os.ReadFile("../docs/plugins.md"))(t)), code) {

@@ -1,12 +1,13 @@
 // Bridge finds a span's stiffness, and the strain between its gauges, from
 // simulated readings under unknown traffic. It uses fieldtwin as a library.
 //
-//	go run ./examples/bridge [plot.png]
+//	go run ./examples/bridge [-guess STIFFNESS] [plot.png]
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"math"
@@ -39,7 +40,7 @@ type study struct {
 	truth motion
 }
 
-func monitor(ctx context.Context, seed uint64) (study, error) {
+func monitor(ctx context.Context, seed uint64, guess float64) (study, error) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	truth := simulateTraffic(random, rows, gap)
 
@@ -59,7 +60,7 @@ func monitor(ctx context.Context, seed uint64) (study, error) {
 
 	domain, err := statfem.NewDomain(statfem.Physics{
 		PDE:      "beam",
-		Params:   map[string]pdes.Value{"stiffness": {Number: guessedStiffness}, "damping": {Number: trueDamping}},
+		Params:   map[string]pdes.Value{"stiffness": {Number: guess}, "damping": {Number: trueDamping}},
 		Learn:    []string{"stiffness"},
 		Mesh:     &statfem.MeshSpec{Interval: []float64{0, span}, Elements: 12},
 		Boundary: map[string]pdes.Boundary{"left": {Support: pdes.Pinned}, "right": {Support: pdes.Pinned}},
@@ -107,9 +108,11 @@ func (s study) plot(path string) error {
 }
 
 func main() {
-	s, err := monitor(context.Background(), 1)
-	if err == nil && len(os.Args) > 1 {
-		err = s.plot(os.Args[1])
+	guess := flag.Float64("guess", guessedStiffness, "the stiffness from which the fit starts, in m⁴/s²")
+	flag.Parse()
+	s, err := monitor(context.Background(), 1, *guess)
+	if err == nil && flag.NArg() > 0 {
+		err = s.plot(flag.Arg(0))
 	}
 	if refusal, refused := errors.AsType[*statfem.Refusal](err); refused {
 		log.Fatalf("change %s: %s", refusal.Field, refusal.Reason)
@@ -117,7 +120,7 @@ func main() {
 		log.Fatal(err)
 	}
 	e := s.Report.Parameters["stiffness"]
-	fmt.Printf("stiffness %.4g m⁴/s² (90%%: %.4g to %.4g); guessed %.4g, true %.4g\n", e.Estimate, e.Lower, e.Upper, guessedStiffness, trueStiffness)
+	fmt.Printf("stiffness %.4g m⁴/s² (90%%: %.4g to %.4g); guessed %.4g, true %.4g\n", e.Estimate, e.Lower, e.Upper, *guess, trueStiffness)
 	for place, x := range between {
 		relativeError, coverage := s.score(place)
 		fmt.Printf("strain at %g m: error %.1f%%, and the 90%% band holds %.0f%% of the truth\n", x, 100*relativeError, 100*coverage)
