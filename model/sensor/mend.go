@@ -32,17 +32,18 @@ func (f *fitter) mend(ctx context.Context, h hypothesis) (hypothesis, error) {
 	h, err := f.prune(ctx, h)
 	// A move's gain seldom grows as others are made, so its last one says whether it could now be the best. When none could, all are tried afresh.
 	gains, fresh, mended := map[string]float64{}, true, false
+	var accused []int
 	for change := 0; change < mostChanges && err == nil; change++ {
 		var d diagnosis
 		if h, d, err = f.reweigh(ctx, h, change > 0); err != nil {
 			break
 		}
 		if fresh {
-			next, found, err := f.findStray(ctx, h, d)
+			next, sensor, err := f.findStray(ctx, h, d, accused)
 			if err != nil {
 				return h, err
-			} else if found {
-				h, mended = next, true
+			} else if sensor >= 0 {
+				h, mended, accused = next, true, append(accused, sensor)
 				continue
 			}
 			if next, changed := f.keepGradient(ctx, h); changed {
@@ -54,7 +55,7 @@ func (f *fitter) mend(ctx context.Context, h hypothesis) (hypothesis, error) {
 		switch {
 		case found:
 			h, err = f.scramble(ctx, best, f.working, best.lively(besideTones(best.latestTerm())), 2*trialSteps)
-			fresh, mended = false, true
+			fresh, mended, accused = false, true, nil
 		case !fresh || change == 0 && len(h.groups) > 0:
 			maps.DeleteFunc(gains, func(name string, _ float64) bool { return !isTone(name) }) // a line that stays has been judged
 			fresh = true

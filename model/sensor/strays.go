@@ -21,8 +21,9 @@ const (
 
 // findStray looks for a sensor that has stopped reading the field, as one does that falls off. With it, the fit is too distorted to
 // say which, or to climb from. So each likely one is left out of a fresh fit in turn: the culprit is the one that is likeliest as a series of its own, beside the others' fit.
-func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (best hypothesis, found bool, err error) {
-	start, most := h, math.Inf(-1)
+// It is -1 if there is none. One that was accused before, and is believed again, is not tried twice.
+func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis, accused []int) (best hypothesis, culprit int, err error) {
+	start, most, found := h, math.Inf(-1), false
 	if len(h.terms) <= len(f.first.terms) && h.loud == nil {
 		speeds := infer.Values{}
 		for _, k := range h.knobs {
@@ -34,6 +35,9 @@ func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (best
 		start.groups, start.pinned = h.groups, h.pinned
 	}
 	for _, sensor := range f.likelyStrays(ctx, h, d) {
+		if slices.Contains(accused, sensor) && !slices.ContainsFunc(f.columns[sensor], func(k int32) bool { return h.doubts[k] == stray }) {
+			continue
+		}
 		start.trust = h.without(sensor)
 		others, err := f.scramble(ctx, start, f.working, every, 3*trialSteps)
 		if err != nil {
@@ -49,7 +53,7 @@ func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (best
 		if height := others.posterior.LogLikelihood() + f.alone(h, sensor); height > most {
 			lost := append(f.lostReadings(sensor, miss, sd), f.lostContact(sensor, miss, sd)...)
 			// With nothing more to set aside, it may still be a better peak than the one to which the fault led.
-			best, most = others, height
+			best, most, culprit = others, height, sensor
 			found = len(lost) > 0 || f.try(ctx, others, f.working)-others.price() > h.height()+pastMending
 			best.doubts = make([]doubt, len(miss))
 			copy(best.doubts, h.doubts)
@@ -59,10 +63,10 @@ func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis) (best
 		}
 	}
 	if !found {
-		return h, false, ctx.Err()
+		return h, -1, ctx.Err()
 	}
 	best, err = f.maximise(ctx, best, []stage{f.working}, every, infer.Search{Local: f.Local || !h.seeksSpeed()})
-	return best, true, err
+	return best, culprit, err
 }
 
 // alone is the log likelihood of a sensor's readings on the working stage as a series of their own, each predicted from the few before it.
