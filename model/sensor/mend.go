@@ -39,11 +39,11 @@ func (f *fitter) mend(ctx context.Context, h hypothesis) (hypothesis, error) {
 			break
 		}
 		if fresh {
-			next, sensor, err := f.findStray(ctx, h, d, accused)
+			next, culprits, err := f.findStray(ctx, h, d, accused)
 			if err != nil {
 				return h, err
-			} else if sensor >= 0 {
-				h, mended, accused = next, true, append(accused, sensor)
+			} else if culprits != nil {
+				h, mended, accused = next, true, append(accused, culprits...)
 				continue
 			}
 			if next, changed := f.keepGradient(ctx, h); changed {

@@ -21,9 +21,9 @@ const (
 
 // findStray looks for a sensor that has stopped reading the field, as one does that falls off. With it, the fit is too distorted to
 // say which, or to climb from. So each likely one is left out of a fresh fit in turn: the culprit is the one that is likeliest as a series of its own, beside the others' fit.
-// It is -1 if there is none. One that was accused before, and is believed again, is not tried twice.
-func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis, accused []int) (best hypothesis, culprit int, err error) {
-	start, most, found := h, math.Inf(-1), false
+// One that was accused before, and is believed again, is not tried twice.
+func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis, accused []int) (best hypothesis, culprits []int, err error) {
+	start, most := h, math.Inf(-1)
 	if len(h.terms) <= len(f.first.terms) && h.loud == nil {
 		speeds := infer.Values{}
 		for _, k := range h.knobs {
@@ -34,39 +34,64 @@ func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis, accus
 		start = f.first.at(speeds)
 		start.groups, start.pinned = h.groups, h.pinned
 	}
-	for _, sensor := range f.likelyStrays(ctx, h, d) {
-		if slices.Contains(accused, sensor) && !slices.ContainsFunc(f.columns[sensor], func(k int32) bool { return h.doubts[k] == stray }) {
+	cleared := func(sensor int) bool { return slices.Contains(accused, sensor) && !f.strayed(h, sensor) }
+	for _, sensors := range f.likelyStrays(ctx, h, d) {
+		if slices.ContainsFunc(sensors, cleared) {
 			continue
 		}
-		start.trust = h.without(sensor)
+		start.trust = h.without(sensors...)
 		others, err := f.scramble(ctx, start, f.working, every, 3*trialSteps)
+		// A fit that the others like less than the old one has only lost its way.
+		if err != nil || others.posterior.LogLikelihood()-f.try(ctx, hypothesis{domain: h.domain, rig: h.rig, trust: start.trust}, f.working) < -f.price(1)-h.price() {
+			continue
+		}
+		height := others.posterior.LogLikelihood()
+		for _, sensor := range sensors {
+			height += f.alone(h, sensor)
+		}
+		if !(height > most) {
+			continue
+		}
+		doubts, err := f.doubtStrays(ctx, others, sensors)
 		if err != nil {
 			continue
 		}
-		// A fit that the others like less than the old one has only lost its way.
-		relief := others.posterior.LogLikelihood() - f.try(ctx, hypothesis{domain: h.domain, rig: h.rig, trust: start.trust}, f.working)
-		others.trust = h.trust
-		miss, sd, err := f.predictSensor(ctx, others, sensor, true)
-		if err != nil || relief < -f.price(1)-h.price() {
-			continue
-		}
-		if height := others.posterior.LogLikelihood() + f.alone(h, sensor); height > most {
-			lost := append(f.lostReadings(sensor, miss, sd), f.lostContact(sensor, miss, sd)...)
-			// With nothing more to set aside, it may still be a better peak than the one to which the fault led.
-			best, most, culprit = others, height, sensor
-			found = len(lost) > 0 || f.try(ctx, others, f.working)-others.price() > h.height()+pastMending
-			best.doubts = make([]doubt, len(miss))
-			copy(best.doubts, h.doubts)
-			for _, k := range lost {
-				best.doubts[k] = stray
-			}
+		best, most, culprits = others, height, sensors
+		// With nothing more to set aside, it may still be a better peak than the one to which the fault led.
+		if best.trust = h.trust; doubts != nil {
+			best.doubts = doubts
+		} else if !(f.try(ctx, best, f.working)-best.price() > h.height()+pastMending) {
+			culprits = nil
 		}
 	}
-	if !found {
-		return h, -1, ctx.Err()
+	if culprits == nil {
+		return h, nil, ctx.Err()
 	}
 	best, err = f.maximise(ctx, best, []stage{f.working}, every, infer.Search{Local: f.Local || !h.seeksSpeed()})
-	return best, culprit, err
+	return best, culprits, err
+}
+
+// strayed reports whether some of a sensor's readings are set aside as strays.
+func (f *fitter) strayed(h hypothesis, sensor int) bool {
+	return h.doubts != nil && slices.ContainsFunc(f.columns[sensor], func(k int32) bool { return h.doubts[k] == stray })
+}
+
+// doubtStrays returns the doubts with those of some sensors' readings added that do not follow the others' fit, or nil if all do.
+func (f *fitter) doubtStrays(ctx context.Context, others hypothesis, sensors []int) (doubts []doubt, err error) {
+	for _, sensor := range sensors {
+		miss, sd, err := f.predictSensor(ctx, others, sensor, true)
+		if err != nil {
+			return nil, err
+		}
+		for _, k := range append(f.lostReadings(sensor, miss, sd), f.lostContact(sensor, miss, sd)...) {
+			if doubts == nil {
+				doubts = make([]doubt, len(miss))
+				copy(doubts, others.doubts)
+			}
+			doubts[k] = stray
+		}
+	}
+	return doubts, nil
 }
 
 // alone is the log likelihood of a sensor's readings on the working stage as a series of their own, each predicted from the few before it.
@@ -92,8 +117,8 @@ func (f *fitter) alone(h hypothesis, sensor int) float64 {
 	return -float64(len(values)) * math.Log(math.Sqrt(2*math.Pi*math.E)*max(sd, f.surveys[sensor].leastNoise()))
 }
 
-// likelyStrays returns the few sensors that the others miss most, where they miss them grossly in some part of the record.
-func (f *fitter) likelyStrays(ctx context.Context, h hypothesis, d diagnosis) []int {
+// likelyStrays returns the few sensors that the others miss most, where they miss them grossly in some part of the record. Each set is to be left out together.
+func (f *fitter) likelyStrays(ctx context.Context, h hypothesis, d diagnosis) [][]int {
 	const mostScreened, mostTried, parts = 12, 4, 8
 	var sensors []int
 	misfit, grossness := map[int]float64{}, map[int]float64{}
@@ -124,15 +149,20 @@ func (f *fitter) likelyStrays(ctx context.Context, h hypothesis, d diagnosis) []
 	spread := func(sensor int) float64 {
 		return f.survey(f.columns[sensor], h.trust).swing() / f.kindOf[sensor].swing()
 	}
-	quietest := slices.MinFunc(sensors, func(p, q int) int { return cmp.Compare(spread(p), spread(q)) })
+	quiet := slices.DeleteFunc(slices.Clone(sensors), func(sensor int) bool { return !(spread(sensor) < gross) })
+	slices.SortStableFunc(quiet, func(p, q int) int { return cmp.Compare(spread(p), spread(q)) })
+	faulty, spare := slices.ContainsFunc(sensors, func(sensor int) bool { return f.strayed(h, sensor) }), len(sensors)-fewestWitnesses
 	sensors = slices.DeleteFunc(sensors, func(sensor int) bool { return !(grossness[sensor] > 2*gross) })
 	slices.SortStableFunc(sensors, func(p, q int) int { return cmp.Compare(grossness[q]*misfit[q], grossness[p]*misfit[p]) })
 	sensors = sensors[:min(len(sensors), mostTried)]
-	// One that has read the room from the start makes the fit cut every sensor off from the rest, and is then missed least of all.
-	if len(sensors) > 0 && spread(quietest) < gross && !slices.Contains(sensors, quietest) {
-		sensors = append(sensors, quietest)
+	sets := slices.Collect(slices.Chunk(sensors, 1))
+	// Those that have read the room from the start make the fit cut every sensor off from the rest, and are then missed least of all.
+	for count := 1; count <= min(len(quiet), spare, mostTried) && (faulty || len(sensors) > 0); count++ {
+		if count > 1 || !slices.Contains(sensors, quiet[0]) {
+			sets = append(sets, quiet[:count])
+		}
 	}
-	return sensors
+	return sets
 }
 
 // lostReadings returns those in the stretches where a sensor does not follow what the others say of it, even allowing for an offset.
