@@ -21,11 +21,11 @@ import (
 
 // errand is one thing that a user asks for.
 type errand struct {
-	// file is the path of an upload, which meta describes.
+	// file is the path of an upload, which meta describes. Only the command line takes a folder.
 	file, meta string
 	// spec is a job in JSON, with @dataset in place of the upload's id. Without one the errand is only the upload.
 	spec string
-	// before, if not nil, is a fit that is run first and not timed. Its model fills in @model.
+	// before, if not nil, is a fit that is run first and not timed. Its model fills in @model, and its id @job.
 	before *errand
 	// call, if not nil, is timed in place of all else, after before.
 	call func(b *testing.B, server *client.Client, fit jobs.Job)
@@ -39,7 +39,9 @@ func BenchmarkSurvey(b *testing.B) {
 		for _, scale := range []int{1, 10} {
 			b.Run(fmt.Sprintf("%s/x%d", c.name, scale), func(b *testing.B) {
 				e := c.make(b, scale)
-				b.Run("http", func(b *testing.B) { repeat(b, e.overHTTP) })
+				if info, err := os.Stat(e.file); err != nil || !info.IsDir() {
+					b.Run("http", func(b *testing.B) { repeat(b, e.overHTTP) })
+				}
 				if e.spec != "" {
 					b.Run("cli", func(b *testing.B) { repeat(b, e.onCommandLine) })
 				}
@@ -110,7 +112,7 @@ func (e errand) onCommandLine(b *testing.B) cost {
 	if !process.Wait().Success() {
 		b.Fatal("the command failed")
 	}
-	for _, kind := range []string{"train", "forecast", "simulate", "assimilate"} {
+	for _, kind := range []string{"train", "forecast", "simulate", "assimilate", "compare", "plan"} {
 		var job jobs.Job
 		if text, err := os.ReadFile(filepath.Join(folder, kind+".json")); err == nil && json.Unmarshal(text, &job) == nil {
 			spent.computing += outcomeOf(b, job).ComputeSeconds
@@ -149,7 +151,7 @@ func (e errand) submit(b *testing.B, server *client.Client, fit jobs.Job) jobs.J
 }
 
 func (e errand) fill(b *testing.B, dataset string, fit jobs.Job) string {
-	return strings.NewReplacer("@dataset", dataset, "@model", outcomeOf(b, fit).Model).Replace(e.spec)
+	return strings.NewReplacer("@dataset", dataset, "@job", fit.ID, "@model", outcomeOf(b, fit).Model).Replace(e.spec)
 }
 
 func download(b *testing.B, server *client.Client, job jobs.Job, name string) {
