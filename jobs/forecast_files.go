@@ -84,10 +84,7 @@ func (f forecastFiles) saveSamples(ctx context.Context) (shown []dense.Matrix, e
 	if count == 0 || steps == 0 {
 		return nil, nil
 	}
-	draw, err := f.Futures(ctx, f.spec.Seed)
-	if err != nil {
-		return nil, err
-	}
+	draw := f.Futures(ctx, f.spec.Seed)
 	err = f.attempt.artifact(ctx, "samples.npy", func(w io.Writer) error {
 		stream, err := npz.NewStream[float64](w, count, steps, outputs)
 		for first, piece := 0, max(pieceValues/(steps*outputs), 2); first < count && err == nil; first += piece {

@@ -10,6 +10,7 @@ type adjoint struct {
 	weight      Matrix
 	next        Transition // out of the row that is about to be passed
 	started     bool
+	informed    bool // a reading has been passed, so the weight is no longer zero
 	residuals   Residuals
 	weighs      bool // weight is kept up
 	moved       []float64
@@ -42,7 +43,7 @@ func (a *adjoint) retreat(row int, s *slot) {
 		}
 		a.next.F.MulVec(a.moved, a.slope, true)
 		a.slope, a.moved = a.moved, a.slope
-		if a.weighs {
+		if a.weighs && a.informed {
 			a.next.F.Sandwich(a.weight, a.weight, a.square, true)
 		}
 	}
@@ -51,16 +52,19 @@ func (a *adjoint) retreat(row int, s *slot) {
 	if a.want.Visit != nil || a.want.Residuals != nil {
 		dense.MulVecT(dense.Add, s.mean, g.cov, a.slope)
 	}
-	if a.want.Cov {
+	if s.weight.Resize(0, 0); a.want.Cov && a.informed && !a.want.skips(row) {
 		s.weight.Resize(a.weight.Rows, a.weight.Rows)
 		s.weight.CopyFrom(a.weight)
 	}
 	if a.want.Gradient.Rows > 0 {
 		clear(a.want.Gradient.Row(row))
 	}
-	if len(g.seen) > 0 {
+	if g.condensed {
+		a.passInformation(g, s.whitened)
+	} else if len(g.seen) > 0 {
 		a.passReadings(row, s)
 	}
+	a.informed = a.informed || len(g.seen) > 0
 }
 
 func (a *adjoint) passReadings(row int, s *slot) {

@@ -7,64 +7,83 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 )
 
-// Condensed is an observer whose rows cost no more than the state does, however many readings they have, as a frame's do.
-// Where those outnumber the state's uncertain entries, it gives one reading for each entry, with the same information.
-// The posterior is the same. The likelihood and the innovations are not those of the readings.
+// Condensed is an observer with many readings in a row, as a frame has. Where it is cheaper, the filter takes such a row
+// as its information J = CᵀR⁻¹C and its pull CᵀR⁻¹·miss, at a cost that is linear in the readings. The posterior is the same.
+// The likelihood and the innovations leave those rows out, and there are no Gradient, Residuals or Regress.
 type Condensed struct{ Observer }
-
-// condensing is what an Observation keeps for a Condensed.
-type condensing struct {
-	source                         Observation
-	whitened, information, scratch Matrix
-	root                           Matrix
-	misses, pull, floors           []float64
-}
 
 // Observe implements Observer.
 func (c Condensed) Observe(row int, mean []float64, o *Observation) {
-	if o.condensing == nil {
-		o.condensing = &condensing{}
-	}
-	w := o.condensing
-	c.Observer.Observe(row, mean, &w.source)
-	count, rank := len(w.source.Seen), w.source.C.Cols
-	o.Kept = false
-	if count <= rank {
-		o.Seen, o.Miss, o.Noise = append(o.Seen[:0], w.source.Seen...), append(o.Miss[:0], w.source.Miss...), append(o.Noise[:0], w.source.Noise...)
-		o.C.Resize(w.source.C.Rows, rank)
-		o.C.CopyFrom(w.source.C)
-		return
-	}
-	w.weigh()
-	o.Seen, o.Noise, o.Miss = o.Seen[:0], o.Noise[:0], slices.Grow(o.Miss[:0], rank)[:rank]
-	for i := range rank {
-		o.Seen, o.Noise = append(o.Seen, i), append(o.Noise, 1)
-	}
-	// With J = L Lᵀ, readings L⁻¹h of Lᵀx with unit noise have the information J and the pull h.
-	o.C.Resize(rank, rank)
-	dense.Mul(dense.Set, o.C, w.root, w.information)
-	dense.MulVec(o.Miss, w.root, w.pull)
+	c.Observer.Observe(row, mean, o)
+	// m readings of n entries cost 4mn² + 6m²n as they are, and mn² + 3n³ condensed. These meet at m = n/2.
+	o.condensed = 2*len(o.Seen) > o.C.Cols
 }
 
-// weigh finds the source's information CᵀR⁻¹C, the inverse of its root, and its pull CᵀR⁻¹·miss.
-func (w *condensing) weigh() {
-	const rounding = 1e-12 // keeps the root finite along what no reading sees
-	count, rank := len(w.source.Seen), w.source.C.Cols
-	w.whitened.Resize(count, rank)
-	w.whitened.CopyFrom(w.source.C)
-	w.misses, w.pull, w.floors = w.misses[:0], slices.Grow(w.pull[:0], rank)[:rank], w.floors[:0]
-	for i, variance := range w.source.Noise {
-		w.whitened.Slice(i, i+1, 0, rank).Scale(1 / math.Sqrt(variance))
-		w.misses = append(w.misses, w.source.Miss[i]/math.Sqrt(variance))
-	}
-	dense.MulVecT(dense.Set, w.pull, w.whitened, w.misses)
-	for _, m := range []*Matrix{&w.information, &w.scratch, &w.root} {
+// condensing is reused from row to row.
+type condensing struct {
+	whitened, root, flipped, half, inner Matrix
+	ones, weighted                       []float64
+}
+
+// inform takes the readings into g's covariance. With P = LᵀL it becomes Lᵀ(I + L J Lᵀ)⁻¹L, which holds for a singular P too.
+func (w *condensing) inform(g *gain, o *Observation) {
+	rank := g.cov.Rows
+	for _, m := range []*Matrix{&g.information, &w.root, &w.flipped, &w.half, &w.inner} {
 		m.Resize(rank, rank)
 	}
-	dense.MulT(dense.Set, w.information, w.whitened, w.whitened)
-	for i := range rank {
-		w.floors = append(w.floors, max(rounding*w.information.At(i, i), 1e-100))
+	w.whitened.Resize(len(o.Seen), rank)
+	w.whitened.CopyFrom(o.C)
+	for i, variance := range o.Noise {
+		w.whitened.Slice(i, i+1, 0, rank).Scale(1 / math.Sqrt(variance))
 	}
-	w.scratch.CopyFrom(w.information)
-	dense.InverseRoot(w.root, w.scratch, w.floors)
+	clear(g.information.Data)
+	dense.GramLower(dense.Add, g.information, w.whitened)
+	g.information.Mirror()
+
+	w.root.CopyFrom(g.cov)
+	dense.LowerRoot(w.root)
+	w.flipped.TransposeFrom(w.root)
+	dense.MulHalf(dense.Set, w.half, w.root, dense.Lower, g.information, dense.Full)
+	dense.MulHalf(dense.Set, w.inner, w.half, dense.Full, w.flipped, dense.Upper)
+	if len(w.ones) != rank {
+		w.ones = slices.Repeat([]float64{1}, rank)
+	}
+	dense.InverseRoot(w.half, w.inner, w.ones)
+
+	after := w.inner // the root of the new covariance
+	clear(after.Data)
+	dense.MulHalf(dense.Set, after, w.half, dense.Lower, w.root, dense.Lower)
+	w.flipped.TransposeFrom(after)
+	dense.MulHalf(dense.Set, g.cov, w.flipped, dense.Upper, after, dense.Lower)
+	g.cov.Mirror()
+}
+
+// pull overwrites dst with CᵀR⁻¹·miss.
+func (w *condensing) pull(dst []float64, o *Observation) {
+	w.weighted = w.weighted[:0]
+	for i, miss := range o.Miss {
+		w.weighted = append(w.weighted, miss/o.Noise[i])
+	}
+	dense.MulVecT(dense.Set, dst, o.C, w.weighted)
+}
+
+// passInformation is passReadings for a condensed row. With P its filtered covariance and h its pull,
+// the slope gains h − J P (h + slope), and the weight Λ becomes (J + AᵀΛ) A, where A = I − P J.
+func (a *adjoint) passInformation(g *gain, pull []float64) {
+	rank := g.cov.Rows
+	dense.From(1, rank, a.slope).AddScaled(1, dense.From(1, rank, pull))
+	dense.MulVec(a.moved, g.cov, a.slope)
+	dense.MulVecT(dense.Subtract, a.slope, g.information, a.moved)
+	if !a.weighs {
+		return
+	}
+	kept, left := a.square, &a.pulled
+	clear(kept.Data)
+	kept.AddDiagonal(1)
+	dense.Mul(dense.Subtract, kept, g.cov, g.information)
+	left.Resize(rank, rank)
+	left.CopyFrom(g.information)
+	dense.MulT(dense.Add, *left, kept, a.weight)
+	dense.MulHalf(dense.Set, a.weight, *left, dense.Full, kept, dense.Full)
+	a.weight.Mirror()
 }

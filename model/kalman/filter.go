@@ -62,6 +62,9 @@ func Predict(ctx context.Context, m Model, visit func(row int, state State)) err
 }
 
 func (out *Filtered) record(g *gain, whitened []float64, rowsLeft int, brief bool) {
+	if g.condensed {
+		return
+	}
 	out.LogLikelihood += g.logScale - (kernel.Dot(whitened, whitened)+float64(len(whitened))*math.Log(2*math.Pi))/2
 	if brief {
 		return
@@ -87,7 +90,7 @@ type filter struct {
 	sharing   bool // every row so far has used the model's shared gains
 
 	observation Observation
-	whitened    []float64
+	whitened    []float64 // the row's innovations, or its pull if it is condensed
 	scratch     gainScratch
 }
 
@@ -133,7 +136,11 @@ func (f *filter) advance(ctx context.Context, row int, own *gain) (*gain, error)
 	if f.forecast.Rows > 0 {
 		m.Sensors.Mean(f.forecast.Row(row), f.Mean)
 	}
-	if f.whitened = slices.Grow(f.whitened[:0], len(o.Seen))[:len(o.Seen)]; len(o.Seen) > 0 {
+	if g.condensed {
+		f.whitened = slices.Grow(f.whitened[:0], g.cov.Rows)[:g.cov.Rows]
+		f.scratch.pull(f.whitened, o)
+		dense.MulVecT(dense.Add, f.Mean, g.cov, f.whitened)
+	} else if f.whitened = slices.Grow(f.whitened[:0], len(o.Seen))[:len(o.Seen)]; len(o.Seen) > 0 {
 		dense.MulVec(f.whitened, g.whitener, o.Miss)
 		dense.MulVecT(dense.Add, f.Mean, g.pull, f.whitened)
 	}

@@ -19,12 +19,16 @@ type gain struct {
 	look       Matrix     // L⁻¹ C, which only the smoother needs
 	cov        Matrix     // the covariance after the readings
 	logScale   float64    // log det L⁻¹
+	// A condensed row has its information in place of the whitener, pull and look.
+	condensed   bool
+	information Matrix
 }
 
 // gainScratch is reused from row to row.
 type gainScratch struct {
 	cT, cross, s, square Matrix
 	transposed           bool // cT is that of the latest observation's C
+	condensing
 }
 
 // compute fills in the rest of g from its gap, transition and seen, and the last row's covariance, which may be g's own.
@@ -38,7 +42,10 @@ func (g *gain) compute(last Matrix, o *Observation, smoothing bool, w *gainScrat
 	} else {
 		g.cov.CopyFrom(last)
 	}
-	g.logScale = 0
+	if g.logScale, g.condensed = 0, o.condensed && count > 0 && rank > 0; g.condensed {
+		w.inform(g, o)
+		return
+	}
 	g.whitener.Resize(count, count)
 	g.pull.Resize(count, rank)
 	if count == 0 {

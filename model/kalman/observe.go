@@ -24,8 +24,8 @@ type Observation struct {
 	// Kept says that C is as the last call left it, which saves some work.
 	Kept bool
 
-	held       []int // the sensors whose rows Select last put in C
-	condensing *condensing
+	held      []int // the sensors whose rows Select last put in C
+	condensed bool
 }
 
 // Select makes C the rows of a readout that Seen names, cut to the covariance's rank.

@@ -21,6 +21,8 @@ type Want struct {
 	// Visit, if not nil, is given every row's belief in the light of all readings:
 	// in no set order, from several cores at once, and valid only during the call.
 	Visit func(Smoothed)
+	// Skip, if not nil, tells the rows that Visit has no use for.
+	Skip func(row int) bool
 	// Cov asks for Smoothed.Cov, which costs far more than the means.
 	Cov bool
 	// Cross asks for Smoothed.Cross as well as Cov.
@@ -34,6 +36,8 @@ type Want struct {
 	// Brief leaves all of Filtered empty but its LogLikelihood, which spares a training step the memory.
 	Brief bool
 }
+
+func (w *Want) skips(row int) bool { return w.Skip != nil && w.Skip(row) }
 
 // Smoothed is the belief at one row in the light of all readings.
 type Smoothed struct {
@@ -116,7 +120,7 @@ type slot struct {
 	gain           *gain
 	own            gain
 	mean, whitened []float64
-	weight         Matrix // the adjoint's weight after this row's readings
+	weight         Matrix // the adjoint's weight after this row's readings; empty if no reading follows
 	nextWeight     Matrix // and before the next row's, for Cross
 	next           Transition
 }
@@ -126,14 +130,19 @@ func spanLength(m *Model, observer Observer) int {
 	const sampled = 4
 	rows, rank, sensors := len(m.Times), m.Prior.Cov.Rows, m.Sensors.C.Rows
 	var o Observation
+	var condensed bool
 	for i := 0; i < sampled && observer != nil && m.Sensors.C.Rows == 0; i++ {
 		observer.Observe(i*rows/sampled, m.Prior.Mean, &o)
-		sensors = max(sensors, len(o.Seen))
+		sensors, condensed = max(sensors, len(o.Seen)), condensed || o.condensed
 	}
 	bytes := 8 * (len(m.Prior.Mean) + 4*rank*rank + sensors*(2*rank+sensors+2))
-	budget := 8 << 20
-	if !m.Dynamics.Linear() || m.Sensors.Tail != nil || len(m.Prior.Mean) > 4*rank {
-		budget = 128 << 20
+	if condensed {
+		bytes = 8 * (len(m.Prior.Mean) + 3*rank*rank)
+	}
+	const cache, memory = 8 << 20, 128 << 20
+	budget := cache
+	if !m.Dynamics.Linear() || m.Sensors.Tail != nil || len(m.Prior.Mean) > 4*rank || condensed && rows*bytes <= memory {
+		budget = memory
 	}
 	return min(rows, max(budget/max(bytes, 1), int(math.Sqrt(float64(rows))), len(m.shared), 1))
 }
@@ -166,6 +175,9 @@ func (a *adjoint) smoothSpan(ctx context.Context, first int, span []slot) {
 	visit := func(from, to int) {
 		var cov, scratch Matrix
 		for i := from; i < to && ctx.Err() == nil; i++ {
+			if want.skips(first + i) {
+				continue
+			}
 			row := Smoothed{Row: first + i, State: State{Mean: span[i].mean}, Scratch: &scratch}
 			if want.Cov {
 				row.Cov = span[i].smoothedCov(&cov, &scratch)
@@ -190,8 +202,11 @@ func (s *slot) smoothedCov(cov, scratch *Matrix) Matrix {
 	cov.Resize(p.Rows, p.Rows)
 	scratch.Resize(p.Rows, p.Rows)
 	cov.CopyFrom(p)
-	dense.Mul(dense.Set, *scratch, s.weight, p)
-	dense.Mul(dense.Subtract, *cov, p, *scratch)
+	if s.weight.Rows > 0 {
+		dense.Mul(dense.Set, *scratch, s.weight, p)
+		dense.MulHalf(dense.Subtract, *cov, p, dense.Full, *scratch, dense.Full)
+		cov.Mirror()
+	}
 	return *cov
 }
 

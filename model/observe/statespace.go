@@ -17,6 +17,8 @@ type StateSpace struct {
 	Shown []int
 	// Readouts are what bands are wanted of. By custom the first is the field at the mesh's vertices.
 	Readouts []kalman.Readout
+	// Watch, if not nil, is shown whatever a caller of Smooth visits.
+	Watch func(kalman.Smoothed)
 }
 
 // StateSpaces builds a record's state space with the parameters at the given values. From it package fit makes bands and forecasts.
@@ -41,10 +43,16 @@ func Parameters(d *statfem.Domain) []infer.Parameter {
 
 // Smooth visits the rows that are shown, under their numbers in the bands.
 func (s StateSpace) Smooth(ctx context.Context, want kalman.Want) (kalman.Filtered, error) {
-	if visit := want.Visit; s.Shown != nil {
+	if s.Shown != nil {
+		want.Skip = func(row int) bool { return s.Shown[row] < 0 }
+	}
+	if visit := want.Visit; visit != nil {
 		want.Visit = func(smoothed kalman.Smoothed) {
-			if smoothed.Row = s.Shown[smoothed.Row]; smoothed.Row >= 0 {
-				visit(smoothed)
+			if s.Shown != nil {
+				smoothed.Row = s.Shown[smoothed.Row]
+			}
+			if visit(smoothed); s.Watch != nil {
+				s.Watch(smoothed)
 			}
 		}
 	}

@@ -21,7 +21,7 @@ const viewKey = "view"
 // track fills in every clip. The query's comes first, and those that are like it share its covariances.
 func (f *Forecast) track(ctx context.Context) error {
 	f.Field, f.expected = make([]statfem.Band, len(f.takes)), make([]dense.Matrix, len(f.takes))
-	f.Others = make([][]statfem.Band, len(f.takes))
+	f.Others, f.doubted = make([][]statfem.Band, len(f.takes)), make([]dense.Matrix, len(f.views)-1)
 	shown := f.takes[f.query.Clip]
 	best := f.views[0]
 	shares := func(i int) bool {
@@ -87,6 +87,9 @@ func (f *Forecast) trackClip(ctx context.Context, clip int, like *fit.Tracked, t
 			space.Model = templates[view]
 			space.Model.Prior.Mean = mean
 		}
+		if view > 0 && clip == f.query.Clip {
+			space.Watch = func(s kalman.Smoothed) { f.keepFuture(view, s) }
+		}
 		return space, err
 	}
 	var doubts []infer.Values
@@ -123,22 +126,25 @@ func AddBias(band statfem.Band, bias float64) {
 // lastRow is the one from which the futures start.
 func (f *Forecast) lastRow() int { return max(f.Observed-1, 0) }
 
+// keepFuture notes the field of the query's clip under a doubt, from the last observed row on.
+func (f *Forecast) keepFuture(view int, s kalman.Smoothed) {
+	field, kept := f.views[view].fields[0], &f.doubted[view-1]
+	if kept.Rows == 0 {
+		*kept = dense.New(len(f.Times)-f.lastRow(), field.C.Rows)
+	}
+	if s.Row >= f.lastRow() {
+		field.Mean(kept.Row(s.Row-f.lastRow()), s.Mean)
+	}
+}
+
 // Futures returns the function that draws the i-th future of the query's clip, which may be called from several goroutines.
 // A future starts at the last observed row, or at the first without footage. It is a draw of the state onward, and of how far each doubt moves the field.
-func (f *Forecast) Futures(ctx context.Context, seed uint64) (func(i int) (kalman.Matrix, error), error) {
+func (f *Forecast) Futures(ctx context.Context, seed uint64) func(i int) (kalman.Matrix, error) {
 	first, outputs := f.lastRow(), f.Field[0].Mean.Cols
 	var moves []dense.Matrix
-	for _, v := range f.views[1:] {
-		space, err := v.space(ctx, f.takes[f.query.Clip], f.Times)
-		if err != nil {
-			return nil, err
-		}
-		move := dense.New(len(f.Times)-first, outputs)
-		if _, err = space.Smooth(ctx, kalman.Want{Brief: true, Visit: func(s kalman.Smoothed) {
-			if s.Row >= first {
-				v.fields[0].Mean(move.Row(s.Row-first), s.Mean)
-			}
-		}}); err == nil { // if it fails, the forecast's notes say so
+	for _, doubted := range f.doubted {
+		if doubted.Rows > 0 { // if it failed, the forecast's notes say so
+			move := doubted.Clone()
 			move.AddScaled(-1, f.Field[f.query.Clip].Mean.Slice(first, len(f.Times), 0, outputs))
 			moves = append(moves, move)
 		}
@@ -157,5 +163,5 @@ func (f *Forecast) Futures(ctx context.Context, seed uint64) (func(i int) (kalma
 			path.AddScaled(random.NormFloat64(), move)
 		}
 		return path, err
-	}, nil
+	}
 }

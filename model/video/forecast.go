@@ -67,6 +67,8 @@ type Forecast struct {
 	// expected has, for each clip, what the camera would read at every row. last is the belief from which the futures start.
 	expected []dense.Matrix
 	last     kalman.State
+	// doubted has, for each doubt, the mean of the query's clip from that row on.
+	doubted []dense.Matrix
 }
 
 // Render draws a row of a clip in the footage's units, under the conditions of the latest frame.

@@ -56,7 +56,7 @@ func TestSampledFuturesFillTheBand(t *testing.T) {
 	m, d := rodModel(t)
 	f := forecast(t, m, Data{Footage: adapt.Footage(scene.StirredRod(0.05).Shoot(2, 2, 10).Video), Domain: d}, Query{Steps: 5, Clip: 1})
 	var ends []float64
-	draw := testbed.Must(f.Futures(t.Context(), 0))(t)
+	draw := f.Futures(t.Context(), 0)
 	for i := range 800 {
 		sample := testbed.Must(draw(i))(t)
 		ends = append(ends, sample.At(5, 16))

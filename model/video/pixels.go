@@ -9,7 +9,6 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/camera/tune"
 	"github.com/fieldtwin/fieldtwin/model/fit"
 	"github.com/fieldtwin/fieldtwin/model/infer"
-	"github.com/fieldtwin/fieldtwin/model/kalman"
 	"github.com/fieldtwin/fieldtwin/model/observe"
 	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
@@ -132,11 +131,15 @@ func (t *training) levelled(ctx context.Context, c Calibration) (Calibration, er
 	rig := c.Rig
 	rig.Setting.Start.SD, rig.Errors = far, []sensor.Error{{Kind: sensor.Offset, Sensors: camera.Spread(len(rig.Sensors), len(rig.Sensors)), SD: far}}
 	clip, _ := takes[0].rows(c, &gauges{}, nil, 0)
-	space, err := rig.StateSpace(ctx, t.Domain, clip, nil)
+	in, err := rig.Instrument(ctx, t.Domain)
 	if err != nil {
 		return c, err
 	}
-	filtered, err := space.Model.Filter(ctx, kalman.Condensed{Observer: space.Observer})
+	space, err := framesOf(ctx, in, clip)
+	if err != nil {
+		return c, err
+	}
+	filtered, err := space.Model.Filter(ctx, space.Observer)
 	if err != nil {
 		return c, err
 	}

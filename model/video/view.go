@@ -68,7 +68,7 @@ func (v *view) space(ctx context.Context, t take, wanted []float64) (observe.Sta
 		return observe.StateSpace{Model: m, Observer: m.Observer(readings), Readouts: v.fields}, nil
 	}
 	clip, wantedRows := t.rows(v.Calibration, v.gauges, wanted, knownShare*v.Rig.Setting.Start.SD)
-	space, err := v.instrument.StateSpace(ctx, clip, nil)
+	space, err := framesOf(ctx, v.instrument, clip)
 	places := slices.Repeat([]int{-1}, len(clip.Times))
 	for place, row := range wantedRows {
 		places[row] = place
@@ -81,7 +81,19 @@ func (v *view) space(ctx context.Context, t take, wanted []float64) (observe.Sta
 	if space.Shown == nil {
 		space.Shown = places
 	}
-	space.Readouts, space.Observer = v.fields, kalman.Condensed{Observer: space.Observer}
+	space.Readouts = v.fields
+	return space, err
+}
+
+// framesOf is a clip's state space, in which the filter takes each frame whole. A reading that is not
+// affine in the state stays with a few others, so that it is linearised in the light of those before it.
+func framesOf(ctx context.Context, in *sensor.Instrument, clip sensor.Clip) (observe.StateSpace, error) {
+	space, err := in.StateSpace(ctx, clip, nil)
+	if err == nil && space.Shown != nil && in.Linear() && !in.Readout.Turns {
+		space.Model.Times, space.Shown = clip.Times, nil
+		space.Observer, err = in.Observer(clip)
+	}
+	space.Observer = kalman.Condensed{Observer: space.Observer}
 	return space, err
 }
 
