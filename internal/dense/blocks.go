@@ -15,12 +15,22 @@ type Blocks struct {
 
 // NewBlocks returns zero blocks of these sizes.
 func NewBlocks(sizes []int) Blocks {
-	side, entries := 0, 0
+	side, entries := measure(sizes)
+	return Blocks{sizes: sizes, side: side, Data: make([]float64, entries)}
+}
+
+// BlocksFrom views the first values of data as blocks of these sizes.
+func BlocksFrom(sizes []int, data []float64) Blocks {
+	side, entries := measure(sizes)
+	return Blocks{sizes: sizes, side: side, Data: data[:entries:entries]}
+}
+
+func measure(sizes []int) (side, entries int) {
 	for _, size := range sizes {
 		side += size
 		entries += size * size
 	}
-	return Blocks{sizes: sizes, side: side, Data: make([]float64, entries)}
+	return side, entries
 }
 
 // OneBlock views a square matrix that is not itself a slice of a wider one as Blocks.
@@ -119,16 +129,22 @@ func (b Blocks) Sandwich(dst, p, scratch Matrix, transposed bool) {
 		b.arrow.sandwich(dst, p, scratch.Data)
 		return
 	}
-	b.mul(scratch, p, transposed)
+	b.mul(scratch, p, transposed, false)
 	dst.TransposeFrom(scratch)
-	b.mul(scratch, dst, transposed)
+	half := b.side > bandRows
+	if b.mul(scratch, dst, transposed, half); half {
+		dst.CopyFrom(scratch)
+		dst.Mirror()
+		return
+	}
 	// Rounding leaves a skew part, which unstable dynamics would amplify.
 	dst.TransposeFrom(scratch)
 	dst.AddScaled(1, scratch)
 	dst.Scale(0.5)
 }
 
-func (b Blocks) mul(dst, src Matrix, transposed bool) {
+// mul overwrites dst with b·src or bᵀ·src, or at least with the lower half of that.
+func (b Blocks) mul(dst, src Matrix, transposed, half bool) {
 	for first, block := range b.All {
 		if block.Rows == 1 { // a product of matrices would cost more than the row
 			if to := dst.Row(first); block.Data[0] == 1 {
@@ -140,10 +156,16 @@ func (b Blocks) mul(dst, src Matrix, transposed bool) {
 			continue
 		}
 		to, from := dst.Slice(first, first+block.Rows, 0, dst.Cols), src.Slice(first, first+block.Rows, 0, src.Cols)
+		down, across := block.Stride, 1
 		if transposed {
-			MulT(kernel.Set, to, block, from)
-		} else {
-			Mul(kernel.Set, to, block, from)
+			down, across = across, down
 		}
+		if !half || block.Rows <= narrowBand {
+			gemm(Set, to, block.Data, down, across, from)
+			continue
+		}
+		inBands(block.Rows, block.Rows*dst.Cols, func(top, bottom int) {
+			kernel.Gemm(Set, bottom-top, first+bottom, block.Rows, block.Data[top*down:], down, across, from.Data, from.Stride, to.Data[top*to.Stride:], to.Stride)
+		})
 	}
 }

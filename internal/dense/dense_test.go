@@ -37,14 +37,16 @@ func TestProductsOfViewsEqualGonum(t *testing.T) {
 }
 
 func TestCutBlocksSandwichAsTheirFullMatrix(t *testing.T) {
-	whole := NewBlocks([]int{1, 2, 4})
+	whole := NewBlocks([]int{1, 2, 30, 60})
 	copy(whole.Data, random(3, 1, len(whole.Data)).Data)
-	root := random(4, 5, 5)
-	p, full, got := Product(root, root.Transposed()), asGonum(whole.Full().Slice(0, 5, 0, 5)), New(5, 5)
-	whole.Leading(5).Sandwich(got, p, New(5, 5), false)
-	expect(t, "b·p·bᵀ", got, full, asGonum(p), full.T())
-	whole.Leading(5).Sandwich(got, p, New(5, 5), true)
-	expect(t, "bᵀ·p·b", got, full.T(), asGonum(p), full)
+	for _, side := range []int{5, 90} { // the larger is worked out by its lower half
+		root := random(4, side, side)
+		p, full, got := Product(root, root.Transposed()), asGonum(whole.Full().Slice(0, side, 0, side)), New(side, side)
+		whole.Leading(side).Sandwich(got, p, New(side, side), false)
+		expect(t, "b·p·bᵀ", got, full, asGonum(p), full.T())
+		whole.Leading(side).Sandwich(got, p, New(side, side), true)
+		expect(t, "bᵀ·p·b", got, full.T(), asGonum(p), full)
+	}
 }
 
 func TestSandwichWithAShaftEqualsTheFullProduct(t *testing.T) {

@@ -1,8 +1,6 @@
 package dense
 
 import (
-	"math"
-
 	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/kernel"
 )
@@ -57,10 +55,14 @@ func GramLower(mode kernel.Mode, c, a Matrix) {
 
 // inBands visits the rows of a triangular job in bands, the longest first.
 func inBands(rows, flopsPerRow int, visit func(top, bottom int)) {
-	bands := int(math.Ceil(float64(rows) / bandRows))
+	height := bandRows
+	if rows <= 4*bandRows {
+		height = narrowBand
+	}
+	bands := (rows + height - 1) / height
 	band := func(i int) {
-		top := (bands - 1 - i) * bandRows
-		visit(top, min(top+bandRows, rows))
+		top := (bands - 1 - i) * height
+		visit(top, min(top+height, rows))
 	}
 	if rows*flopsPerRow >= sharedFlops {
 		cores.Do(bands, band)

@@ -16,6 +16,8 @@ const (
 	// sharedFlops is the size of product from which other cores repay their call.
 	sharedFlops = 8 << 20
 	bandRows    = 48
+	// narrowBand follows the diagonal of a small triangle more closely. It is a whole number of the kernels' tiles each way.
+	narrowBand = 24
 )
 
 // Mul stores a·b in c.

@@ -34,7 +34,7 @@ type propagator struct {
 
 	// Gaps of one digit are kept apart, so that the many others do not crowd them out.
 	asked, digits, joined cache[*flow]
-	spans                 cache[[]*flow]
+	spans                 cache[dense.Matrix]
 }
 
 // flow is the step over one gap.
@@ -42,6 +42,7 @@ type flow struct {
 	move, noise dense.Blocks
 	drive       dense.Matrix
 	shift       []float64
+	all         []float64 // of which those are parts
 	gap         float64
 	transition  kalman.Transition
 }
@@ -108,10 +109,14 @@ func (p *propagator) over(ctx context.Context, gap float64) (*flow, error) {
 }
 
 func (p *propagator) newFlow(gap float64) *flow {
-	size := sum(p.sizes)
+	size, entries, amplitudes := sum(p.sizes), 0, powers*p.generators[0].drive.Cols
+	for _, side := range p.sizes {
+		entries += side * side
+	}
+	all := make([]float64, 2*entries+size+size*amplitudes)
 	return &flow{
-		move: dense.NewBlocks(p.sizes), noise: dense.NewBlocks(p.sizes), gap: gap,
-		drive: dense.New(size, powers*p.generators[0].drive.Cols), shift: make([]float64, size),
+		move: dense.BlocksFrom(p.sizes, all), noise: dense.BlocksFrom(p.sizes, all[entries:]), gap: gap, all: all,
+		shift: all[2*entries:][:size], drive: dense.From(size, amplitudes, all[2*entries+size:]),
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fieldtwin/fieldtwin/internal/kernel"
+	"github.com/fieldtwin/fieldtwin/internal/dense"
 )
 
 // Where a step is a full matrix, even joining two flows costs as much as filtering a row. But a flow that only decays
@@ -29,10 +29,10 @@ func (p *propagator) interpolate(ctx context.Context, gap float64) (*flow, error
 			continue
 		}
 		first := below - spanNodes/2 + 1
-		nodes, err := p.spans.get((below+0.5)*spacing, func() ([]*flow, error) { return p.span(ctx, first, spacing) })
+		nodes, err := p.spans.get((below+0.5)*spacing, func() (dense.Matrix, error) { return p.span(ctx, first, spacing) })
 		if err != nil {
 			return nil, err
-		} else if nodes != nil {
+		} else if nodes.Rows > 0 {
 			return p.blend(nodes, gap, gap/spacing-first), nil
 		}
 	}
@@ -40,40 +40,39 @@ func (p *propagator) interpolate(ctx context.Context, gap float64) (*flow, error
 }
 
 // blend returns the flow at a place among the nodes, which stand at 0, 1, 2 and so on.
-func (p *propagator) blend(nodes []*flow, gap, place float64) *flow {
-	f := p.newFlow(gap)
-	for i, node := range nodes {
-		weight := 1.0
-		for j := range nodes {
+func (p *propagator) blend(nodes dense.Matrix, gap, place float64) *flow {
+	var weights [spanNodes]float64
+	for i := range weights {
+		weights[i] = 1
+		for j := range weights {
 			if j != i {
-				weight *= (place - float64(j)) / float64(i-j)
+				weights[i] *= (place - float64(j)) / float64(i-j)
 			}
 		}
-		kernel.Axpy(weight, node.move.Data, f.move.Data)
-		kernel.Axpy(weight, node.noise.Data, f.noise.Data)
-		kernel.Axpy(weight, node.drive.Data, f.drive.Data)
-		kernel.Axpy(weight, node.shift, f.shift)
 	}
+	f := p.newFlow(gap)
+	dense.MulVecT(dense.Set, f.all, nodes, weights[:])
 	return f
 }
 
-// span returns the flows across first, first+1… spacings, or nil if they are not smooth.
-func (p *propagator) span(ctx context.Context, first, spacing float64) (nodes []*flow, err error) {
+// span returns the flows across first, first+1… spacings, one a row, or none if they are not smooth.
+func (p *propagator) span(ctx context.Context, first, spacing float64) (dense.Matrix, error) {
+	var nodes []float64
 	difference := make([]float64, sum(p.sizes))
 	for k, weight := range [spanNodes]float64{1, -5, 10, -10, 5, -1} {
 		node, err := p.joinedOver(ctx, (first+float64(k))*spacing)
 		if err != nil {
-			return nil, err
+			return dense.Matrix{}, err
 		}
 		for row, block := range node.move.All {
 			for i := range block.Rows { // the diagonal has no units
 				difference[row+i] += weight * block.At(i, i)
 			}
 		}
-		nodes = append(nodes, node)
+		nodes = append(nodes, node.all...)
 	}
 	if !(column(difference).Norm() < spanRoughness) {
-		return nil, nil
+		return dense.Matrix{}, nil
 	}
-	return nodes, nil
+	return dense.From(spanNodes, len(nodes)/spanNodes, nodes), nil
 }
