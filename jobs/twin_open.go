@@ -44,6 +44,7 @@ func openTwin(ctx context.Context, in *inputs, record twinRecord) (e twinEngine,
 			return e, fault.Within("model", err)
 		}
 		for _, c := range slices.Concat([]video.Calibration{e.video.Best}, e.video.Doubts) {
+			c.Rig.Setting.Gap = e.video.Step
 			fits = append(fits, twin.Fit{Rig: c.Rig, Convert: c.Reading})
 		}
 	}

@@ -141,7 +141,7 @@ func spanLength(m *Model, observer Observer) int {
 	}
 	const cache, memory = 8 << 20, 128 << 20
 	budget := cache
-	if !m.Dynamics.Linear() || m.Sensors.Tail != nil || len(m.Prior.Mean) > 4*rank || condensed && rows*bytes <= memory {
+	if !m.Dynamics.Linear() || m.Sensors.Tail != nil || len(m.Prior.Mean) > 4*rank || condensed && rows*bytes <= 2*memory {
 		budget = memory
 	}
 	return min(rows, max(budget/max(bytes, 1), int(math.Sqrt(float64(rows))), len(m.shared), 1))

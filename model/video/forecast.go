@@ -8,6 +8,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/camera/tune"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
@@ -117,7 +118,9 @@ func (m *Model) Forecast(ctx context.Context, data Data, q Query) (*Forecast, er
 	if m, err = m.withGauges(ctx, g, f.takes[0], f.Times); err != nil {
 		return nil, err
 	}
+	gap := stats.UsualGap(stats.Gaps(f.Times))
 	for _, c := range append([]Calibration{m.Best}, m.Doubts...) {
+		c.Rig.Setting.Gap = gap
 		v, err := m.view(ctx, c, g)
 		if err != nil {
 			return nil, err
