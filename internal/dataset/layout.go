@@ -45,6 +45,11 @@ func (m Meta) contentOf(cell string) content {
 	if _, err := strconv.ParseFloat(cell, 64); err == nil {
 		return value
 	}
+	// Under a wrong separator a cell is several numbers or a whole line, on which the patterns would be slow to fail.
+	const longestValue = 80
+	if len(cell) > longestValue || strings.ContainsAny(cell, ";|\t") {
+		return prose
+	}
 	if point, comma := readings(cell); point || comma || anyStamp.MatchString(cell) || withUnit.MatchString(cell) {
 		return value
 	}
