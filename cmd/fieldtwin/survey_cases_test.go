@@ -108,7 +108,7 @@ func sensorCases() []surveyCase {
 		learn   = `, "learn": ["diffusivity"]`
 		varying = `"pde": "heat", "params": {"diffusivity": "0.02 + 0.02 * x"}, "mesh": {"interval": [0, 1], "elements": 64}`
 		open    = `"pde": "heat", "params": {"diffusivity": 0.02}, "mesh": {"interval": [0.1, 0.95]}, "boundary": {"left": {"sensor": "T0"}, "right": {"unknown": true}}`
-		growing = `"pde": "fisher-kpp", "params": {"diffusivity": 0.02, "growth": 0.01}, "mesh": {"interval": [0, 1], "elements": 32}`
+		growing = `"pde": "fisher-kpp", "params": {"diffusivity": 0.02, "growth": 0.01, "capacity": 10}, "mesh": {"interval": [0, 1], "elements": 32}`
 		plate   = `"pde": "heat", "params": {"diffusivity": 0.02}, "mesh": {"rectangle": [0, 0, 1, 1], "elements": %d}`
 	)
 	return []surveyCase{

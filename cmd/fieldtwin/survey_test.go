@@ -33,7 +33,7 @@ type errand struct {
 
 // BenchmarkSurvey times everything that users call, at a usual size and at ten times that, through HTTP
 // and the command line. Each figure is from a fresh process: the wall time from upload to the last
-// download, the peak memory, and the share of the time that is not the job's compute_seconds.
+// download, the processor time, the peak memory, and the share of the time that is not the job's compute_seconds.
 func BenchmarkSurvey(b *testing.B) {
 	for _, c := range surveyCases() {
 		for _, scale := range []int{1, 10} {
@@ -50,16 +50,17 @@ func BenchmarkSurvey(b *testing.B) {
 	}
 }
 
-type cost struct{ seconds, computing, peakBytes float64 }
+type cost struct{ seconds, processor, computing, peakBytes float64 }
 
 func repeat(b *testing.B, run func(*testing.B) cost) {
 	var total cost
 	for b.Loop() {
 		one := run(b)
-		total = cost{total.seconds + one.seconds, total.computing + one.computing, max(total.peakBytes, one.peakBytes)}
+		total = cost{total.seconds + one.seconds, total.processor + one.processor, total.computing + one.computing, max(total.peakBytes, one.peakBytes)}
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(total.seconds/float64(b.N), "s")
+	b.ReportMetric(total.processor/float64(b.N), "cpu-s")
 	b.ReportMetric(total.peakBytes/1e6, "MB")
 	b.ReportMetric(100*(1-total.computing/total.seconds), "%other")
 }
@@ -69,7 +70,7 @@ func (e errand) overHTTP(b *testing.B) cost {
 	defer process.Kill()
 	server := client.New(process.URL, "")
 	fit := e.prepare(b, server)
-	start := time.Now()
+	start, used := time.Now(), processorSeconds(process.Pid)
 	var job jobs.Job
 	if e.call != nil {
 		e.call(b, server, fit)
@@ -80,7 +81,7 @@ func (e errand) overHTTP(b *testing.B) cost {
 			}
 		}
 	}
-	return cost{time.Since(start).Seconds(), outcomeOf(b, job).ComputeSeconds, peakBytes(process.Pid)}
+	return cost{time.Since(start).Seconds(), processorSeconds(process.Pid) - used, outcomeOf(b, job).ComputeSeconds, peakBytes(process.Pid)}
 }
 
 func (e errand) onCommandLine(b *testing.B) cost {
@@ -109,7 +110,8 @@ func (e errand) onCommandLine(b *testing.B) cost {
 		peak = max(peak, peakBytes(process.Pid))
 	}
 	spent := cost{seconds: time.Since(start).Seconds(), peakBytes: peak}
-	if !process.Wait().Success() {
+	state := process.Wait()
+	if spent.processor = (state.UserTime() + state.SystemTime()).Seconds(); !state.Success() {
 		b.Fatal("the command failed")
 	}
 	for _, kind := range []string{"train", "forecast", "simulate", "assimilate", "compare", "plan"} {
@@ -184,4 +186,16 @@ func peakBytes(pid int) float64 {
 		return 1024 * kilobytes
 	}
 	return 0
+}
+
+// processorSeconds is what a running process has used, with the children that it has waited for.
+func processorSeconds(pid int) (seconds float64) {
+	const first, ticksPerSecond = 13, 100
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	for i, field := range strings.Fields(string(stat)) {
+		if ticks, _ := strconv.ParseFloat(field, 64); first <= i && i < first+4 {
+			seconds += ticks / ticksPerSecond
+		}
+	}
+	return seconds
 }
