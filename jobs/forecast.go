@@ -3,13 +3,14 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"time"
 
+	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/dataset"
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/kalman"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 	"github.com/fieldtwin/fieldtwin/model/video"
@@ -149,7 +150,9 @@ func (s *ForecastSpec) estimate(p *plan, d *statfem.Domain, info ModelInfo, seen
 	views := float64(1 + len(info.Parameters))
 	p.memory += (1+views)*float64(d.Bytes(true)) + fields + rows*(8*sites*(3*clips+4)+4*fieldBytes(d, 1)) + (samplesShown+2+views)*future
 	if p.memory += 8*pieceValues + 8*shown*pixels; clips > 1 {
-		p.memory += min(video.SharedGainBytes, 16*views*rows*math.Pow(sites+float64(min(d.Order()*d.Problem.Size, statfem.RankLimit)), 2))
+		rank := float64(min(d.Order()*d.Problem.Size, statfem.RankLimit))
+		p.memory += min(video.SharedGainBytes, 16*views*rows*(sites+rank)*(sites+rank))
+		p.memory += (min(clips, float64(cores.Count())) - 1) * min(kalman.HeldBytes, 24*rows*rank*rank)
 	}
 	p.output = fields + float64(*s.Samples)*future + 4*rows*clips*pixels + 2*shown*movieFrameBytes
 	p.seconds = shown*movieFrameSeconds + rows*(d.RowSeconds(true)+clips*(pixels*secondsPerPixel+d.RowSeconds(!d.Linear())))

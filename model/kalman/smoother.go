@@ -125,6 +125,9 @@ type slot struct {
 	next           Transition
 }
 
+// HeldBytes is the most that a smoothing pass spends on rows to spare filtering them twice.
+const HeldBytes = 256 << 20
+
 // spanLength keeps a span within the cache where filtering twice is cheap, and within memory where it is not.
 func spanLength(m *Model, observer Observer) int {
 	const sampled = 4
@@ -139,10 +142,11 @@ func spanLength(m *Model, observer Observer) int {
 	if condensed {
 		bytes = 8 * (len(m.Prior.Mean) + 3*rank*rank)
 	}
-	const cache, memory = 8 << 20, 128 << 20
-	budget := cache
-	if !m.Dynamics.Linear() || m.Sensors.Tail != nil || len(m.Prior.Mean) > 4*rank || condensed && rows*bytes <= 2*memory {
-		budget = memory
+	// To filter a condensed row again takes about n³/5 ns, and fresh memory for it 12n² ns. These meet near this rank.
+	const dearRank = 64
+	budget := 8 << 20
+	if !m.Dynamics.Linear() || m.Sensors.Tail != nil || len(m.Prior.Mean) > 4*rank || condensed && rank > dearRank && rows*bytes <= HeldBytes {
+		budget = HeldBytes / 2
 	}
 	return min(rows, max(budget/max(bytes, 1), int(math.Sqrt(float64(rows))), len(m.shared), 1))
 }
