@@ -1,5 +1,7 @@
 package infer
 
+import "math"
+
 // Axis is a parameter's line of positions, as Maximise searches it, for an optimiser of another kind.
 type Axis struct {
 	Parameter
@@ -27,6 +29,9 @@ func (a Axis) Value(position float64) float64 { return a.search().value(position
 
 // Stretch is the derivative of Value.
 func (a Axis) Stretch(position float64) float64 { return a.search().stretch(position) }
+
+// Within reports whether a value is short of the furthest that a search goes, which stands for an open end.
+func (a Axis) Within(value float64) bool { return math.Abs(value) < searchReach*a.Scale }
 
 // Guesses lists, in rising order, the positions that a scan tries.
 func (a Axis) Guesses() []float64 { return a.search().guesses() }

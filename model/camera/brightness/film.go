@@ -66,14 +66,14 @@ func carries(domain *statfem.Domain) bool {
 const leastNoise = 1e-3
 
 // takes cuts the reels at their events, in units of the film's size, and says what is left out.
-func (f *film) takes() (takes []joint.Take, aside []clipAside) {
+func (f *film) takes(swings bool) (takes []joint.Take, aside []clipAside) {
 	const fewestFrames, mostStill = 4, 12
 	for _, r := range f.reels {
 		if len(r) < fewestFrames {
 			continue
 		}
 		r = slices.Clone(r)
-		found := f.upsets(r, f.noise)
+		found := f.upsets(r, f.noise).beyond(swings, len(r))
 		for i := range r {
 			r[i].Pixels = slices.Clone(r[i].Pixels)
 		}

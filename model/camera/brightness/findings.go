@@ -69,7 +69,7 @@ func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAsid
 	if shape := checkShape(domain, fitted); !shape.Passed && signal.Passed {
 		found.Checks = append(found.Checks, shape)
 	}
-	if fitted.fit.Wraps() || carries(domain) && !domain.Mesh.Periodic && f.changesAsOne() {
+	if fitted.fit.Wraps() || fitted.fit.Skips() || carries(domain) && !domain.Mesh.Periodic && f.changesAsOne() {
 		found.Checks = append(found.Checks, infer.Check{Name: "pace", Detail: "the pattern crosses the picture almost at once, so uneven light could pass for its delay; film a longer stretch, or faster"})
 	}
 	for _, a := range append(aside, f.rejected(fitted.fit)...) {

@@ -27,7 +27,7 @@ func (m *model) Fit(ctx context.Context, domain *statfem.Domain) (observe.Fitted
 }
 
 func (m *model) fit(ctx context.Context, domain *statfem.Domain) (*fitted, error) {
-	takes, aside := m.film.takes()
+	takes, aside := m.film.takes(domain.Order() > 1)
 	if len(takes) == 0 {
 		return nil, camera.ErrUseReadings
 	}
@@ -39,11 +39,19 @@ func (m *model) fit(ctx context.Context, domain *statfem.Domain) (*fitted, error
 	if f.fit, err = joint.Solve(ctx, problem); err != nil {
 		return nil, err
 	}
-	if f.shares = f.fit.Shares(); f.shares.Stirred() {
+	if f.shares = f.fit.Shares(); f.shares.Stirred() || f.fit.Disguised() {
 		return nil, camera.ErrUseReadings
 	}
 	if f.posterior, err = f.fit.Posterior(); err != nil {
 		return nil, err
+	}
+	// Only bounds can ask for a swing that is too fast for the frames to show.
+	for j, u := range problem.Unknowns {
+		if u.ManyPeaks && domain.Physics.Bounds[u.Name] != nil {
+			for _, alias := range f.fit.Aliases(ctx, j) {
+				f.posterior = f.posterior.WithRival(alias, 0)
+			}
+		}
 	}
 	f.camera, f.findings = m.camera.calibrated(f.fit.Calibration()), m.film.findings(domain, f, aside)
 	return f, nil

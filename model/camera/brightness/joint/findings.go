@@ -15,7 +15,7 @@ import (
 type Shares struct {
 	// Signal is the energy of the field's changes, over what noise alone would give a fit with as many waves.
 	Signal float64
-	// Unexplained is the energy of the misses that last from frame to frame, over that and the field's.
+	// Unexplained is the energy of the misses that last or come back from frame to frame, over that and the field's.
 	Unexplained float64
 	// Reshaping is the share of the field's changes that is not one fixed pattern growing or fading. It is 1 where that does not matter.
 	Reshaping float64
@@ -33,7 +33,7 @@ func (s Shares) Stirred() bool { return s.Unexplained > mostUnexplained && s.Sig
 
 // Shares measures them.
 func (f *Fit) Shares() Shares {
-	var changes, lasting, waves float64
+	var changes, waves float64
 	for _, s := range f.shots {
 		light := f.lightingAt(f.x, s)
 		waves += float64(s.amplitudes.size())
@@ -47,17 +47,41 @@ func (f *Fit) Shares() Shares {
 				lit = (lit - f.base) * light.flat[pixel]
 				weight := square(v.trust[pixel])
 				sum, squares, weights = sum+weight*lit, squares+weight*lit*lit, weights+weight
-				if i > 0 && !s.Frames[i-1].clipped(pixel) && v.trust[pixel] > 0 && s.views[i-1].trust[pixel] > 0 {
-					lasting += float64(trimmed(v.miss[pixel]*v.trust[pixel]) * trimmed(s.views[i-1].miss[pixel]*v.trust[pixel]))
-				}
 			}
 			if weights > 0 {
 				changes += squares - sum*sum/weights
 			}
 		}
 	}
-	lasting = max(lasting, 0)
+	lasting := f.lasting()
 	return Shares{Signal: changes / waves, Unexplained: lasting / max(lasting+changes, 1e-100), Reshaping: f.reshaping()}
+}
+
+// lasting is the energy of the misses that are not noise: the sum of their products with the next frame's. Those of a fast swing
+// come back only after some frames, and within six they come to within a seventh of a cycle. There they must stand clear of chance.
+func (f *Fit) lasting() float64 {
+	const longestLag = 6
+	most, _ := f.echo(1)
+	for lag := 2; lag <= longestLag && f.Travels; lag++ {
+		sum, chance := f.echo(lag)
+		most = max(most, sum-telling*chance)
+	}
+	return max(most, 0)
+}
+
+// echo sums the products of the misses with those some frames earlier. chance is the sum's standard deviation if they are noise.
+func (f *Fit) echo(lag int) (sum, chance float64) {
+	for _, s := range f.shots {
+		for i := lag; i < len(s.views); i++ {
+			v, earlier := &s.views[i], &s.views[i-lag]
+			for pixel, trust := range v.trust {
+				if trust > 0 && earlier.trust[pixel] > 0 && !s.Frames[i].clipped(pixel) && !s.Frames[i-lag].clipped(pixel) {
+					sum, chance = sum+float64(trimmed(v.miss[pixel]*trust)*trimmed(earlier.miss[pixel]*trust)), chance+1
+				}
+			}
+		}
+	}
+	return sum, math.Sqrt(chance)
 }
 
 // spreads reports whether the camera is not known, and nothing but a pattern's width and its rate of decay give the parameters.

@@ -84,6 +84,12 @@ const widestBox = 6
 // Wraps reports whether a pattern can cross the widest box within a shot, and so come round again. Its speed would then follow from the box.
 func (f *Fit) Wraps() bool { return f.outruns(1) }
 
+// Skips reports whether as much of a pattern comes into an open picture between two frames as a frame shows. Any speed then fits.
+func (f *Fit) Skips() bool {
+	s := f.shots[0]
+	return !f.closed() && float64(f.Order)*f.pace()*s.span() >= float64(len(s.Frames)-s.Still-1)
+}
+
 func (f *Fit) outruns(spare float64) bool {
 	return !f.closed() && spare*f.pace()*f.longest > widestBox-1
 }

@@ -24,7 +24,12 @@ type scanner struct {
 	seen, background waves.Sums
 	// ridge is the ratio of the noise's variance to an amplitude's.
 	ridge float64
+	// shorter is the wavenumber of the pattern's shorter waves.
+	shorter float64
 }
+
+// detail is a wavenumber a little past most of a glimpse's pattern.
+func (p *Problem) detail(g glimpse) float64 { return 1.2 * p.bandwidth(g, 0.9) }
 
 func (p *Problem) newScanner(g glimpse) *scanner {
 	// The box holds all that can come into the picture while its pattern changes once.
@@ -35,8 +40,13 @@ func (p *Problem) newScanner(g glimpse) *scanner {
 	if p.Periodic {
 		side = p.Extent
 	}
-	cut := min(1.2*p.bandwidth(g, 0.9), waves.CutFor(p.Dim(), side, most))
-	s := &scanner{Problem: p, glimpse: g, box: waves.NewBox(p.Grid, side, cut)}
+	cut := min(p.detail(g), waves.CutFor(p.Dim(), side, most))
+	s := &scanner{Problem: p, glimpse: g, shorter: cut}
+	// A closed line has few waves, and the faint ones may be all that tells two speeds apart.
+	if p.closed() && p.Dim() == 1 {
+		cut = min(3*cut, p.Finest(), waves.CutFor(1, p.Extent, most/4))
+	}
+	s.box = p.newBox(side, max(cut, s.shorter))
 	s.weights = s.box.NewWeights(len(g.Frames))
 	for frame := range g.Frames {
 		s.weights.Set(frame, slices.Repeat([]float64{1}, p.Pixels()), &s.seen)
@@ -49,12 +59,13 @@ func (p *Problem) newScanner(g glimpse) *scanner {
 	return s
 }
 
-// evidence is the log marginal likelihood at some positions, up to a constant, with the noise at its best level.
-func (s *scanner) evidence(at []float64) float64 {
+// evidence is the log marginal likelihood at some positions, over that of noise alone, with the noise at its best level.
+// fit is the same before it has paid for the amplitudes.
+func (s *scanner) evidence(at []float64) (evidence, fit float64) {
 	var motion waves.Motion
 	dispersion, err := s.Dispersion(s.values(at))
 	if err != nil || !s.box.Move(&motion, dispersion, s.Order, s.exposures()) {
-		return math.Inf(-1)
+		return math.Inf(-1), math.Inf(-1)
 	}
 	size := 2 * motion.Terms()
 	pull, flicker := make([]float64, size), dense.New(motion.Frames*s.ignored.Rows, size)
@@ -78,16 +89,21 @@ func (s *scanner) evidence(at []float64) float64 {
 	information, root, whitened := dense.New(size, size), dense.New(size, size), make([]float64, size)
 	s.weights.Gram(information, motion)
 	dense.GramLower(dense.Subtract, information, flicker)
-	dense.InverseRoot(root, information, slices.Repeat([]float64{s.ridge}, size))
+	ridges := slices.Repeat([]float64{s.ridge}, size)
+	for i := 1; i < size && s.walled(); i += 2 {
+		ridges[i] = fixed
+	}
+	dense.InverseRoot(root, information, ridges)
 	dense.MulVec(whitened, root, pull)
-	evidence := -float64(len(s.changes.Data)) / 2 * math.Log(max(s.energy-kernel.Dot(whitened, whitened), 1e-12*s.energy))
+	fit = -float64(len(s.changes.Data)) / 2 * math.Log(max(1-kernel.Dot(whitened, whitened)/s.energy, 1e-12))
+	evidence = fit
 	for i := range size {
-		evidence += math.Log(root.At(i, i))
+		evidence += math.Log(root.At(i, i) * math.Sqrt(ridges[i]))
 	}
 	if math.IsNaN(evidence) {
-		return math.Inf(-1)
+		return math.Inf(-1), math.Inf(-1)
 	}
-	return evidence
+	return evidence, fit
 }
 
 // scan moves one unknown at a time to its best guess, and then closes in, until none moves.
@@ -100,6 +116,11 @@ func (s *scanner) scan(ctx context.Context) []float64 {
 		moved = false
 		for j, u := range s.Unknowns {
 			before, guesses := at[j], u.Guesses()
+			if u.ManyPeaks {
+				at[j] = u.Position(s.bestPeaks(ctx, s.glimpse, at, j)[0].value)
+				moved = moved || math.Abs(at[j]-before) > 0.1
+				continue
+			}
 			best := s.best(at, j, append([]float64{at[j]}, guesses...))
 			place, _ := slices.BinarySearch(guesses, best)
 			gap := (guesses[min(place+1, len(guesses)-1)] - guesses[max(place-1, 0)]) / 2
@@ -112,14 +133,15 @@ func (s *scanner) scan(ctx context.Context) []float64 {
 	return at
 }
 
-// best returns the likeliest of some positions of one unknown. Of those that tie, as aliases do, it prefers the smaller value.
+// best returns the likeliest of some positions of one unknown. Of those that tie, it prefers the smaller value.
 func (s *scanner) best(at []float64, j int, positions []float64) float64 {
 	heights, u := make([]float64, len(positions)), s.Unknowns[j]
 	cores.Do(len(positions), func(i int) {
 		there := slices.Clone(at)
 		there[j] = positions[i]
 		z, _ := surprise(u, there[j])
-		heights[i] = s.evidence(there) - z*z/2 - math.Asinh(math.Abs(u.Value(there[j]))/u.Scale)
+		evidence, _ := s.evidence(there)
+		heights[i] = evidence - z*z/2 - math.Asinh(math.Abs(u.Value(there[j]))/u.Scale)
 	})
 	return positions[floats.MaxIdx(heights)]
 }

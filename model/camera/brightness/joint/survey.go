@@ -16,6 +16,8 @@ import (
 // glimpse is a few frames, less their mean.
 type glimpse struct {
 	Take
+	// stretch has all the frames from which they were picked.
+	stretch []Frame
 	// changes has a row for each frame. ignored has orthonormal pictures that were taken out of them.
 	changes, ignored dense.Matrix
 	mean             []float64
@@ -27,7 +29,7 @@ const glimpseFrames = 24
 
 // newChanges takes out only the mean.
 func newChanges(frames []Frame) glimpse {
-	var g glimpse
+	g := glimpse{stretch: frames}
 	for _, i := range camera.Spread(len(frames), glimpseFrames) {
 		g.Frames = append(g.Frames, frames[i])
 	}
