@@ -60,20 +60,3 @@ func TestIntervalThatReachesABoundIsNotDetermined(t *testing.T) {
 		}
 	}
 }
-
-func TestLogEvidenceEqualsQuadrature(t *testing.T) {
-	data := noisyCurve(7, 300, 0.5, func(int) float64 { return 1 })
-	evaluate, mean := regression(data, constantCurve), infer.Parameter{Name: "mean", Start: 1, PriorMean: 0.5, PriorSD: 0.4}
-	fit := calibrated(t, evaluate, mean, infer.Parameter{Name: "noise", Start: 1, Min: 0.05, Max: 5, Log: true, Noise: true})
-	const step = 0.01
-	var sum float64
-	for m := 0.8; m < 1.2; m += step {
-		for s := math.Log(0.4); s < math.Log(0.65); s += step {
-			prior := math.Exp(-(m-0.5)*(m-0.5)/(2*0.4*0.4)) / (0.4 * math.Sqrt(2*math.Pi)) / math.Log(100)
-			sum += step * step * prior * math.Exp(infer.LogLikelihood(t.Context(), evaluate, []float64{m, math.Exp(s)})-fit.LogLikelihood())
-		}
-	}
-	if got, want := fit.LogEvidence(), fit.LogLikelihood()+math.Log(sum); math.Abs(got-want) > 0.05 {
-		t.Errorf("the log evidence is %g, want %g", got, want)
-	}
-}

@@ -9,18 +9,6 @@ import (
 // One pass thus serves any number of unknowns. Written in the adjoint, it inverts no covariance and holds for a singular Q.
 // Other rows' Jacobians are held fixed, which is exact for linear dynamics.
 
-// AddQ adds the gradient in the step's Q. It needs Want.Weights.
-func (a Adjoint) AddQ(sum Matrix) {
-	sum.AddScaled(-0.5, a.Weight)
-	addOuter(sum, 0.5, a.Slope, a.Slope)
-}
-
-// AddF adds the gradient in the step's F, given the smoothed mean of the row before. It needs Want.Weights.
-func (a Adjoint) AddF(sum Matrix, before []float64) {
-	addOuter(sum, 1, a.Slope, before[:sum.Cols])
-	dense.Mul(dense.Subtract, sum, a.Weight, dense.Product(a.F.Full(), a.Cov))
-}
-
 // Forcing returns the squared size of the step's random part, in units of its own Q, and the size that the model expects. Half their
 // difference is the gradient in the logarithm of Q's scale. The entries before first are left out. It needs Want.Weights.
 func (a Adjoint) Forcing(first int) (found, expected float64) {
@@ -34,12 +22,6 @@ func (a Adjoint) Forcing(first int) (found, expected float64) {
 	return max(found, 0), max(expected, 0)
 }
 
-func addOuter(sum Matrix, factor float64, down, across []float64) {
-	for i, v := range down {
-		kernel.Axpy(factor*v, across, sum.Row(i))
-	}
-}
-
 // Residuals is what all the other readings say of each of one row's. It is valid only during the call that is given it.
 type Residuals struct {
 	Row int
@@ -50,27 +32,13 @@ type Residuals struct {
 	Seen             []int
 	Slope, Precision []float64
 
-	cov, gain, weighted Matrix // the filtered P, Kᵀ and KᵀΛ
-}
-
-// R returns the gradient in the noise variance of the i-th reading.
-func (r *Residuals) R(i int) float64 { return (r.Slope[i]*r.Slope[i] - r.Precision[i]) / 2 }
-
-// AddC adds the gradient in C, as it reads the uncertain entries, to the rows of sum that Seen names.
-func (r *Residuals) AddC(sum Matrix) {
-	spread := dense.Product(r.weighted, r.cov)
-	for i, sensor := range r.Seen {
-		row := sum.Row(sensor)[:r.cov.Rows]
-		kernel.Axpy(r.Slope[i], r.Mean[:len(row)], row)
-		kernel.Axpy(-1, r.gain.Row(i), row)
-		kernel.Axpy(1, spread.Row(i), row)
-	}
+	gain, weighted Matrix // Kᵀ and KᵀΛ
 }
 
 // showResiduals is called before the weight has taken in the row's readings.
 func (a *adjoint) showResiduals(row int, g *gain, mean []float64) {
 	r, count, rank := &a.residuals, len(g.seen), g.cov.Rows
-	r.Row, r.Mean, r.Seen, r.cov, r.Slope, r.Precision = row, mean, g.seen, g.cov, a.gradient[:count], r.Precision[:0]
+	r.Row, r.Mean, r.Seen, r.Slope, r.Precision = row, mean, g.seen, a.gradient[:count], r.Precision[:0]
 	r.gain.Resize(count, rank)
 	r.weighted.Resize(count, rank)
 	dense.MulT(dense.Set, r.gain, g.whitener, g.pull)

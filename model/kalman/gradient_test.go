@@ -9,58 +9,25 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/testbed"
 )
 
-func TestGradientsEqualFiniteDifferences(t *testing.T) {
-	const side = 4
-	m, readings := randomProblem(3, []int{side}, 12)
-	f, q, c, r := dense.New(side, side), dense.New(side, side), dense.New(3, side), dense.New(1, 3)
-	means, scale := dense.New(len(m.Times), side), 0.0
-	testbed.Must(Smooth(t.Context(), m, readings, Want{Visit: func(s Smoothed) { copy(means.Row(s.Row), s.Mean) }}))(t)
-	testbed.Must(Smooth(t.Context(), m, readings, Want{
-		Weights: true,
-		Adjoint: func(a Adjoint) {
-			a.AddF(f, means.Row(a.Row-1))
-			a.AddQ(q)
-			found, expected := a.Forcing(0)
-			scale += (found - expected) / 2
-		},
-		Residuals: func(res *Residuals) {
-			res.AddC(c)
-			for i, sensor := range res.Seen {
-				r.Data[sensor] += res.R(i)
-			}
-		},
-	}))(t)
-
-	// slope moves some entries together, each by its weight.
-	slope := func(entries []float64, weights map[int]float64) float64 {
-		const h = 1e-6
-		at := func(step float64) float64 {
-			defer copy(entries, slices.Clone(entries))
-			for i, weight := range weights {
-				entries[i] += step * weight
-			}
-			return testbed.Must(Filter(t.Context(), m, readings))(t).LogLikelihood
+func TestTheGradientInTheForcingEqualsFiniteDifferences(t *testing.T) {
+	const h = 1e-6
+	m, readings := randomProblem(3, []int{4}, 12)
+	var got float64
+	testbed.Must(Smooth(t.Context(), m, readings, Want{Weights: true, Adjoint: func(a Adjoint) {
+		found, expected := a.Forcing(0)
+		got += (found - expected) / 2
+	}}))(t)
+	scaledBy := func(factor float64) float64 {
+		q := m.Dynamics.(blockDynamics).Q.Data
+		defer copy(q, slices.Clone(q))
+		for i := range q {
+			q[i] *= factor
 		}
-		return (at(h) - at(-h)) / (2 * h)
+		return testbed.Must(Filter(t.Context(), m, readings))(t).LogLikelihood
 	}
-	same := func(name string, i int, got, want float64) {
-		if !(math.Abs(got-want) < 1e-5*(1+math.Abs(want))) {
-			t.Errorf("the gradient in %s[%d] is %g, want %g", name, i, got, want)
-		}
+	if want := (scaledBy(1+h) - scaledBy(1-h)) / (2 * h); !(math.Abs(got-want) < 1e-5*(1+math.Abs(want))) {
+		t.Errorf("it is %g, want %g", got, want)
 	}
-	step, all := m.Dynamics.(blockDynamics), map[int]float64{}
-	for name, pair := range map[string][2][]float64{"F": {f.Data, step.F.Data}, "C": {c.Data, m.Sensors.C.Data}, "R": {r.Data, m.Sensors.Noise}} {
-		for i, got := range pair[0] {
-			same(name, i, got, slope(pair[1], map[int]float64{i: 1}))
-		}
-	}
-	for i, got := range q.Data { // Q must stay symmetric
-		mirror, weights := i%side*side+i/side, map[int]float64{i: 0.5}
-		weights[mirror] += 0.5
-		same("Q", i, got, slope(step.Q.Data, weights))
-		all[i] = step.Q.Data[i]
-	}
-	same("the scale of Q", 0, scale, slope(step.Q.Data, all))
 }
 
 func TestResidualsAreWhatTheOtherReadingsSay(t *testing.T) {

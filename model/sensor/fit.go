@@ -71,23 +71,6 @@ func (fit *Fit) Row(clip, row int) iter.Seq[Reading] {
 	}
 }
 
-// Believed returns the model's clips without the readings that were set aside.
-func (fit *Fit) Believed() (clips []Clip) {
-	for i, whole := range fit.f.Clips {
-		clip := Clip{Events: whole.Events, Prior: whole.Prior}
-		for row, time := range whole.Times {
-			clip.AddRow(time)
-			for reading := range fit.Row(i, row) {
-				if !reading.SetAside {
-					clip.Add(reading.Sensor, reading.Value, reading.Variance)
-				}
-			}
-		}
-		clips = append(clips, clip)
-	}
-	return clips
-}
-
 const (
 	stretchCount = 4
 	// mostFolds is the most groups in which sensors are left out, unless each can be afforded its own.

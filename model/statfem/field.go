@@ -28,22 +28,6 @@ func (b Band) Read(row int, readout kalman.Readout, state kalman.State, scratch 
 	}
 }
 
-// Track smooths the readings and returns a band for each readout. Rows of missing
-// readings at the end are a forecast. want may ask for anything but its own visitor.
-func Track(ctx context.Context, m kalman.Model, readings kalman.Matrix, want kalman.Want, readouts ...kalman.Readout) ([]Band, kalman.Filtered, error) {
-	bands := make([]Band, len(readouts))
-	for i, readout := range readouts {
-		bands[i] = NewBand(readings.Rows, readout.C.Rows)
-	}
-	want.Cov, want.Visit = true, func(s kalman.Smoothed) {
-		for i, readout := range readouts {
-			bands[i].Read(s.Row, readout, s.State, s.Scratch)
-		}
-	}
-	filtered, err := kalman.Smooth(ctx, m, readings, want)
-	return bands, filtered, err
-}
-
 // Simulate solves the equation from a known first state, given as the problem's unknowns; rate may be nil.
 // The band is at the vertices, and has the spread that the Physics' noise.process gives, if any.
 // progress, if not nil, is told of each row that is done.

@@ -43,8 +43,6 @@ type Probe struct {
 	// Cubic reads from the cubic through the four nearest vertices. Linear elements on a line are far more
 	// accurate at their vertices than between them, where they cut the top off every peak. Elsewhere it changes nothing.
 	Cubic bool `json:"cubic,omitempty"`
-	// Offset, if positive, adds the Setting's Offsets[Offset-1] to the reading.
-	Offset int `json:"offset,omitempty"`
 }
 
 // measure is one quantity of one field.
@@ -225,9 +223,7 @@ func (s *System) Observe(probes []Probe) (kalman.Readout, error) {
 	if g.System = s; !g.areSums() {
 		return g.readout()
 	}
-	readout := s.readoutOf(g.weights)
-	addOffsets(readout.C, probes)
-	return readout, nil
+	return s.readoutOf(g.weights), nil
 }
 
 // readoutOf is the map from the state to weighted sums of the nodal state.
@@ -249,14 +245,6 @@ func (s *System) addWeighted(dst dense.Matrix, weights *sparse.Matrix, nodal den
 		unknowns, values := weights.Row(i)
 		for k, unknown := range unknowns {
 			row.AddScaled(values[k], nodal.Slice(unknown, unknown+1, 0, nodal.Cols))
-		}
-	}
-}
-
-func addOffsets(c dense.Matrix, probes []Probe) {
-	for i, probe := range probes {
-		if probe.Offset > 0 {
-			c.Set(i, probe.Offset-1, 1)
 		}
 	}
 }

@@ -1,5 +1,5 @@
 // Package statfem turns an equation, a mesh and a time scheme into the dynamics
-// that the Kalman filter runs, and fits their parameters to readings.
+// that the Kalman filter runs.
 //
 // A Physics is validated once, into a Domain. A Domain and the numbers of a
 // Setting give a System, whose state is the field in the modes of the mesh's
@@ -37,7 +37,7 @@ type Physics struct {
 	Priors map[string]Prior `json:"priors,omitempty"`
 	// Mesh is left out for an equation that has none.
 	Mesh *MeshSpec `json:"mesh,omitempty"`
-	// Boundary is keyed by the mesh's boundary names. One that is not listed has no flux.
+	// Boundary is keyed by the mesh's boundary names. One that is not listed has no flux, unless a fit finds it to be unknown.
 	Boundary map[string]pdes.Boundary `json:"boundary,omitempty"`
 	Noise    Noise                    `json:"noise,omitzero"`
 	// Scheme defaults to exact for a linear equation on a small mesh, and otherwise to crank-nicolson.

@@ -222,9 +222,6 @@ func (g *gauges) linearised(mean []float64, c dense.Matrix) (kalman.Readout, err
 	for i := range readout.Shift {
 		readout.Shift[i] -= kernel.Dot(readout.C.Row(i)[offsets:], mean[offsets:g.coordinates])
 	}
-	if c.Rows == 0 {
-		addOffsets(readout.C, g.probes)
-	}
 	return readout, nil
 }
 

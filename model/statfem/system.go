@@ -27,7 +27,7 @@ type Setting struct {
 	Drivers map[string]Driver `json:"drivers,omitempty"`
 	// Edges has an entry for each of the Domain's.
 	Edges map[string]Driver `json:"edges,omitempty"`
-	// Offsets are the prior standard deviations of constant states that a Probe can add to its reading.
+	// Offsets are the prior standard deviations of constant states that a caller can add to readings.
 	Offsets []float64 `json:"offsets,omitempty"`
 	// Sampling, if positive, is the time between readings whose errors last from one to the next. Modes that swing
 	// too fast for it are given no variance: one that aliased to a standstill would pass for those errors, and make a false peak.

@@ -59,11 +59,10 @@ func smoothField(t testing.TB, d *Domain, setting Setting, points []fem.Point, n
 	}
 	sensors := kalman.Sensors{Readout: testbed.Must(system.Observe(probes))(t), Noise: slices.Repeat([]float64{noise * noise}, len(points))}
 	m := kalman.Model{Dynamics: system, Times: times, Prior: system.Prior(nil, nil), Sensors: sensors}
-	bands, filtered, err := Track(t.Context(), m, readings, kalman.Want{}, testbed.Must(system.Vertices())(t))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return bands[0], filtered.LogLikelihood, system
+	vertices := testbed.Must(system.Vertices())(t)
+	band := NewBand(readings.Rows, vertices.C.Rows)
+	want := kalman.Want{Cov: true, Visit: func(s kalman.Smoothed) { band.Read(s.Row, vertices, s.State, s.Scratch) }}
+	return band, testbed.Must(kalman.Smooth(t.Context(), m, readings, want))(t).LogLikelihood, system
 }
 
 func sameBand(t *testing.T, got, want Band, tolerance float64) {
