@@ -219,19 +219,31 @@ func (a *Assimilated) listRefits(model sensor.Model) {
 	}
 }
 
+// unbiasedShare is the share of the held-out sensors' root mean square miss that is left when each one's bias is taken out.
+func (e *Evidence) unbiasedShare() float64 {
+	var missed, biased float64
+	for _, s := range e.Sensors {
+		if s.Role == HeldOut {
+			missed, biased = missed+float64(s.Readings)*s.Error*s.Error, biased+float64(s.Readings)*s.Bias*s.Bias
+		}
+	}
+	return math.Sqrt(max(1-ratio(biased, missed), 0))
+}
+
 // caution says what looks wrong in the bands, and makes the one check that needs them.
 func (a *Assimilated) caution() {
 	// A sensor that reads only noise has a relative error of 1, however good the fit.
-	const twiceTheMean = 2
+	const twiceTheMean, fair = 2, 0.7
 	e := &a.Evidence
 	switch held := e.Holdout; {
 	case held == nil || a.rows < 20:
-	case held.Coverage < 0.7:
-		a.note("only %.0f%% of the held-out readings lie in their 90%% band, so the bands between sensors are too narrow, "+
-			"or a held-out sensor has a large offset (see its bias)", 100*held.Coverage)
-	case held.RelativeError > twiceTheMean:
+	// Where the band misses, a held-out sensor's own offset may be to blame, so only the rest of the miss counts.
+	case held.RelativeError > twiceTheMean && (held.Coverage >= fair || held.RelativeError*e.unbiasedShare() > twiceTheMean):
 		a.Report.fail(infer.Check{Name: "holdout", Detail: fmt.Sprintf("the held-out sensors are missed by %.2g times as much as by their own mean, "+
 			"so the fit does not know the field between its sensors; try other boundaries, or a window in which the equation holds", held.RelativeError)})
+	case held.Coverage < fair:
+		a.note("only %.0f%% of the held-out readings lie in their 90%% band, so the bands between sensors are too narrow, "+
+			"or a held-out sensor has a large offset (see its bias)", 100*held.Coverage)
 	case held.RelativeError > 1:
 		a.note("the held-out sensors are predicted worse than by their own mean")
 	}
