@@ -15,13 +15,13 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
-// mostReadings bounds the readings in one fit, and so its memory.
-const mostReadings = 200_000
+// mostReadings bounds the readings in one fit, and so its memory, unless that would leave it under fewestFrames.
+const mostReadings, fewestFrames = 200_000, 100
 
 // fittedFrames is how many frames of so many sites a fit takes: as many as one core filters in a quarter of a second, and at least a short clip.
 func fittedFrames(domain *statfem.Domain, sites int) int {
-	const seconds, fewest = 0.25, 100
-	return max(int(min(seconds/domain.RowSeconds(true), mostReadings/float64(sites))), fewest)
+	const seconds = 0.25
+	return max(int(min(seconds/domain.RowSeconds(true), mostReadings/float64(sites))), fewestFrames)
 }
 
 // fittedWindows are whole clips if the fit can afford them, and otherwise stretches from all over them.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/fault"
 	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/camera/brightness"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
 	"github.com/fieldtwin/fieldtwin/model/mapping"
@@ -98,7 +99,7 @@ func (s Spec) Cost(shape kvae.Shape, domain *statfem.Domain) (bytes, seconds flo
 	// A stated camera works on a few hundred frames at once, with a few numbers for each pixel. The fit holds some systems and its readings.
 	const framesHeld, bytesPerPixel, bytesPerReading, passes = 256, 16, 256, 100
 	pixels := float64(shape.Width * shape.Height * shape.Channels)
-	bytes = 2*float64(domain.Bytes(true)) + bytesPerReading*mostReadings
+	bytes = 2*float64(domain.Bytes(true)) + bytesPerReading*float64(max(mostReadings, min(shape.Frames, fewestFrames)*brightness.MostSites(domain)))
 	if len(domain.Physics.Learn) > 0 || !s.asksForNetwork() {
 		seconds = passes * float64(min(shape.Frames, fittedFrames(domain, domain.Outputs()))) * domain.RowSeconds(true)
 	}

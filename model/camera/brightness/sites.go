@@ -18,9 +18,21 @@ type sites struct {
 	across, down axis
 }
 
+// MostSites is how many a camera has at most.
+func MostSites(domain *statfem.Domain) int {
+	if domain.Mesh == nil {
+		return 0
+	}
+	return int(math.Pow(float64(sitesAcross(domain)), float64(domain.Dim())))
+}
+
+func sitesAcross(domain *statfem.Domain) int {
+	across := int(math.Round(math.Pow(float64(len(domain.Mesh.Vertices)), 1/float64(domain.Dim())))) - 1
+	return min(max(across, 16), [...]int{1: 128, 2: 64}[domain.Dim()])
+}
+
 func newSites(l lens, domain *statfem.Domain) sites {
-	most := int(math.Round(math.Pow(float64(len(domain.Mesh.Vertices)), 1/float64(domain.Dim())))) - 1
-	most = min(max(most, 16), [...]int{1: 128, 2: 64}[domain.Dim()])
+	most := sitesAcross(domain)
 	return sitesIn(l, domain, min(most, l.Columns), min(most, l.Rows))
 }
 
