@@ -50,8 +50,10 @@ func effect(domain *statfem.Domain, guesses []float64, j int, value float64) flo
 func (f *film) newProblem(domain *statfem.Domain, takes []joint.Take, linear bool) (*joint.Problem, error) {
 	low, high := domain.Mesh.Bounds()
 	grid := waves.Grid{Width: f.Columns, Height: f.Rows, Extent: [2]float64{(high[0] - low[0]) * float64(f.Columns*f.Wide) / float64(f.Width), 1}}
+	grid.Spare[0] = (high[0] - low[0]) * float64(f.Width%f.Wide) / float64(f.Width)
 	if domain.Dim() == 2 {
 		grid.Extent[1] = (high[1] - low[1]) * float64(f.Rows*f.Tall) / float64(f.Height)
+		grid.Spare[1] = (high[1] - low[1]) * float64(f.Height%f.Tall) / float64(f.Height)
 	}
 	frames := takes[0].Frames
 	// A parameter that is guessed as zero is measured by the value at which it would matter within the first take.
@@ -63,12 +65,12 @@ func (f *film) newProblem(domain *statfem.Domain, takes []joint.Take, linear boo
 		return size
 	})
 	var ends [2]waves.Wall
-	if f.Width%f.Wide == 0 && err == nil {
+	if err == nil {
 		ends = walls(domain, axes)
 	}
 	return &joint.Problem{
 		Grid: grid, Walls: ends, Takes: takes, Noise: f.noise / f.size, Least: leastNoise, Linear: linear, Order: domain.Order(), Travels: domain.Order() > 1 || carries(domain),
-		Periodic: domain.Mesh.Periodic && f.Width%f.Wide == 0 && f.Height%f.Tall == 0, Unknowns: axes, Dispersion: dispersion(domain),
+		Periodic: domain.Mesh.Periodic, Unknowns: axes, Dispersion: dispersion(domain),
 	}, err
 }
 
@@ -103,8 +105,8 @@ func walls(domain *statfem.Domain, axes []infer.Axis) (ends [2]waves.Wall) {
 	return ends
 }
 
-// movesWaves reports whether a joint fit can stand for the physics. It knows nothing of boundaries, sources or noise
-// levels, so it does not where those are driven, learned or given, or where the field has holes.
+// movesWaves reports whether a joint fit can stand for the physics. It knows nothing of boundaries, sources or a random
+// forcing, so it does not where those are driven, learned or given, or where the field has holes. It always fits the pixels' noise itself.
 func movesWaves(domain *statfem.Domain) bool {
 	p := domain.Physics
 	if p.Mesh.Dataset != "" || len(domain.Drivers) > 0 || p.Noise.Process != nil && *p.Noise.Process > 0 {

@@ -32,8 +32,11 @@ const headroom = 1.3
 
 // sides returns the box in which nothing can travel or spread out of one edge of the picture and in at the other within a span of time.
 func (p *Problem) sides(dispersion pdes.Dispersion, cut, span float64) [2]float64 {
+	if p.closed() {
+		return p.Whole()
+	}
 	side := p.Extent
-	for axis := 0; axis < p.Dim() && !p.closed(); axis++ {
+	for axis := range p.Dim() {
 		var travel, spread float64
 		for _, wavenumber := range []float64{math.Pi / p.Extent[axis], cut / 3} {
 			speed, diffusivity := waves.Reach(dispersion, axis, wavenumber)

@@ -38,7 +38,7 @@ func (p *Problem) newScanner(g glimpse) *scanner {
 		side = [2]float64{2 * p.Extent[0], 2 * p.Extent[1]}
 	}
 	if p.Periodic {
-		side = p.Extent
+		side = p.Whole()
 	}
 	cut := min(p.detail(g), waves.CutFor(p.Dim(), side, most))
 	s := &scanner{Problem: p, glimpse: g, shorter: cut}

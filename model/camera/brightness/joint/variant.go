@@ -41,7 +41,7 @@ func (t Take) middle() int { return (t.Still + len(t.Frames) + 1) / 2 }
 func (f *Fit) Finer(ctx context.Context) (*Fit, error) {
 	const more = 1.15
 	finer, side := f.clone(), f.side
-	for axis := range side {
+	for axis := 0; axis < len(side) && !f.closed(); axis++ {
 		side[axis] = f.Extent[axis] + more*(side[axis]-f.Extent[axis])
 	}
 	if err := finer.setBox(side, min(more*f.box.Cut, f.Finest())); err != nil {

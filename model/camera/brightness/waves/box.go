@@ -17,6 +17,13 @@ type Grid struct {
 	Width, Height int
 	// Extent is the length that it shows along x and y.
 	Extent [2]float64
+	// Spare is the length of the domain past its right and its bottom, where a few pixels fill no cell.
+	Spare [2]float64
+}
+
+// Whole is the domain's length along x and y.
+func (g Grid) Whole() [2]float64 {
+	return [2]float64{g.Extent[0] + g.Spare[0], g.Extent[1] + g.Spare[1]}
 }
 
 // Pixels counts them.
@@ -86,9 +93,9 @@ const (
 	Held                   // the field stays at its resting level
 )
 
-// Between has the standing waves between two walls, which lie at the picture's ends.
+// Between has the standing waves between two walls, which lie at the domain's ends.
 func Between(grid Grid, walls [2]Wall, cut float64) *Box {
-	b := NewBox(grid, [2]float64{4 * grid.Extent[0], 1}, cut)
+	b := NewBox(grid, [2]float64{4 * grid.Whole()[0], 1}, cut)
 	// Like walls take whole numbers of half waves, and unlike ones the quarter waves between.
 	b.Waves = slices.DeleteFunc(b.Waves, func(w Wave) bool { return (w.M%2 == 0) != (walls[0] == walls[1]) })
 	for _, w := range b.Waves {
