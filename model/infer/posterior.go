@@ -169,6 +169,8 @@ func (p *Posterior) Estimate(name string) Estimate {
 		e.Determined = true
 		if value == a.Min || value == a.Max {
 			e.Note = "the estimate lies on a bound"
+		} else if near, far := min(math.Abs(e.Lower), math.Abs(e.Upper)), max(-e.Lower, e.Upper); e.Lower*e.Upper <= 0 || far > near*math.Exp(2*openReach) {
+			e.Note = "the data show only that it is small; use the interval, and not the estimate"
 		}
 	}
 	return e
