@@ -10,6 +10,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/kvae"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/twin"
 	"github.com/fieldtwin/fieldtwin/model/video"
 )
@@ -61,7 +62,7 @@ func footageOf(ctx context.Context, pixels [][]byte, m *video.Model) (*camera.Fo
 			default:
 				value = float64(math.Float32frombits(binary.LittleEndian.Uint32(raw[4*k:])))
 			}
-			if frames[i][k] = float32(value); !(math.Abs(value) < twin.Overload) {
+			if frames[i][k] = float32(value); !(math.Abs(value) < sensor.Overload) {
 				frames[i][k] = float32(math.NaN())
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/fieldtwin/fieldtwin/internal/memory"
 	"github.com/fieldtwin/fieldtwin/internal/strict"
 	"github.com/fieldtwin/fieldtwin/model/camera"
+	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/twin"
 )
 
@@ -88,7 +89,7 @@ func (r *twinRows) addRow(time float64, readings []twin.Reading) {
 
 // addInput passes over an overload code, which would ruin every row after it.
 func (r *twinRows) addInput(name string, time, value float64) {
-	if math.Abs(value) < twin.Overload {
+	if math.Abs(value) < sensor.Overload {
 		r.inputs[name] = append(r.inputs[name], [2]float64{time, value})
 	} else if len(r.notes) < mostNotes {
 		r.notes = append(r.notes, fmt.Sprintf("the input %s was taken as missing at time %v, where it is %g", name, time, value))

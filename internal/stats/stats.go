@@ -11,6 +11,12 @@ import (
 // Band90 is the half-width of a normal 90% band, in standard deviations.
 const Band90 = 1.6448536269514722
 
+// Deviation is a normal variable's standard deviation over the median of its size.
+const Deviation = 1.4826
+
+// RootMean is the root mean square of so many values, given the sum of their squares. It is zero for none.
+func RootMean(squares float64, count int) float64 { return math.Sqrt(squares / float64(max(count, 1))) }
+
 // Gaps returns the gaps within lists of sorted times, least first, without those that are zero.
 func Gaps(lists ...[]float64) (gaps []float64) {
 	for _, times := range lists {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/dense"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
+	"github.com/fieldtwin/fieldtwin/model/observe"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -96,6 +97,16 @@ type Aside struct {
 	Region image.Rectangle
 	// Reason completes "set aside because", as in "something passed in front".
 	Reason string
+}
+
+// In says where it lies, in a clip with frames at these times.
+func (a Aside) In(p Picture, clip int, times []float64) observe.SetAside {
+	s := observe.SetAside{Clip: clip, Count: a.To - a.From, From: times[a.From], To: times[a.To-1], Reason: a.Reason}
+	if r := a.Region; !r.Empty() && r != image.Rect(0, 0, p.Width, p.Height) {
+		width, height := float64(p.Width), float64(p.Height)
+		s.Region = []float64{float64(r.Min.X) / width, float64(r.Min.Y) / height, float64(r.Max.X) / width, float64(r.Max.Y) / height}
+	}
+	return s
 }
 
 // Stored is a camera as a model's file holds it.

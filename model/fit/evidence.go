@@ -114,8 +114,6 @@ func (t *tally) add(r Reading, settling int) {
 	t.last = r.Value
 }
 
-func rootMean(squares float64, count int) float64 { return math.Sqrt(squares / float64(max(count, 1))) }
-
 func ratio(of, to float64) float64 {
 	if to == 0 {
 		return 0
@@ -159,10 +157,10 @@ func (a *Assimilated) weigh(model sensor.Model, filtered kalman.Filtered) {
 		}
 	}
 	if e.Autocorrelation = ratio(fitted.lagged, fitted.squares); fitted.count > 0 {
-		e.PersistenceRatio = new(rootMean(fitted.forecastMissed, fitted.count))
+		e.PersistenceRatio = new(stats.RootMean(fitted.forecastMissed, fitted.count))
 	}
 	if held.count > 0 {
-		e.Holdout = &HoldoutEvidence{rootMean(held.missed, held.count), math.Sqrt(ratio(held.missed, held.scatter)), float64(held.inside) / float64(held.count)}
+		e.Holdout = &HoldoutEvidence{stats.RootMean(held.missed, held.count), math.Sqrt(ratio(held.missed, held.scatter)), float64(held.inside) / float64(held.count)}
 	}
 	if model.Offsets == nil && a.Domain.Mesh != nil {
 		a.questionOffsets(tallies)
@@ -174,8 +172,8 @@ func (a *Assimilated) weigh(model sensor.Model, filtered kalman.Filtered) {
 func (t tally) evidence(name string, role SensorRole, noise float64, offset *infer.Estimate) SensorEvidence {
 	s := SensorEvidence{
 		Name: name, Role: role, Readings: t.count, Noise: noise,
-		Error: rootMean(t.missed, t.count), Coverage: ratio(float64(t.inside), float64(t.count)), Bias: ratio(t.bias, float64(t.count)),
-		ForecastError: rootMean(t.forecastMissed, t.forecasts), PersistenceError: rootMean(t.persisted, t.forecasts),
+		Error: stats.RootMean(t.missed, t.count), Coverage: ratio(float64(t.inside), float64(t.count)), Bias: ratio(t.bias, float64(t.count)),
+		ForecastError: stats.RootMean(t.forecastMissed, t.forecasts), PersistenceError: stats.RootMean(t.persisted, t.forecasts),
 	}
 	if role != HeldOut {
 		if s.Autocorrelation = new(ratio(t.lagged, t.squares)); t.count > 0 {
@@ -189,7 +187,7 @@ func (t tally) evidence(name string, role SensorRole, noise float64, offset *inf
 func (a *Assimilated) questionOffsets(tallies []tally) {
 	var swing float64
 	for _, t := range tallies {
-		swing = max(swing, rootMean(t.scatter, t.count))
+		swing = max(swing, stats.RootMean(t.scatter, t.count))
 	}
 	for _, s := range a.Evidence.Sensors {
 		if s.Offset != nil && s.Offset.Determined && max(s.Offset.Lower, -s.Offset.Upper) > swing {

@@ -1,7 +1,7 @@
 // Package fit is the one pipeline from physics and data to a verdict.
 //
 // Run flows one way: the observation model's posterior, then checks against what that did not assume,
-// then the verdict. No stage alters an earlier one's result. Bands makes the field and its forecast.
+// then the verdict. A later stage may widen an interval or withdraw "determined", and never moves an estimate. Bands makes the field and its forecast.
 package fit
 
 import (
@@ -10,7 +10,6 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/model/infer"
 	"github.com/fieldtwin/fieldtwin/model/observe"
-	"github.com/fieldtwin/fieldtwin/model/sensor"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -64,7 +63,7 @@ func run(ctx context.Context, domain *statfem.Domain, model observe.Model, check
 		if err != nil {
 			return nil, err
 		}
-		if refined, chose := fitted.(*sensor.Fit); chose {
+		if refined, chose := fitted.(observe.Remeshed); chose {
 			domain = refined.ChosenDomain()
 		}
 		x := newExaminer(domain, fitted)
@@ -121,11 +120,8 @@ func (r *Report) fail(check infer.Check) {
 
 // verdict withdraws "determined" from an estimate if a check has failed that bears on one of the parameters behind it.
 func verdict(e infer.Estimate, checks []infer.Check, behind ...string) infer.Estimate {
-	for _, c := range checks {
-		bears := slices.ContainsFunc(behind, func(name string) bool { return len(c.Parameters) == 0 || slices.Contains(c.Parameters, name) })
-		if !c.Passed && bears && e.Determined {
-			e.Determined, e.Note = false, "the "+c.Name+" check failed: "+c.Detail
-		}
+	if note := infer.Objection(checks, behind...); e.Determined && note != "" {
+		e.Determined, e.Note = false, note
 	}
 	return e
 }

@@ -4,6 +4,8 @@
 // other peaks that fit about as well. NewPosterior makes one from what another optimiser found.
 package infer
 
+import "slices"
+
 // Parameter is a number to be found, with its prior.
 type Parameter struct {
 	Name string
@@ -46,4 +48,14 @@ type Check struct {
 	Detail string `json:"detail"`
 	// Parameters names those that a failure leaves undetermined. If it is empty, that is all of them.
 	Parameters []string `json:"parameters,omitempty"`
+}
+
+// Objection words the first failed check that bears on any of some parameters. It is empty if there is none.
+func Objection(checks []Check, names ...string) string {
+	for _, c := range checks {
+		if !c.Passed && slices.ContainsFunc(names, func(name string) bool { return len(c.Parameters) == 0 || slices.Contains(c.Parameters, name) }) {
+			return "the " + c.Name + " check failed: " + c.Detail
+		}
+	}
+	return ""
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
@@ -32,7 +31,7 @@ func (r *Result) Amend(report *fit.Report) {
 		}
 		e.Lower, e.Upper = min(e.Lower, own.Lower), max(e.Upper, own.Upper)
 		if e.Determined {
-			e.Note = objection(r.Checks, name)
+			e.Note = infer.Objection(r.Checks, name)
 			e.Determined = e.Note == ""
 		}
 		report.Parameters[name] = e
@@ -67,23 +66,13 @@ func (r *Result) derived() map[string]infer.Estimate {
 // judge withdraws "determined" from the maps on which a failed check bears, and from those that the data hardly see.
 func (r *Result) judge(checks []infer.Check) {
 	for name, m := range r.Maps {
-		if note := objection(checks, name); m.Determined && note != "" {
+		if note := infer.Objection(checks, name); m.Determined && note != "" {
 			m.Determined, m.Note = false, note
 		}
 		if m.Determined && m.Unseen > 0.9 {
 			m.Determined, m.Note = false, "the data would miss a flaw nearly anywhere; use more sensors, or a stronger excitation"
 		}
 	}
-}
-
-// objection words the first failed check that bears on a parameter, if there is one.
-func objection(checks []infer.Check, name string) string {
-	for _, c := range checks {
-		if !c.Passed && (len(c.Parameters) == 0 || slices.Contains(c.Parameters, name)) {
-			return "the " + c.Name + " check failed: " + c.Detail
-		}
-	}
-	return ""
 }
 
 func (s *search) checkSettled() infer.Check {

@@ -33,6 +33,12 @@ type Fitted interface {
 	Skill(ctx context.Context) (Skill, error)
 }
 
+// Remeshed is a Fitted that may have refined a free mesh by itself.
+type Remeshed interface {
+	// ChosenDomain is the one that was fitted.
+	ChosenDomain() *statfem.Domain
+}
+
 // ErrNoVariant is Refit's answer to a variant that the model does not have, such as a finer reading of a table.
 var ErrNoVariant = errors.New("the observation model has no such variant")
 

@@ -123,8 +123,8 @@ func (r *record) columns(sensors int) [][]int32 {
 	return columns
 }
 
-// mostAtOnce is the most readings in one step of the filter, whose work grows as their cube. A longer row takes several steps.
-const mostAtOnce = 64
+// MostAtOnce is the most readings in one step of the filter, whose work grows as their cube. A longer row takes several steps.
+const MostAtOnce = 64
 
 // view is some rows of one clip, as the filter steps through them.
 type view struct {
@@ -141,8 +141,8 @@ func (r *record) view(times []float64, first, end, stride int) view {
 	count := (end - first + stride - 1) / stride
 	v := view{r.clipOf(first), make([]float64, 0, count), make([]step, 0, count)}
 	for row := first; row < end; row += stride {
-		for k := r.starts[row]; k == r.starts[row] || k < r.starts[row+1]; k += mostAtOnce {
-			v.times, v.steps = append(v.times, times[row]), append(v.steps, step{row, k, min(k+mostAtOnce, r.starts[row+1])})
+		for k := r.starts[row]; k == r.starts[row] || k < r.starts[row+1]; k += MostAtOnce {
+			v.times, v.steps = append(v.times, times[row]), append(v.steps, step{row, k, min(k+MostAtOnce, r.starts[row+1])})
 		}
 	}
 	return v

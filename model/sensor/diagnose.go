@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 )
 
@@ -127,7 +128,7 @@ func robustScale(count int, value func(i int) float64) float64 {
 			sizes = append(sizes, math.Abs(v))
 		}
 	}
-	return madToSD * median(sizes)
+	return stats.Deviation * median(sizes)
 }
 
 // autocorrelation is that of each sensor's innovations with its own, so many readings later, pooled over the sensors.

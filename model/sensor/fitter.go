@@ -15,7 +15,7 @@ import (
 // MaxOffsets is the most sensors of one kind that can each be given an offset.
 const MaxOffsets = 1024
 
-// fitter is what one fit knows before it starts, and never changes after that.
+// fitter is what one fit knows before it starts. Only the choice of mesh and modes, which comes first, changes it.
 type fitter struct {
 	Model
 	domain   *statfem.Domain
@@ -71,9 +71,7 @@ func (m Model) prepare(d *statfem.Domain) (f *fitter, h hypothesis, err error) {
 	for _, name := range m.Holdout {
 		h.silent[index(m.Sensors, name)] = true
 	}
-	if !m.Trusting {
-		h.doubts, h.groups = f.screen(h.silent)
-	}
+	h.doubts, h.groups = f.screen(h.silent)
 	f.screened, f.surveys = h.trust, make([]survey, len(m.Sensors))
 	for i, column := range f.columns {
 		if f.surveys[i] = f.survey(column, h.trust); len(column) == 0 && f.drives(i) {

@@ -44,8 +44,6 @@ type Model struct {
 	Local bool
 	// Refine lets the fit choose a mesh that is free. The Fit's ChosenDomain then has it.
 	Refine bool
-	// Trusting believes every reading, as fits that are to be compared by their evidence must.
-	Trusting bool
 	// Progress, if set, is told what is being done and the fraction of the fit that is finished. It may be called from several goroutines.
 	Progress func(stage string, fraction float64)
 }

@@ -19,16 +19,14 @@ func (f *fitter) reweigh(ctx context.Context, h hypothesis, groups bool) (hypoth
 			return h, d, err
 		}
 		changed := f.relevel(&h, d)
-		if !f.Trusting {
-			doubts := f.judgeSpikes(h, d)
-			if groups {
-				h.groups = f.readmit(h.groups, doubts, d)
-				f.recall(doubts, d)
-			}
-			// A reading on the edge may be wild while it is believed, and tame while it is not.
-			if !slices.Equal(doubts, h.doubts) && !slices.Equal(doubts, before) && (h.doubts != nil || slices.Contains(doubts, spike)) {
-				before, h.doubts, changed = h.doubts, doubts, true
-			}
+		doubts := f.judgeSpikes(h, d)
+		if groups {
+			h.groups = f.readmit(h.groups, doubts, d)
+			f.recall(doubts, d)
+		}
+		// A reading on the edge may be wild while it is believed, and tame while it is not.
+		if !slices.Equal(doubts, h.doubts) && !slices.Equal(doubts, before) && (h.doubts != nil || slices.Contains(doubts, spike)) {
+			before, h.doubts, changed = h.doubts, doubts, true
 		}
 		if !changed {
 			return h, d, nil

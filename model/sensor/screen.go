@@ -3,20 +3,20 @@ package sensor
 import (
 	"math"
 	"slices"
+
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 )
 
 // The screen marks what would ruin a first fit, from each sensor's readings alone. It only suspects:
 // all but the absurd are put to the fitted model later, and believed again if that bears them out.
 
 const (
-	// absurdSize is past any reading in any unit that is in use, and below the codes that meters give for an overload.
-	absurdSize = 1e30
+	// Overload is past any reading in any unit that is in use, and below the codes that meters give for an overload.
+	Overload = 1e30
 	// medianReach is the readings to each side in a running median, and so the longest run of spikes that it sees through.
 	medianReach = 5
 	// suspectLevel is in robust standard deviations. A median of eleven readings gives these only roughly, so it is well above WildLevel.
 	suspectLevel = 8
-	// madToSD turns the median of a normal's absolute values into its standard deviation.
-	madToSD = 1.4826
 )
 
 // suspects are readings of one sensor that repeat one value, and stand or fall together.
@@ -39,7 +39,7 @@ func (f *fitter) screen(heldOut []bool) (doubts []doubt, groups []suspects) {
 			groups, left = append(groups, found...), keep(left)
 		}
 		for _, k := range column {
-			if math.Abs(r.value[k]) > absurdSize {
+			if math.Abs(r.value[k]) > Overload {
 				doubts[k] = absurd
 			}
 		}
@@ -145,7 +145,7 @@ func (r *record) markSpikes(column []int32, doubts []doubt) {
 			steps = append(steps, step)
 		}
 	}
-	usual := madToSD * median(steps) / math.Sqrt2
+	usual := stats.Deviation * median(steps) / math.Sqrt2
 	var window [width]float64
 	for i, next := 1, 0; i < len(column); i++ {
 		if !(math.Abs(r.value[column[i]]-r.value[column[i-1]]) > suspectLevel*usual) {
@@ -160,7 +160,7 @@ func (r *record) markSpikes(column []int32, doubts []doubt) {
 			for j := range window {
 				window[j] = math.Abs(window[j] - middle)
 			}
-			if k := column[next]; math.Abs(r.value[k]-middle) > suspectLevel*max(usual, madToSD*median(window[:])) {
+			if k := column[next]; math.Abs(r.value[k]-middle) > suspectLevel*max(usual, stats.Deviation*median(window[:])) {
 				doubts[k] = spike
 			}
 		}

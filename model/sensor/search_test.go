@@ -40,7 +40,7 @@ func TestANarrowPulseIsGivenAFinerMeshAndMoreUncertainModes(t *testing.T) {
 		off := x - 0.4 - 0.8*t
 		return 0.015 / math.Sqrt(spread) * math.Exp(-off*off/(2*spread))
 	})
-	model.Refine, model.Local, model.Trusting = true, true, true
+	model.Refine, model.Local = true, true
 	fit := fitted(t, model, `{"pde": "advection-diffusion", "params": {"diffusivity": 2e-4, "velocity": 0.75}, "learn": ["velocity"],
 		"mesh": {"interval": [0, 1]}, "boundary": {"left": {"value": 0}, "right": {"flux": 0}}, "noise": {"process": 0}}`)
 	if velocity := fit.Posterior().Values()["velocity"]; fit.ChosenDomain().Physics.Mesh.Elements < 64 || fit.h.rig.Setting.Covered <= fewestCovered || math.Abs(velocity/0.8-1) > 0.01 {

@@ -97,7 +97,7 @@ func TestLeadingModesOfALargeMeshGiveItsLikelihood(t *testing.T) {
 
 func TestLeftOutSensorsShowAFalseField(t *testing.T) {
 	// A viscous shock that travels at speed 1/2, on a mesh whose left end is held at the right level or a wrong one.
-	model, random := Model{Clips: make([]Clip, 1), Trusting: true}, rand.New(rand.NewPCG(13, 7))
+	model, random := Model{Clips: make([]Clip, 1)}, rand.New(rand.NewPCG(13, 7))
 	for _, x := range []float64{0.3, 0.45, 0.6, 0.75} {
 		model.Sensors = append(model.Sensors, Sensor{Probe: statfem.Probe{At: fem.Point{x}}})
 	}

@@ -15,7 +15,7 @@ func TestClipsThatShareGainsKeepTheirOwnLikelihoods(t *testing.T) {
 	d := testbed.Must(statfem.NewDomain(statfem.Physics{
 		PDE: "heat", Params: map[string]pdes.Value{"diffusivity": {Number: 0.1}}, Mesh: &statfem.MeshSpec{Interval: []float64{0, 1}, Elements: 8},
 	}, nil))(t)
-	m, random := Model{Trusting: true}, rand.New(rand.NewPCG(1, 2))
+	m, random := Model{}, rand.New(rand.NewPCG(1, 2))
 	for i := range 4 {
 		m.Sensors, m.Clips = append(m.Sensors, Sensor{Probe: statfem.Probe{At: fem.Point{float64(i) / 3}}, Site: true}), append(m.Clips, Clip{})
 		for row := range 6 + i {

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/dsp/fourier"
+
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 )
 
 // line is a peak in a periodogram.
@@ -46,7 +48,7 @@ func (f *fitter) lines(sensors []int, value func(reading int) float64) (found []
 			continue
 		}
 		around := power[max(min(i/2, i-fewest*resolution), 0):min(max(2*i, i+fewest*resolution), len(power))]
-		if power[i] > clear*robustScale(len(around), func(j int) float64 { return around[j] })/madToSD {
+		if power[i] > clear*robustScale(len(around), func(j int) float64 { return around[j] })/stats.Deviation {
 			between := (power[i+1] - power[i-1]) / (2*power[i] - power[i-1] - power[i+1]) / 2
 			found = append(found, line{(float64(i) + between) / float64(size) / f.gap, power[i]})
 		}

@@ -80,7 +80,7 @@ func (f *fitter) measureWork(ctx context.Context, h hypothesis) (workload, error
 // row is the cost of one row at a rank.
 func (w workload) row(rank float64) float64 {
 	const overhead, substeps = 4e4, 10
-	cost := overhead + 6*w.readings*rank*(rank+min(w.readings, mostAtOnce))
+	cost := overhead + 6*w.readings*rank*(rank+min(w.readings, MostAtOnce))
 	if w.timed { // its formulas are evaluated at every row
 		cost += overhead
 	}
@@ -104,7 +104,7 @@ func (f *fitter) cost(s stage) float64 {
 	if s.maxRank > 0 {
 		rank = min(rank, float64(s.maxRank))
 	}
-	return f.work.pass(int(float64(s.steps())/math.Ceil(max(f.work.readings, 1)/mostAtOnce)), rank)
+	return f.work.pass(int(float64(s.steps())/math.Ceil(max(f.work.readings, 1)/MostAtOnce)), rank)
 }
 
 // onNodes reports whether a linear equation is stepped on a large mesh, where its leading modes do nearly as well for far less.

@@ -129,7 +129,7 @@ func (f *fitter) likelyStrays(ctx context.Context, h hypothesis, d diagnosis) []
 			}
 		}
 	}
-	if len(sensors) <= fewestWitnesses || f.Trusting {
+	if len(sensors) <= fewestWitnesses {
 		return nil
 	}
 	slices.SortStableFunc(sensors, func(p, q int) int { return cmp.Compare(misfit[q], misfit[p]) })

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/statfem"
 )
 
@@ -73,21 +74,19 @@ func pooled(surveys []survey, sensors []int) (all survey) {
 
 // size is the readings' root mean square distance from a level. It is never zero.
 func (s survey) size(level float64) float64 {
-	return cmp.Or(math.Hypot(rootMean(s.scatter, s.count), s.mean-level), 1e-3*math.Abs(level), 1)
+	return cmp.Or(math.Hypot(stats.RootMean(s.scatter, s.count), s.mean-level), 1e-3*math.Abs(level), 1)
 }
 
 // swing is how much one sensor varies, and step and bend are the typical first and second differences. They are never zero.
-func (s survey) swing() float64 { return max(rootMean(s.varied, s.count), 1e-3*s.size(s.mean)) }
-func (s survey) step() float64  { return max(rootMean(s.stepped, s.steps), 1e-3*s.size(s.mean)) }
-func (s survey) bend() float64  { return max(rootMean(s.bent, s.bends), 1e-2*s.step()) }
+func (s survey) swing() float64 { return max(stats.RootMean(s.varied, s.count), 1e-3*s.size(s.mean)) }
+func (s survey) step() float64  { return max(stats.RootMean(s.stepped, s.steps), 1e-3*s.size(s.mean)) }
+func (s survey) bend() float64  { return max(stats.RootMean(s.bent, s.bends), 1e-2*s.step()) }
 
 // leastNoise is what rounding leaves: the logger's, or else that of the filter's own arithmetic.
 func (s survey) leastNoise() float64 {
 	size := s.size(s.mean)
 	return max(min(s.resolution/math.Sqrt(12), 0.05*size), 1e-5*size)
 }
-
-func rootMean(squares float64, count int) float64 { return math.Sqrt(squares / float64(max(count, 1))) }
 
 // kind is a set of sensors that read the same quantity, and so share their units.
 type kind struct {

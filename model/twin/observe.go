@@ -102,7 +102,7 @@ type step struct {
 func (s *step) take(ctx context.Context) (Belief, error) {
 	all := s.Readings
 	if !s.Trusted {
-		s.Readings = slices.DeleteFunc(slices.Clone(all), func(r Reading) bool { return math.Abs(r.Value) >= Overload })
+		s.Readings = slices.DeleteFunc(slices.Clone(all), func(r Reading) bool { return math.Abs(r.Value) >= sensor.Overload })
 	}
 	own, err := s.carryOn(ctx)
 	if err != nil {

@@ -9,12 +9,9 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/sensor"
 )
 
-// mostAtOnce is the most readings in one step of the filter, whose work grows as their cube.
-const mostAtOnce = 64
-
 // parts deals the places of so many readings into steps, so that each step has some from all over the field.
 func parts(count int) [][]int {
-	dealt := make([][]int, (count+mostAtOnce-1)/mostAtOnce)
+	dealt := make([][]int, (count+sensor.MostAtOnce-1)/sensor.MostAtOnce)
 	for i := range count {
 		dealt[i%len(dealt)] = append(dealt[i%len(dealt)], i)
 	}
@@ -92,9 +89,6 @@ type updated struct {
 }
 
 func (u updated) scatter() float64 { return u.squares / float64(max(u.count, 1)) }
-
-// Overload is the size from which a reading is an instrument's code, such as 9.9e37, that no sum should be trusted with.
-const Overload = 1e30
 
 // update takes in a row's readings, but for those that miss by kalman.WildLevel times the leeway. An infinite leeway believes them all.
 func (v *view) update(ctx context.Context, state kalman.State, readings []Reading, leeway float64) (updated, error) {

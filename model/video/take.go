@@ -125,11 +125,7 @@ func (t take) like(other take) bool {
 // setAside lists what the camera did not believe.
 func (t take) setAside(p camera.Picture) (list []observe.SetAside) {
 	for _, a := range t.SetAside {
-		aside := observe.SetAside{Clip: t.Clip, Count: a.To - a.From, From: t.times[a.From], To: t.times[a.To-1], Reason: a.Reason}
-		if r, width, height := a.Region, float64(p.Width), float64(p.Height); !r.Empty() {
-			aside.Region = []float64{float64(r.Min.X) / width, float64(r.Min.Y) / height, float64(r.Max.X) / width, float64(r.Max.Y) / height}
-		}
-		list = append(list, aside)
+		list = append(list, a.In(p, t.Clip, t.times))
 	}
 	return list
 }

@@ -2,7 +2,6 @@ package brightness
 
 import (
 	"fmt"
-	"image"
 	"slices"
 	"strings"
 
@@ -73,7 +72,7 @@ func (f *film) findings(domain *statfem.Domain, fitted *fitted, aside []clipAsid
 		found.Checks = append(found.Checks, infer.Check{Name: "pace", Detail: "the pattern crosses the picture almost at once, so uneven light could pass for its delay; film a longer stretch, or faster"})
 	}
 	for _, a := range append(aside, f.rejected(fitted.fit)...) {
-		found.SetAside = append(found.SetAside, a.in(f.footage))
+		found.SetAside = append(found.SetAside, a.In(f.footage.Picture, a.clip, f.footage.Clips[a.clip].Times))
 	}
 	for _, name := range domain.Unlisted() {
 		found.Edges[name] = observe.Unknown
@@ -131,15 +130,4 @@ func (f *film) rejected(fit *joint.Fit) (runs []clipAside) {
 		}
 	})
 	return runs
-}
-
-// in says where in the footage it lies.
-func (a clipAside) in(f *camera.Footage) observe.SetAside {
-	times := f.Clips[a.clip].Times
-	s := observe.SetAside{Clip: a.clip, Count: a.To - a.From, From: times[a.From], To: times[a.To-1], Reason: a.Reason}
-	if r := a.Region; !r.Empty() && r != image.Rect(0, 0, f.Width, f.Height) {
-		width, height := float64(f.Width), float64(f.Height)
-		s.Region = []float64{float64(r.Min.X) / width, float64(r.Min.Y) / height, float64(r.Max.X) / width, float64(r.Max.Y) / height}
-	}
-	return s
 }

@@ -57,7 +57,7 @@ func (h heights) Fit(ctx context.Context, domain *statfem.Domain) (observe.Fitte
 		result.findings.SetAside[i].Clip = picked[a.Clip]
 	}
 	for _, a := range aside {
-		result.findings.SetAside = append(result.findings.SetAside, a.in(h.footage))
+		result.findings.SetAside = append(result.findings.SetAside, a.In(h.footage.Picture, a.clip, h.footage.Clips[a.clip].Times))
 	}
 	result.camera, result.palette = h.reader, nil
 	return result, nil

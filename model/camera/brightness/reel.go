@@ -7,6 +7,7 @@ import (
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
 	"github.com/fieldtwin/fieldtwin/internal/memory"
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/camera/brightness/joint"
 	"github.com/fieldtwin/fieldtwin/model/camera/still"
@@ -85,7 +86,7 @@ func (r reel) noise() float64 {
 			}
 		}
 	}
-	return still.Deviation * orZero(median(bends)) / math.Sqrt(12)
+	return stats.Deviation * orZero(median(bends)) / math.Sqrt(12)
 }
 
 // variogram is the mean square change of a cell over a number of frames.

@@ -22,9 +22,6 @@ func (c *Costs) Add(square float64) {
 // Sum is in nats.
 func (c *Costs) Sum() float64 { return c.sum + halving/2.0*math.Log1p(c.grown) }
 
-// Deviation is a normal variable's standard deviation over the median of its size.
-const Deviation = 1.4826
-
 // These shares of a normal variable's values lie within these many standard deviations.
 const mostShare, mostReach, nearShare, nearReach = 0.8, 1.2816, 0.3, 0.3853
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/cmplx"
 
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/camera/still"
 )
 
@@ -48,7 +49,7 @@ func fitPath(places []complex128) path {
 			_, aside := p.locate(place)
 			asides[i] = math.Abs(aside)
 		}
-		p.width = max(4*still.Deviation*still.Median(asides), 1)
+		p.width = max(4*stats.Deviation*still.Median(asides), 1)
 		kept, p.first, p.last = nil, 0, 0
 		for _, place := range places {
 			if along, aside := p.locate(place); math.Abs(aside) <= p.width {

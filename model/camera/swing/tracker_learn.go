@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fieldtwin/fieldtwin/internal/cores"
+	"github.com/fieldtwin/fieldtwin/internal/stats"
 	"github.com/fieldtwin/fieldtwin/model/camera"
 	"github.com/fieldtwin/fieldtwin/model/camera/still"
 )
@@ -168,7 +169,7 @@ func (t *tracker) learnPixel(pixel []float32, effects, walls still.Sample, index
 	if sizes == nil {
 		return
 	}
-	variance := math.Pow(max(still.Deviation*still.Median(sizes), t.noise), 2)
+	variance := math.Pow(max(stats.Deviation*still.Median(sizes), t.noise), 2)
 	normal := still.Normal{Size: channels + 1}
 	for k, frame := range effects {
 		for c, v := range usual {
