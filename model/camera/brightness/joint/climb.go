@@ -70,11 +70,18 @@ func (f *Fit) ascend(ctx context.Context, cost float64, slope []float64, steps i
 		copy(slope, nextSlope)
 	}
 	f.height = -cost
-	if f.peak = f.solve(slope); kernel.Dot(f.peak, slope) > nearPeak {
-		clear(f.peak)
+	if step := f.solve(slope); steps == 0 || kernel.Dot(step, slope) <= nearPeak {
+		f.aim(step)
+	} else {
+		f.peak = slices.Clone(f.x)
 	}
-	floats.Add(f.peak, f.x)
 	return gained, nil
+}
+
+// aim notes where a Gauss-Newton step from x leads.
+func (f *Fit) aim(step []float64) {
+	f.peak = floats.AddTo(make([]float64, len(step)), f.x, step)
+	f.sharedPeak = slices.Clone(f.shared.of(f.peak))
 }
 
 // secant is a step, with how much it lowered the gradient.

@@ -81,13 +81,13 @@ func (f *Fit) release() {
 // weighDoubt finds the inflations, by Huber's sandwich: the scatter of the gradient over the curvature, each against the system's.
 // The system and the views must be at the peak.
 func (f *Fit) weighDoubt(ctx context.Context) error {
-	peak, height := f.x, f.height
+	x, peak, sharedPeak, height := f.x, f.peak, f.sharedPeak, f.height
 	f.release()
 	f.inflation = make([]float64, f.params.size())
 	for j := range f.inflation {
 		column := f.covariance(j)
 		curvature, err := f.curvatureAlong(ctx, j, column)
-		if f.x, f.height = peak, height; err != nil {
+		if f.x, f.peak, f.sharedPeak, f.height = x, peak, sharedPeak, height; err != nil {
 			return err
 		}
 		if f.inflation[j] = math.Sqrt(f.scatterAlong(j, column)) / max(curvature, 0.01); !(f.inflation[j] > 1) {

@@ -62,7 +62,8 @@ type Fit struct {
 	shared, params, bend, fade, level, shading, backdrop, warp span
 
 	// peak is one more Gauss-Newton step from x. A climb leaves what hardly changes the cost unsettled, and this has that too.
-	peak []float64
+	// Far from the posterior's peak it is x itself, but sharedPeak never is: an unknown that its prior pins tells the pixels' pull only by where it would settle.
+	peak, sharedPeak []float64
 	// height is the log posterior at x after a climb, but for terms that depend on the noise and the priors alone.
 	height float64
 

@@ -146,6 +146,7 @@ func (f *Fit) setBox(side [2]float64, cut float64) error {
 		}
 	}
 	f.describe()
+	f.continueSpectrum()
 	for _, s := range f.shots {
 		if !fresh {
 			f.project(s)

@@ -1,6 +1,9 @@
 package joint
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // termKind names a thing whose size is fitted.
 type termKind int
@@ -127,6 +130,20 @@ func (f *Fit) describe() {
 					add(term{kind: wander, which: kind}, usual/3, first+j, math.Pow(2*math.Sin(math.Pi*float64(j)/float64(2*len(s.Frames))), -2))
 				}
 			}
+		}
+	}
+	f.weighPrior()
+}
+
+// continueSpectrum starts each new ring of waves no larger than the one within it. Waves that are free to fit the noise bend the response, and pass for a fading.
+func (f *Fit) continueSpectrum() {
+	p := &f.prior
+	rings := slices.DeleteFunc(slices.Clone(p.components), func(c component) bool { return c.kind != fieldShell })
+	slices.SortStableFunc(rings, func(a, b component) int { return a.ring - b.ring })
+	for _, c := range rings {
+		inner, known := p.sizes[term{kind: fieldShell, shot: c.shot, ring: c.ring - 1}]
+		if _, fitted := p.sizes[c.term]; known && !fitted {
+			p.sizes[c.term] = min(inner, c.usual)
 		}
 	}
 	f.weighPrior()

@@ -59,11 +59,11 @@ func (f *Fit) choices() []choice {
 	return list
 }
 
-// weighChoices takes the peak that goes with the system.
-func (f *Fit) weighChoices(peak []float64) []choice {
+// weighChoices lists them with their probabilities.
+func (f *Fit) weighChoices() []choice {
 	count, list, pull := f.params.size(), f.choices(), f.sharedPrecision()
 	// The parameters are measured from their peak, so that every prior is about zero.
-	peak = slices.Clone(f.shared.of(peak))
+	peak := slices.Clone(f.sharedPeak)
 	clear(peak[:count])
 	floats.Mul(pull, peak)
 	for i := range pull {
@@ -91,7 +91,7 @@ func (f *Fit) weighChoices(peak []float64) []choice {
 // averageSizes gives each averaged term the geometric mean of its sizes.
 func (f *Fit) averageSizes() {
 	logarithms := map[term]float64{}
-	for _, c := range f.weighChoices(f.peak) {
+	for _, c := range f.weighChoices() {
 		for t, size := range c.sizes {
 			logarithms[t] += c.probability * math.Log(size)
 		}
@@ -103,7 +103,7 @@ func (f *Fit) averageSizes() {
 
 // overSizes returns the mean and covariance of the parameters' positions over all choices.
 func (f *Fit) overSizes() (mean []float64, covariance dense.Matrix) {
-	count, list := f.params.size(), f.weighChoices(f.x)
+	count, list := f.params.size(), f.weighChoices()
 	mean, covariance = make([]float64, count), dense.New(count, count)
 	for _, c := range list {
 		floats.AddScaled(mean, c.probability, c.shift)
@@ -115,6 +115,6 @@ func (f *Fit) overSizes() (mean []float64, covariance dense.Matrix) {
 			dense.MulT(dense.Add, covariance, spread, spread)
 		}
 	}
-	floats.Add(mean, f.params.of(f.x))
+	floats.Add(mean, f.params.of(f.peak))
 	return mean, covariance
 }

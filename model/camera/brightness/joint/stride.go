@@ -13,7 +13,7 @@ import (
 // follows the bend, and may land a little way up the side, at no more than the limit: the next system then leads back down in one step.
 func (f *Fit) stride(cost float64, slope []float64, limit float64) (nextCost float64, straight bool) {
 	step := f.solve(slope)
-	f.peak = floats.AddTo(make([]float64, len(step)), f.x, step)
+	f.aim(step)
 	length, promise := f.trusted(step), kernel.Dot(step, slope)
 	next, nextSlope := floats.AddScaledTo(make([]float64, len(step)), f.x, length, step), make([]float64, len(step))
 	if nextCost = f.cost(next, nextSlope); nextCost < cost-length*promise/4 {
