@@ -24,13 +24,15 @@ const (
 	Hand
 	LateDrop
 	Colour
+	// Bleaching dims all that the lamp lights, and not the stray light from the table.
+	Bleaching
 	// FaultCount is how many there are.
 	FaultCount = iota
 )
 
 func (f Faults) String() string {
 	var names []string
-	for i, name := range strings.Fields("gamma absorbing saturating overexposed uneven flicker drift shake hand late colour") {
+	for i, name := range strings.Fields("gamma absorbing saturating overexposed uneven flicker drift shake hand late colour bleaching") {
 		if f&(1<<i) != 0 {
 			names = append(names, name)
 		}
@@ -141,6 +143,9 @@ func (s *set) expose(pixels []uint8, field Field, t float64, channels int) []uin
 		u, lamp, table := field(x, y, t), 1.0, 0.0
 		if s.has(UnevenLight) {
 			lamp, table = (1-0.6*((x-0.4)*(x-0.4)+(y-0.7)*(y-0.7)))*(1+0.08*s.dirt(x, y)), 0.025*s.table(x, y)
+		}
+		if s.has(Bleaching) {
+			lamp *= math.Exp(-0.3 * t)
 		}
 		for channel := range channels {
 			light := gain * (lamp*s.respond(u*[...]float64{1, 0.6, 0.15}[channel]) + table)

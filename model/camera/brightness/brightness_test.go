@@ -111,6 +111,22 @@ func TestBadlyFilmedDyeGivesItsDiffusivity(t *testing.T) {
 	}
 }
 
+func TestADyeThatDimsInUnevenLightGivesItsDiffusivity(t *testing.T) {
+	for name, c := range map[string]struct {
+		faults scene.Faults
+		seed   uint64
+	}{
+		"the background shows the lamp":       {scene.UnevenLight | scene.Absorbing, 0},
+		"the pixels' gains invent no drift":   {scene.UnevenLight | scene.Bleaching, 1},
+		"all the light fades as gain goes up": {scene.UnevenLight | scene.Bleaching | scene.Drift, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			clip, truth := scene.Dye{Side: 32, Frames: 30, Faults: c.faults}.Shoot(c.seed)
+			finds(t, must(run(t, adapt.Footage(clip.Video), heat(t, 2, 4*truth)))(t), "diffusivity", truth, 0.1)
+		})
+	}
+}
+
 // spreading is a blot on a line.
 func spreading(x, t, centre, diffusivity float64) float64 {
 	variance := 0.003 + 2*diffusivity*t

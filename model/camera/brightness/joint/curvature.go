@@ -138,8 +138,8 @@ func (a *assembly) fillColumns(w *sharedSums, frame int) {
 		light, slope, cell, share := a.curve.At(float64(field))
 		root := math.Sqrt(float64(v.weight[pixel]))
 		byBack := root * gain
-		byLight := byBack * a.light.flat[pixel]
-		byFlat := byLight * (light - a.base)
+		byLight := byBack * a.light.flat[pixel] * w.dimming
+		byFlat := byBack * a.light.flat[pixel] * (w.dimming*light - a.base)
 		byField, row := byLight*slope, w.columns.Row(pixel)
 		for j := range params {
 			row[j] = byField * w.derived.At(j, pixel)
@@ -149,14 +149,17 @@ func (a *assembly) fillColumns(w *sharedSums, frame int) {
 			bend[j] = byLight * (below[j] + share*(above[j]-below[j]))
 		}
 		for j, age := range w.age {
-			row[a.fade.from+j] = byField * age * (float64(field) - a.base - a.x[a.level.from])
+			row[a.fade.from+j] = byLight * age * w.byFading(float64(field), light, slope)
 		}
 		row[a.level.from] = byField
+		for j, lamp := range a.lamp.Row(pixel) {
+			row[a.likeness.from+j] = byFlat * lamp
+		}
 		for j, polynomial := range a.polynomials.Row(pixel) {
 			row[a.shading.from+j], row[a.backdrop.from+j] = byFlat*polynomial, byBack*polynomial
 		}
 		series := (*[seriesCount]float64)(row[shared:])
-		series[gainSeries], series[offsetSeries] = (byFlat+byBack*(a.light.back[pixel]-a.light.steady[pixel]))/gain, root
+		series[gainSeries], series[offsetSeries] = (byFlat+byBack*a.light.back[pixel])/gain, root
 		series[acrossSeries], series[upSeries] = byField*w.derived.At(params, pixel), byField*w.derived.At(params+1, pixel)
 		for j, shape := range a.warps.Row(pixel) {
 			row[a.warp.from+j] = series[acrossSeries] * shape
@@ -166,7 +169,7 @@ func (a *assembly) fillColumns(w *sharedSums, frame int) {
 			seen[j] = byField * value
 		}
 		w.image[pixel] = byField * byField
-		byOwn := [ownCount]float64{ownBackground: byBack, ownGain: byFlat, ownSteady: root * (1 - gain)}
+		byOwn := [ownCount]float64{ownBackground: byBack, ownGain: byFlat}
 		for k, by := range byOwn[:a.owned] {
 			for j, other := range byOwn {
 				w.own[pixel][k][j] += by * other

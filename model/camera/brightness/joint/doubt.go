@@ -29,10 +29,13 @@ func (f *Fit) Posterior() (*infer.Posterior, error) {
 	}
 	logLikelihood, readings := f.logLikelihood()
 	posterior, err := infer.NewPosterior(parameters, f.values(at), cov, logLikelihood, readings)
-	if err != nil || f.rival == nil {
-		return posterior, err
+	if err != nil {
+		return nil, err
 	}
-	return posterior.WithRival(f.rival, 0), nil
+	for _, rival := range f.rivals {
+		posterior = posterior.WithRival(rival, 0)
+	}
+	return posterior, nil
 }
 
 // logLikelihood has all but the parameters integrated out. Unlike the evidence, it has the noise's own normalisation.
@@ -57,7 +60,13 @@ func (f *Fit) logLikelihood() (sum float64, readings int) {
 // smaller, as a response that smooths the field does, which says nothing of the physics. So their pull is taken out, to first order.
 func (f *Fit) shrinkage(j int) (shift float64) {
 	column := f.covariance(j)
-	for _, unknowns := range []span{f.bend, {f.shared.to, len(f.x)}} {
+	pulled := []span{f.bend}
+	for _, s := range f.shots {
+		if pulled = append(pulled, s.series, s.blotches, s.amplitudes); !f.integrates() {
+			pulled = append(pulled, s.pixels)
+		}
+	}
+	for _, unknowns := range pulled {
 		for i := unknowns.from; i < unknowns.to; i++ {
 			shift += column[i] * f.prior.precision[i] * f.x[i]
 		}

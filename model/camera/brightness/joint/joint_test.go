@@ -15,7 +15,7 @@ import (
 )
 
 // everything is a fit of a blot on a plane with every term of the camera in use, and a random direction that its priors allow.
-func everything(t *testing.T) (f *Fit, direction []float64) {
+func everything(t *testing.T, filled bool) (f *Fit, direction []float64) {
 	const side, frames = 12, 8
 	random, grid := rand.New(rand.NewPCG(1, 2)), waves.Grid{Width: side, Height: side, Extent: [2]float64{1, 1}}
 	var take Take
@@ -38,10 +38,14 @@ func everything(t *testing.T) (f *Fit, direction []float64) {
 	if f, err = begin(t.Context(), p, p.turnover(), []float64{axes[0].Position(0.02)}, false); err != nil {
 		t.Fatal(err)
 	}
-	f.owned = ownCount
+	f.owned, f.filled = ownCount, filled
+	for i := range f.lamp.Data {
+		f.lamp.Data[i] = 0.1 * random.NormFloat64()
+	}
 	f.describe()
 	f.resize(func(t term) bool { return t.kind != fieldShell }, 1)
 	f.resize(isOffset, awake)
+	copy(f.likeness.of(f.prior.precision), []float64{1, 1})
 	direction = make([]float64, len(f.x))
 	for i, precision := range f.prior.precision {
 		if precision < fixed {
@@ -51,14 +55,25 @@ func everything(t *testing.T) (f *Fit, direction []float64) {
 	return f, direction
 }
 
-func TestTheGradientAgreesWithFiniteDifferences(t *testing.T) {
-	f, direction := everything(t)
+// underBothFadings runs a test with a pattern that fades, and with a dye that fills the scene and fades.
+func underBothFadings(t *testing.T, test func(t *testing.T, f *Fit, direction []float64)) {
+	for name, filled := range map[string]bool{"pattern": false, "all": true} {
+		t.Run(name, func(t *testing.T) {
+			f, direction := everything(t, filled)
+			test(t, f, direction)
+		})
+	}
+}
+
+func TestTheGradientAgreesWithFiniteDifferences(t *testing.T) { underBothFadings(t, checkGradient) }
+
+func checkGradient(t *testing.T, f *Fit, direction []float64) {
 	floats.AddScaled(f.x, 0.1, direction)
 	slope, s := make([]float64, len(f.x)), f.shots[0]
 	f.cost(f.x, slope)
 	for name, unknowns := range map[string]span{
 		"parameter": f.params, "response": f.bend, "fading": f.fade, "shading": {f.level.from, f.backdrop.to},
-		"series": s.series, "blotches": s.blotches, "pixels": s.pixels, "field": s.amplitudes,
+		"likeness": f.likeness, "series": s.series, "blotches": s.blotches, "pixels": s.pixels, "field": s.amplitudes,
 	} {
 		const step = 1e-4
 		cost := func(length float64) float64 {
@@ -72,9 +87,10 @@ func TestTheGradientAgreesWithFiniteDifferences(t *testing.T) {
 	}
 }
 
+func TestTheSystemIsTheCurvatureOfTheFrames(t *testing.T) { underBothFadings(t, checkSystem) }
+
 // The step d = H⁻¹g has dᵀHd = dᵀg, and dᵀHd is also the weighted square of the frames' change along it, with the priors'.
-func TestTheSystemIsTheCurvatureOfTheFrames(t *testing.T) {
-	f, gradient := everything(t)
+func checkSystem(t *testing.T, f *Fit, gradient []float64) {
 	slope := make([]float64, len(f.x))
 	f.cost(f.x, slope)
 	f.factor()
@@ -105,7 +121,7 @@ func TestTheSystemIsTheCurvatureOfTheFrames(t *testing.T) {
 }
 
 func TestAStrideFollowsTheBendOfTheValley(t *testing.T) {
-	f, _ := everything(t)
+	f, _ := everything(t, false)
 	if err := f.polish(t.Context()); err != nil {
 		t.Fatal(err)
 	}

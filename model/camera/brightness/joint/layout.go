@@ -24,16 +24,11 @@ const (
 const (
 	ownBackground = iota
 	ownGain       // its logarithm
-	ownSteady     // the part of the background that does not follow the gain, as when a dye bleaches and its vessel does not
 	ownCount
 )
 
 // slopes is the number of polynomials in the flat field, and again in the background.
 const slopes = 5
-
-// fades is the number of powers of time in the logarithm of what multiplies the field, as when a dye bleaches.
-// A freer history could copy a bent response, since a power of a spreading drop is another drop that fades.
-const fades = 2
 
 // span is a run of unknowns.
 type span struct{ from, to int }
@@ -56,10 +51,12 @@ type Fit struct {
 	// warps has the ways in which the pixels of a line may be moved along it, in pixels.
 	warps      dense.Matrix
 	coarseness []float64
+	// lamp is the logarithm of the flat field that the background would show if the scene were blank. The likeness is the share of it that holds.
+	lamp dense.Matrix
 
 	// x holds the unknowns: those that all shots share, then each shot's camera, then each shot's field.
-	x                                                          []float64
-	shared, params, bend, fade, level, shading, backdrop, warp span
+	x                                                                    []float64
+	shared, params, bend, fade, level, shading, backdrop, likeness, warp span
 
 	// peak is one more Gauss-Newton step from x. A climb leaves what hardly changes the cost unsettled, and this has that too.
 	// Far from the posterior's peak it is x itself, but sharedPeak never is: an unknown that its prior pins tells the pixels' pull only by where it would settle.
@@ -85,8 +82,8 @@ type Fit struct {
 	system system
 	// inflation has each parameter's standard deviation over what the system makes it.
 	inflation []float64
-	// rival, if not nil, has the parameters' values under another camera that fits as well.
-	rival []float64
+	// rivals are the parameters' values under other cameras that fit as well.
+	rivals [][]float64
 	// loses is set if a parameter is a loss or a damping. A steady fading is the same thing, and is left to it.
 	loses bool
 	// longest is the span of the longest shot, which is the unit of time in the fading.
@@ -108,13 +105,15 @@ type shot struct {
 	nudges  []float64
 	movedTo []float64
 	views   []view
+	// integral is the cost of integrating out the pixels' own terms, at the views.
+	integral float64
 }
 
 func newFit(p *Problem, takes []Take, at []float64, g glimpse) *Fit {
 	level := floats.Sum(g.mean) / float64(len(g.mean))
-	f := &Fit{Problem: p, base: level, offset: p.Linear, loses: p.learnsLoss(at), polynomials: polynomials(p.Grid), held: make([]bool, len(at))}
+	f := &Fit{Problem: p, base: level, offset: p.Linear, loses: p.learnsLoss(at), polynomials: polynomials(p.Grid), held: make([]bool, len(at)), lamp: dense.New(p.Pixels(), 2)}
 	f.params, f.bend, f.fade = f.grow(len(at)), f.grow(bends), f.grow(fades)
-	f.level, f.shading, f.backdrop = f.grow(1), f.grow(slopes), f.grow(slopes)
+	f.level, f.shading, f.backdrop, f.likeness = f.grow(1), f.grow(slopes), f.grow(slopes), f.grow(f.lamp.Cols)
 	f.warps = f.unevenness()
 	f.warp = f.grow(f.warps.Cols)
 	f.curve = newCurve(lightRange{level - 1, level + 1, level - 1, level + 1})
@@ -152,12 +151,6 @@ func (s *shot) oneSeries(which int) span {
 func (s *shot) own(which int) span {
 	pixels := s.pixels.size() / ownCount
 	return span{s.pixels.from + which*pixels, s.pixels.from + (which+1)*pixels}
-}
-
-// ages has the fading's polynomials at a frame's time.
-func (f *Fit) ages(s *shot, frame int) (powers [fades]float64) {
-	legendre(powers[:], 2*max(s.Frames[frame].Time-s.Frames[s.Still].Time, 0)/f.longest-1)
-	return powers
 }
 
 // seriesBasis is orthonormal but for its ramp. It has no constant, which the field and the flat would take anyway.
@@ -256,7 +249,7 @@ func (f *Fit) blotchesOf(s *shot, n int) span {
 // clone returns a fit that can be changed by itself. It has no system until it climbs.
 func (f *Fit) clone() *Fit {
 	c := *f
-	c.rival = nil
+	c.rivals = nil
 	c.x, c.held, c.system, c.shots = slices.Clone(f.x), slices.Clone(f.held), system{}, nil
 	c.prior.sizes, c.prior.components = maps.Clone(f.prior.sizes), slices.Clone(f.prior.components)
 	c.curve = newCurve(f.curve.lightRange)

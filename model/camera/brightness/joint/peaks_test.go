@@ -43,7 +43,7 @@ func TestTheScanEndsOnThePeakOfALongClip(t *testing.T) {
 }
 
 func TestMissesThatSwingFastAreNotNoise(t *testing.T) {
-	f, _ := everything(t)
+	f, _ := everything(t, false)
 	f.Travels = true
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, size := range []float64{0, 2} {

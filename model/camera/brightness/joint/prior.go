@@ -15,6 +15,7 @@ const (
 	fading
 	shading
 	backdrop
+	likeness
 	warp
 	blotchShell
 	pixelTerm // one of the pixels' own
@@ -76,8 +77,8 @@ func (f *Fit) describe() {
 	for j := 0; j < bends && f.curved; j++ {
 		add(term{kind: []termKind{convexity, waviness}[min(j, 1)]}, f.curve.usualBend(), f.bend.from+j, math.Pow(float64(j+1), -3))
 	}
-	for j := 0; j < fades && f.fading && f.flicker == 0; j++ {
-		if j > 0 || !f.loses {
+	for j := 0; j < fades && (f.fading || f.filled) && !f.fadeless; j++ {
+		if j > 0 || !f.loses || f.filled {
 			add(term{kind: fading}, 0.1, f.fade.from+j, math.Pow(float64(j+1), -4))
 		}
 	}
@@ -89,6 +90,9 @@ func (f *Fit) describe() {
 		if !f.Linear {
 			add(term{kind: shading}, 0.03, f.shading.from+j, weight)
 		}
+	}
+	for j := 0; j < f.likeness.size() && f.rough && !f.Linear; j++ {
+		add(term{kind: likeness}, 1, f.likeness.from+j, 1)
 	}
 	for j := range f.warp.size() {
 		add(term{kind: warp}, 1e-5, f.warp.from+j, math.Pow(float64(j+1), -4))
@@ -204,7 +208,7 @@ func (f *Fit) learnPrior(variances []float64) {
 		b := f.balance(c, variances)
 		factor := b.found / b.determined
 		switch {
-		case c.averaged(), c.term == background && f.rough, c.term == flicker && f.flicker > 0, isOffset(c.term) && !f.offset, isWarp(c.term) && !f.warped:
+		case c.averaged(), c.kind == likeness, c.term == background && f.rough, c.term == flicker && f.flicker > 0, isOffset(c.term) && !f.offset, isWarp(c.term) && !f.warped:
 			continue
 		case c.loose():
 			factor *= p.slack

@@ -36,8 +36,12 @@ type Problem struct {
 	// Dispersion gives the equation with these values of the unknowns. Goroutines may call it at once.
 	Dispersion func(values []float64) (pdes.Dispersion, error)
 
-	// flicker, if it is not zero, is the variance of the gain, which then does not drift. Nor does the field fade.
+	// flicker, if it is not zero, is the variance of the gain, which then does not drift.
 	flicker float64
+	// fadeless rules out a fading and a changing black level, which together with a gain is one.
+	fadeless bool
+	// filled says that a dye fills the scene, so that all of its light fades, and not only the pattern in it.
+	filled bool
 }
 
 // Take is a stretch of footage in which nothing disturbs the field.

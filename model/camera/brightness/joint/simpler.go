@@ -3,6 +3,7 @@ package joint
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 const (
@@ -18,12 +19,13 @@ func (f *Fit) plausible() bool {
 	return f.curve.dark <= 0 || f.Effects().Bend <= math.Pow(f.curve.bright/f.curve.dark, steepestPower)
 }
 
-// straightened returns a fit with a straight response if that is about as good. A field that
+// straightened returns a fit with a straight response unless that is far worse. A field that
 // fades at an uneven pace passes for one under a bent response, and each gives another diffusivity.
 func (f *Fit) straightened(ctx context.Context) (*Fit, error) {
-	const rounds = 8
+	// unheardOf is the prior odds, in nats, against a response that no camera has.
+	const rounds, unheardOf = 8, 20
 	other := f.clone()
-	other.curved = false
+	other.curved, other.rivals = false, f.rivals
 	clear(other.bend.of(other.x))
 	other.describe()
 	other.resize(func(t term) bool { return t.kind == fading }, 1)
@@ -34,32 +36,59 @@ func (f *Fit) straightened(ctx context.Context) (*Fit, error) {
 		}
 		other.learnPrior(other.variances())
 	}
-	if err := other.polish(ctx); err != nil || other.evidence() < f.evidence()-tie {
+	if err := other.polish(ctx); err != nil || other.evidence() < f.evidence()-tie-unheardOf {
 		return f, ctx.Err()
 	}
 	return other, nil
 }
 
 // Drifts reports whether a change of exposure, beyond flicker, or a fading does a fair part of the work of a field that does not swing.
-func (f *Fit) Drifts() bool {
-	e := f.Effects()
-	drift := math.Sqrt(e.Gain*e.Gain-f.prior.sizes[flicker]) * math.Abs(f.base)
-	return f.spreads() && (drift > fair || e.fades())
+func (f *Fit) Drifts() bool { return f.exposureDrifts() || f.spreads() && f.Effects().fades() }
+
+func (f *Fit) exposureDrifts() bool {
+	gain := f.Effects().Gain
+	return f.spreads() && math.Sqrt(gain*gain-f.prior.sizes[flicker])*math.Abs(f.base) > fair
 }
+
+// wanes reports whether a field that does not swing has been given a fading, or a changing black level, which with a gain makes one.
+func (f *Fit) wanes() bool { return f.spreads() && (f.Effects().fades() || f.offset) }
 
 // fair is a standard deviation, against the field's changes.
 const fair = 0.05
 
 func (e Effects) fades() bool { return e.Fade/math.Sqrt(12) > fair }
 
-// steadied returns the better of a fit whose exposure drifts, and one whose does not. A broad pattern that fades
-// passes for a narrow one that spreads slowly in a failing light. In a tie, the other is kept as the rival.
-func (f *Fit) steadied(ctx context.Context, g glimpse) (*Fit, error) {
+// simplest sets a fit against others: one in which all the light fades, one without a fading, and one without a drift of the exposure either.
+// The peak of the posterior favours a fading and a drift, as they let more waves follow the noise, and a broad
+// pattern that fades passes for a narrow one that spreads slowly in a failing light.
+func (f *Fit) simplest(ctx context.Context, g glimpse) (_ *Fit, err error) {
+	// Several blots on a plane change shape enough to show the light for what it is, and another fit is dear there.
+	const oneBlot = 0.015
+	simpler := *f.Problem
+	simpler.fadeless = true
+	if filled := *f.Problem; f.rough && (f.wanes() || f.exposureDrifts()) {
+		filled.filled = true
+		if f, err = f.against(ctx, filled, g); err != nil {
+			return nil, err
+		}
+	}
+	if f.wanes() && !f.filled {
+		if f, err = f.against(ctx, simpler, g); err != nil {
+			return nil, err
+		}
+	}
+	if simpler.flicker = f.prior.sizes[flicker]; !f.filled && f.exposureDrifts() && (f.Dim() == 1 || f.reshaping() < oneBlot) {
+		return f.against(ctx, simpler, g)
+	}
+	return f, nil
+}
+
+// against returns the likelier of a fit and one of another problem. In a tie, the other is kept as a rival.
+func (f *Fit) against(ctx context.Context, p Problem, g glimpse) (*Fit, error) {
+	// A fit with fewer terms that is this far behind after its first rounds does not catch up.
 	const hopeless = 10 * tie
-	steady := *f.Problem
-	steady.flicker = f.prior.sizes[flicker]
-	other, err := begin(ctx, &steady, g, f.clamped(f.x), f.rough)
-	if err != nil || other.lead(f) < -hopeless || other.finish(ctx) != nil {
+	other, err := begin(ctx, &p, g, f.clamped(f.x), f.rough)
+	if err != nil || !p.filled && other.lead(f) < -hopeless || other.finish(ctx) != nil {
 		return f, ctx.Err()
 	}
 	lead := other.lead(f)
@@ -67,7 +96,7 @@ func (f *Fit) steadied(ctx context.Context, g glimpse) (*Fit, error) {
 		f, other = other, f
 	}
 	if math.Abs(lead) < tie {
-		f.rival = other.values(other.clamped(other.x))
+		f.rivals = slices.Concat(f.rivals, other.rivals, [][]float64{other.values(other.clamped(other.x))})
 	}
 	return f, nil
 }

@@ -38,10 +38,8 @@ func Solve(ctx context.Context, p *Problem) (*Fit, error) {
 	if err == nil {
 		err = f.finish(ctx)
 	}
-	// Several blots on a plane change shape enough to show the light for what it is, and a second fit is dear there. They can still be given a false fading.
-	const oneBlot = 0.015
-	if err == nil && f.Drifts() && (f.Dim() == 1 || f.Effects().fades() || f.reshaping() < oneBlot) {
-		f, err = f.steadied(ctx, g)
+	if err == nil {
+		f, err = f.simplest(ctx, g)
 	}
 	if err == nil && !f.plausible() {
 		f, err = f.straightened(ctx)
@@ -93,6 +91,7 @@ func (f *Fit) settle(ctx context.Context, end int) error {
 		if !added {
 			f.learnPrior(variances)
 		}
+		f.readLamp()
 		extended, err := f.extend()
 		if err != nil {
 			return err
@@ -161,6 +160,7 @@ func begin(ctx context.Context, p *Problem, g glimpse, at []float64, rough bool)
 	if err := f.firstField(ctx); err != nil {
 		return nil, err
 	}
+	f.readLamp()
 	return f, f.settle(ctx, firstRounds)
 }
 
@@ -212,11 +212,6 @@ func (f *Fit) extend() (changed bool, err error) {
 	switch {
 	case f.round == 0:
 		f.freeResponse()
-		// A steady part of the background shows only once the gain has changed it by about the noise.
-		if f.rough && !f.Linear && f.Effects().Gain*f.Effects().Background > f.Noise/10 {
-			f.owned = ownCount
-			f.describe()
-		}
 		return true, nil
 	case !f.noise.wary:
 		f.noise.wary, changed = true, true
@@ -248,7 +243,7 @@ func (f *Fit) usualOwned() int {
 	if f.Linear {
 		return ownBackground + 1
 	}
-	return ownGain + 1
+	return ownCount
 }
 
 // addCostlyTerm adds a term that costs much time or precision, if the misses of a fit that has settled call for one.
@@ -261,7 +256,7 @@ func (f *Fit) addCostlyTerm(variances []float64) bool {
 	case !f.warped && f.wants(isWarp, variances)/2 > telling:
 		f.warped = true
 		f.resize(isWarp, awake)
-	case !f.offset && f.wants(isOffset, variances)/2 > telling:
+	case !f.offset && !f.fadeless && !f.Effects().fades() && f.wants(isOffset, variances)/2 > telling:
 		f.offset = true
 		f.resize(isOffset, awake)
 	default:

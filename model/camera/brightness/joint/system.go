@@ -151,6 +151,7 @@ func (f *Fit) evidence() float64 {
 	for i, s := range f.shots {
 		b, precision := &f.system.blocks[i], s.pixels.of(f.prior.precision)
 		addRoot(b.root, f.gather(s, f.prior.precision))
+		sum += s.integral // the roots below have it too
 		for pixel, r := range b.pixelRoots {
 			for k := range f.owned {
 				sum += math.Log(r[k][k] * math.Sqrt(precision[k*f.Pixels()+pixel]))

@@ -48,31 +48,6 @@ func (v view) clone() view {
 	return own
 }
 
-// lighting has each of the pixels' own terms, with what they share added in, or the derivatives in them.
-type lighting struct{ back, flat, steady []float64 }
-
-func (l lighting) of(which int) []float64 {
-	return [...][]float64{ownBackground: l.back, ownGain: l.flat, ownSteady: l.steady}[which]
-}
-
-func (f *Fit) newLighting() lighting {
-	return lighting{make([]float64, f.Pixels()), make([]float64, f.Pixels()), make([]float64, f.Pixels())}
-}
-
-func (f *Fit) lightingAt(x []float64, s *shot) lighting {
-	l, gains, backgrounds := f.newLighting(), s.own(ownGain).of(x), s.own(ownBackground).of(x)
-	copy(l.steady, s.own(ownSteady).of(x))
-	for n, which := range f.blotched() {
-		dense.MulVec(l.of(which), f.blotches, f.blotchesOf(s, n).of(x))
-	}
-	for pixel := range l.flat {
-		polynomials := f.polynomials.Row(pixel)
-		l.flat[pixel] = math.Exp(l.flat[pixel] + gains[pixel] + kernel.Dot(polynomials, f.shading.of(x)))
-		l.back[pixel] += f.base + backgrounds[pixel] + kernel.Dot(polynomials, f.backdrop.of(x))
-	}
-	return l
-}
-
 func (f *Fit) warpedBy(x []float64, box *waves.Box) *waves.Box {
 	if !f.warped {
 		return box
@@ -114,9 +89,11 @@ type painter struct {
 	// phases are the waves' turns by the shake, times the fading, and now their amplitudes in the frame.
 	phases, now, change []complex128
 	age                 [fades]float64
-	image               []float64
-	canvas              waves.Canvas
-	sums                waves.Sums
+	// even is the field without its waves, and dimming what multiplies the light.
+	even, dimming float64
+	image         []float64
+	canvas        waves.Canvas
+	sums          waves.Sums
 }
 
 func (f *Fit) newPainter(s *shot) *painter {
@@ -129,10 +106,11 @@ func (p *painter) turnTo(x []float64, frame int) {
 	series := p.shot.views[frame].series
 	p.box.Phases(p.phases, fem.Vector{X: series[acrossSeries] * p.Pitch(0), Y: series[upSeries] * p.Pitch(1)})
 	p.age = p.ages(p.shot, frame)
-	fade := complex(math.Exp(kernel.Dot(p.age[:], p.fade.of(x))), 0)
+	fade, dimming := p.fadeAt(x, p.age)
 	for i := range p.phases {
-		p.phases[i] *= fade
+		p.phases[i] *= complex(fade, 0)
 	}
+	p.even, p.dimming = p.base+x[p.level.from], dimming
 	p.amplitudesUnder(p.now, p.shot.motion, x, frame)
 }
 
@@ -199,29 +177,55 @@ type tally struct {
 	byLighting                   lighting
 }
 
+func (f *Fit) newTally(s *shot) tally {
+	return tally{
+		byParam: make([]float64, f.params.size()), byAmplitude: make([]float64, s.amplitudes.size()),
+		byWarp: make([]float64, f.warp.size()), byLight: make([]float64, cells+1), byLighting: f.newLighting(),
+	}
+}
+
 func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
 	frames, light := len(s.Frames), f.lightingAt(x, s)
 	series, bySeries := dense.New(seriesCount, frames), dense.New(seriesCount, frames)
 	dense.Mul(dense.Set, series, dense.From(seriesCount, frames, s.series.of(x)), s.basis)
 	var tallies [strands]tally
-	cores.Do(strands, func(strand int) {
-		p, t := f.newPainter(s), &tallies[strand]
-		*t = tally{
-			byParam: make([]float64, f.params.size()), byAmplitude: make([]float64, s.amplitudes.size()),
-			byWarp: make([]float64, f.warp.size()), byLight: make([]float64, cells+1), byLighting: f.newLighting(),
+	var painters [strands]*painter
+	images := dense.New(frames, f.Pixels())
+	eachFrame := func(visit func(p *painter, t *tally, frame int)) {
+		cores.Do(strands, func(strand int) {
+			for frame := strand; frame < frames; frame += strands {
+				painters[strand].image = images.Row(frame)
+				painters[strand].turnTo(x, frame)
+				visit(painters[strand], &tallies[strand], frame)
+			}
+		})
+	}
+	for strand := range strands {
+		painters[strand], tallies[strand] = f.newPainter(s), f.newTally(s)
+	}
+	for frame := range frames {
+		for which := range seriesCount {
+			s.views[frame].series[which] = series.At(which, frame)
 		}
-		for frame := strand; frame < frames; frame += strands {
-			for which := range seriesCount {
-				s.views[frame].series[which] = series.At(which, frame)
-			}
-			p.turnTo(x, frame)
-			f.box.Draw(p.image, p.now, &p.canvas)
-			by := p.compare(frame, f.base+x[f.level.from], light, t)
-			p.passBack(x, frame, t, by[acrossSeries:])
-			p.passToWarp(x, frame, t)
-			for which, v := range by {
-				bySeries.Set(which, frame, v)
-			}
+	}
+	by := make([][seriesCount]float64, frames)
+	eachFrame(func(p *painter, t *tally, frame int) {
+		f.box.Draw(p.image, p.now, &p.canvas)
+		by[frame] = p.compare(frame, light, t)
+	})
+	var doubts []gainDoubt
+	if s.integral = 0; f.integrates() {
+		doubts, s.integral = f.integrate(s, x, light)
+	}
+	cost = s.integral
+	eachFrame(func(p *painter, t *tally, frame int) {
+		if doubts != nil {
+			by[frame][gainSeries] += p.payForIntegral(frame, light, doubts, t)
+		}
+		p.passBack(x, frame, t, by[frame][acrossSeries:])
+		p.passToWarp(x, frame, t)
+		for which, v := range by[frame] {
+			bySeries.Set(which, frame, v)
 		}
 	})
 	for which := range seriesCount {
@@ -237,6 +241,7 @@ func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
 		dense.MulVecT(dense.Add, f.bend.of(slope), f.curve.byBend, t.byLight)
 		dense.MulVecT(dense.Add, f.shading.of(slope), f.polynomials, t.byLighting.flat)
 		dense.MulVecT(dense.Add, f.backdrop.of(slope), f.polynomials, t.byLighting.back)
+		dense.MulVecT(dense.Add, f.likeness.of(slope), f.lamp, t.byLighting.flat)
 		for n, which := range f.blotched() {
 			dense.MulVecT(dense.Add, f.blotchesOf(s, n).of(slope), f.blotches, t.byLighting.of(which))
 		}
@@ -249,17 +254,17 @@ func (f *Fit) shotCost(s *shot, x, slope []float64) (cost float64) {
 
 // compare scores a frame against the field in image, which it replaces with the gradient in that field.
 // It returns the gradient in the frame's gain and offset.
-func (p *painter) compare(frame int, level float64, l lighting, t *tally) (by [seriesCount]float64) {
+func (p *painter) compare(frame int, l lighting, t *tally) (by [seriesCount]float64) {
 	v, filmed := &p.shot.views[frame], p.shot.Frames[frame]
 	gain, offset := 1+v.series[gainSeries], v.series[offsetSeries]
 	response, product, logs := &p.curve.Response, 1.0, 0.0
 	var byGain, byOffset, byFade, byLevel float64
 	for pixel, field := range p.image {
-		field += level
+		field += p.even
 		light, slope, cell, share := response.At(field)
-		light -= p.base
-		lit := l.flat[pixel]*light + l.back[pixel]
-		miss, trust := float64(filmed.Pixels[pixel])-gain*lit-offset+(gain-1)*l.steady[pixel], float64(v.trust[pixel])
+		varying := p.dimming*light - p.base
+		lit := l.flat[pixel]*varying + l.back[pixel]
+		miss, trust := float64(filmed.Pixels[pixel])-gain*lit-offset, float64(v.trust[pixel])
 		v.field[pixel], v.miss[pixel] = float32(field), float32(miss)
 		if trust == 0 {
 			v.pull[pixel], v.weight[pixel], p.image[pixel] = 0, 0, 0
@@ -281,16 +286,16 @@ func (p *painter) compare(frame int, level float64, l lighting, t *tally) (by [s
 			pull += weight * trust * float64(v.extra[pixel])
 		}
 		v.pull[pixel], v.weight[pixel] = float32(pull), float32(weight*trust)
-		byGain, byOffset = byGain+pull*(lit-l.steady[pixel]), byOffset+pull
-		t.byLighting.steady[pixel] -= pull * (gain - 1)
+		byGain, byOffset = byGain+pull*lit, byOffset+pull
 		pull *= gain
 		t.byLighting.back[pixel] += pull
 		pull *= l.flat[pixel]
-		t.byLighting.flat[pixel] += pull * light
+		t.byLighting.flat[pixel] += pull * varying
+		pull *= p.dimming
 		t.byLight[cell] += pull * (1 - share)
 		t.byLight[cell+1] += pull * share
 		p.image[pixel] = pull * slope
-		byLevel, byFade = byLevel+pull*slope, byFade+pull*slope*(field-level)
+		byLevel, byFade = byLevel+pull*slope, byFade+pull*p.byFading(field, light, slope)
 	}
 	t.cost += (tails + 1) / 2.0 * (logs + math.Log(product))
 	t.byLevel += byLevel
