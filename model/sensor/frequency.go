@@ -199,8 +199,11 @@ func (f *fitter) preference(ctx context.Context, h hypothesis) float64 {
 	if _, free := f.pitch(h); free {
 		return append(f.modes(ctx, h), math.Inf(1))[0]
 	}
-	if i := slices.IndexFunc(h.knobs, func(k knob) bool { return k.ManyPeaks }); i >= 0 {
-		return -math.Abs(h.knobs[i].Start)
+	var speeds float64
+	for _, k := range h.knobs {
+		if k.ManyPeaks {
+			speeds += math.Abs(k.Start)
+		}
 	}
-	return 0
+	return -speeds
 }

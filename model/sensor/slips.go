@@ -19,13 +19,13 @@ const slipTie = 3
 // trySlips returns the fit at the shortest delay that explains the record, and the other speeds that do about as well.
 func (f *fitter) trySlips(ctx context.Context, h hypothesis) (_ hypothesis, tied []infer.Values) {
 	const negligible = 1e-3
-	name, speeds := f.slips(h)
 	unexplained := func(h hypothesis) float64 {
 		share, _ := f.explained(ctx, f.openLoop(h), f.overview)
 		return max(1-share, negligible)
 	}
-	fits, own := []hypothesis{h}, h.rig.Setting.Params[name]
-	for _, speed := range speeds {
+	fits := []hypothesis{h}
+	for _, s := range f.slips(ctx, h) {
+		name, speed, own := s.name, s.speed, h.rig.Setting.Params[s.name]
 		// Where the wave is damped within a period there is no valley between the two, and no second peak.
 		slipped := h.at(infer.Values{name: speed})
 		if !(f.try(ctx, slipped, f.working) > f.try(ctx, h.at(infer.Values{name: 2 / (1/speed + 1/own)}), f.working)) {
@@ -58,29 +58,78 @@ func (f *fitter) trySlips(ctx context.Context, h hypothesis) (_ hypothesis, tied
 	return good[0], tied
 }
 
-// slips returns a speed's name, and its values that would change the delay from a driver to the nearest sensor by whole periods.
-func (f *fitter) slips(h hypothesis) (name string, speeds []float64) {
-	i := slices.IndexFunc(h.knobs, func(k knob) bool { return k.ManyPeaks })
-	if i < 0 || len(f.domain.Drivers) == 0 || f.Local || h.knobs[i].Start == 0 {
-		return "", nil
+// slip is a speed's value that would change a delay by whole periods.
+type slip struct {
+	name  string
+	speed float64
+}
+
+// slips returns those of each speed, for the delay from each driver.
+func (f *fitter) slips(ctx context.Context, h hypothesis) (all []slip) {
+	knobs := slices.DeleteFunc(slices.Clone(h.knobs), func(k knob) bool { return !k.ManyPeaks || k.Start == 0 })
+	if len(knobs) == 0 || f.Local {
+		return nil
 	}
-	k, driver, distance := h.knobs[i], index(f.Sensors, f.domain.Drivers[0]), math.Inf(1)
-	for _, sensor := range f.free(h, false) {
-		from, to := f.Sensors[driver].At, f.Sensors[sensor].At
-		if apart := math.Hypot(to[0]-from[0], to[1]-from[1]); apart > 0 {
-			distance = min(distance, apart)
+	for _, name := range f.domain.Drivers {
+		driver, nearest, furthest := index(f.Sensors, name), math.Inf(1), 0.0
+		for _, sensor := range f.free(h, false) {
+			from, to := f.Sensors[driver].At, f.Sensors[sensor].At
+			if apart := math.Hypot(to[0]-from[0], to[1]-from[1]); apart > 0 {
+				nearest, furthest = min(nearest, apart), max(furthest, apart)
+			}
+		}
+		lines, _ := f.readingLines(h, &kind{sensors: []int{driver}})
+		if len(lines) == 0 || furthest == 0 {
+			continue
+		}
+		for _, k := range knobs {
+			speeds := shortestDelays(k, nearest, 1/lines[0].frequency)
+			if len(knobs) > 1 {
+				speeds = f.crestsOfDelay(ctx, h, k, furthest, 1/lines[0].frequency)
+			}
+			for _, speed := range speeds {
+				if !slices.ContainsFunc(all, func(s slip) bool { return s.name == k.Name && math.Abs(s.speed/speed-1) < sameLine }) {
+					all = append(all, slip{k.Name, speed})
+				}
+			}
 		}
 	}
-	lines, _ := f.readingLines(h, &kind{sensors: []int{driver}})
-	if len(lines) == 0 || math.IsInf(distance, 1) {
-		return "", nil
-	}
-	delay, period := distance/math.Abs(k.Start), 1/lines[0].frequency
+	return all
+}
+
+// shortestDelays returns the other speeds that cross a distance in the same phase, within two periods.
+func shortestDelays(k knob, distance, period float64) (speeds []float64) {
+	delay := distance / math.Abs(k.Start)
 	shortest := math.Mod(delay, period)
 	for _, other := range []float64{shortest, shortest + period} {
 		if speed := math.Copysign(distance/other, k.Start); math.Abs(other-delay) > period/2 && speed > k.Min && speed < k.Max {
 			speeds = append(speeds, speed)
 		}
 	}
-	return k.Name, speeds
+	return speeds
+}
+
+// crestsOfDelay serves one of several speeds, which holds over an unknown part of the distance. It
+// steps the delay by an eighth of a period over the whole distance, and returns the two likeliest other peaks.
+func (f *fitter) crestsOfDelay(ctx context.Context, h hypothesis, k knob, distance, period float64) []float64 {
+	const perPeriod, periods = 8, 8
+	var speeds, heights []float64
+	for step := -perPeriod * periods; step <= perPeriod*periods; step++ {
+		delay := distance/math.Abs(k.Start) + period*float64(step)/perPeriod
+		if speed := math.Copysign(distance/delay, k.Start); delay > 0 && speed > k.Min && speed < k.Max {
+			speeds, heights = append(speeds, speed), append(heights, f.try(ctx, h.at(infer.Values{k.Name: speed}), f.working))
+		}
+	}
+	var crests []int
+	for i := 1; i+1 < len(speeds); i++ {
+		if heights[i] > heights[i-1] && heights[i] >= heights[i+1] && math.Abs(speeds[i]/k.Start-1) > sameLine {
+			crests = append(crests, i)
+		}
+	}
+	slices.SortStableFunc(crests, func(i, j int) int { return cmp.Compare(heights[j], heights[i]) })
+	var best []float64
+	for _, i := range crests[:min(len(crests), 2)] {
+		best = append(best, speeds[i])
+	}
+	return best
 }
