@@ -57,3 +57,19 @@ func TestMissesThatSwingFastAreNotNoise(t *testing.T) {
 		}
 	}
 }
+
+func TestTheMeanOfSomeHeightsTakesNoSwingOutOfAGlimpse(t *testing.T) {
+	const width = 32
+	var frames []Frame
+	for i := range 12 {
+		frame := Frame{Time: float64(i), Count: 1}
+		for pixel := range width {
+			frame.Pixels = append(frame.Pixels, float32(math.Sin(2*math.Pi*(float64(pixel)+0.5)/width)*math.Cos(0.7*frame.Time)))
+		}
+		frames = append(frames, frame)
+	}
+	p := &Problem{Grid: waves.Grid{Width: width, Height: 1, Extent: [2]float64{1, 1}}, Linear: true, Travels: true}
+	if variance := p.beyondNoise(p.newGlimpse(frames)); math.Abs(variance-0.25) > 0.05 {
+		t.Errorf("a swing with a variance of a quarter leaves %g", variance)
+	}
+}

@@ -61,6 +61,10 @@ func (p *Problem) newGlimpse(frames []Frame) glimpse {
 	}
 	g.ignored = dense.New(1+shakes, p.Pixels())
 	copy(g.ignored.Row(0), g.mean)
+	// Heights have an offset and no gain. Their mean is what is left of a swing, and would take that swing out with it.
+	if p.Linear && p.Travels {
+		copy(g.ignored.Row(0), slices.Repeat([]float64{1}, p.Pixels()))
+	}
 	for axis := range shakes {
 		p.Rise(g.ignored.Row(1+axis), g.mean, axis)
 	}
