@@ -153,7 +153,7 @@ func (f *fitter) search(ctx context.Context, guess hypothesis) (hypothesis, erro
 		return h, err
 	}
 	if f.Curved {
-		if h, err = f.climb(ctx, f.curveSites(h), f.working, h.lively(every), settleSteps); err != nil {
+		if h, err = f.curveSites(ctx, h); err != nil {
 			return h, err
 		}
 	}

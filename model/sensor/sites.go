@@ -30,13 +30,20 @@ func withResponse(h hypothesis, k *kind, t term, start ...float64) hypothesis {
 }
 
 // curveSites gives Curved sites their response, whatever it gains: one that the readings leave open then widens the parameters.
-func (f *fitter) curveSites(h hypothesis) hypothesis {
+// A true response makes the equation hold better. A curve that makes it hold clearly worse has only evened out the noise, and is dropped.
+func (f *fitter) curveSites(ctx context.Context, straight hypothesis) (hypothesis, error) {
+	const clearly = 1.5
+	h := straight
 	for i := range f.kinds {
 		if k := &f.kinds[i]; f.Curved && f.Sensors[k.sensors[0]].Site && k.high > k.low {
 			h = withResponse(h, k, term{name: f.termName("curved response", k), fixed: true})
 		}
 	}
-	return h
+	h, err := f.climb(ctx, h, f.working, straight.lively(every), settleSteps)
+	if err == nil && f.unexplained(ctx, h, f.working) > clearly*f.unexplained(ctx, straight, f.working) {
+		return straight, ctx.Err()
+	}
+	return h, err
 }
 
 // StateSpace applies the instrument to any clip, as Rig.StateSpace does.

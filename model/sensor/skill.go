@@ -233,6 +233,12 @@ func (f *fitter) explained(ctx context.Context, h hypothesis, on stage) (float64
 	return min((total-missed)/max(total-noise, 2*byChance, math.SmallestNonzeroFloat64), 1), nil
 }
 
+// unexplained is the share of the variation that the equation misses with no forcing. Under a thousandth, one fit is as good as another.
+func (f *fitter) unexplained(ctx context.Context, h hypothesis, on stage) float64 {
+	share, _ := f.explained(ctx, f.openLoop(h), on)
+	return max(1-share, 1e-3)
+}
+
 // randomlyForced asks for white misses, of a field that is most of what the sensors read, and that the earlier rows help to predict.
 func (f *fitter) randomlyForced(ctx context.Context, h hypothesis) (bool, error) {
 	const lags, white = 10, 0.1

@@ -18,11 +18,6 @@ const slipTie = 3
 
 // trySlips returns the fit at the shortest delay that explains the record, and the other speeds that do about as well.
 func (f *fitter) trySlips(ctx context.Context, h hypothesis) (_ hypothesis, tied []infer.Values) {
-	const negligible = 1e-3
-	unexplained := func(h hypothesis) float64 {
-		share, _ := f.explained(ctx, f.openLoop(h), f.overview)
-		return max(1-share, negligible)
-	}
 	fits := []hypothesis{h}
 	for _, s := range f.slips(ctx, h) {
 		name, speed, own := s.name, s.speed, h.rig.Setting.Params[s.name]
@@ -41,7 +36,7 @@ func (f *fitter) trySlips(ctx context.Context, h hypothesis) (_ hypothesis, tied
 	slices.SortStableFunc(fits, func(p, q hypothesis) int { return cmp.Compare(f.preference(ctx, p), f.preference(ctx, q)) })
 	shares := make([]float64, len(fits))
 	for i, fit := range fits {
-		shares[i] = unexplained(fit)
+		shares[i] = f.unexplained(ctx, fit, f.overview)
 	}
 	var good []hypothesis
 	for i, fit := range fits {

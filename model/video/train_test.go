@@ -53,6 +53,19 @@ func TestEveryNetworkLearnsASpeedFromAWrongGuess(t *testing.T) {
 	}
 }
 
+func TestSpeckleIsNotTakenForACurvedResponse(t *testing.T) {
+	slow(t)
+	film, random := scene.Pulse(3.3, 3).Shoot(1, 1, 80), rand.New(rand.NewPCG(1, 1))
+	for k, pixel := range film.Clips[0].Pixels {
+		if random.IntN(16) == 0 {
+			film.Clips[0].Pixels[k] = ^pixel
+		}
+	}
+	_, r := train(t, kvae.Spec{Network: nn.Aligned}, Data{Footage: adapt.Footage(film.Video), Domain: domainOf(t, ring(2, "velocity"))})
+	finds(t, r, "velocity", 3.3, 0.01)
+	atMost(t, "the interval's width", r.Parameters["velocity"].Upper-r.Parameters["velocity"].Lower, 0.04)
+}
+
 func TestEverySchemeLearnsTheSameDiffusivity(t *testing.T) {
 	slow(t)
 	video := adapt.Footage(scene.StirredRod(0.05).Shoot(1, 12, 30).Measured(33).Video)
