@@ -111,12 +111,13 @@ func TestBadlyFilmedDyeGivesItsDiffusivity(t *testing.T) {
 	}
 }
 
-func TestADyeThatDimsInUnevenLightGivesItsDiffusivity(t *testing.T) {
+func TestADyeInUnevenLightGivesItsDiffusivity(t *testing.T) {
 	for name, c := range map[string]struct {
 		faults scene.Faults
 		seed   uint64
 	}{
 		"the background shows the lamp":       {scene.UnevenLight | scene.Absorbing, 0},
+		"shorter waves invent no fading":      {scene.UnevenLight | scene.Gamma | scene.LateDrop, 1054},
 		"the pixels' gains invent no drift":   {scene.UnevenLight | scene.Bleaching, 1},
 		"all the light fades as gain goes up": {scene.UnevenLight | scene.Bleaching | scene.Drift, 2},
 	} {

@@ -82,6 +82,8 @@ type Fit struct {
 	system system
 	// inflation has each parameter's standard deviation over what the system makes it.
 	inflation []float64
+	// weighed, if not nil, has the choices of sizes as another fit weighed them.
+	weighed []choice
 	// rivals are the parameters' values under other cameras that fit as well.
 	rivals [][]float64
 	// loses is set if a parameter is a loss or a damping. A steady fading is the same thing, and is left to it.

@@ -83,7 +83,9 @@ func (f *Fit) weighChoices() []choice {
 	}
 	total := floats.LogSumExp(evidences)
 	for n := range list {
-		list[n].probability = math.Exp(evidences[n] - total)
+		if list[n].probability = math.Exp(evidences[n] - total); f.weighed != nil {
+			list[n].probability = f.weighed[n].probability
+		}
 	}
 	return list
 }

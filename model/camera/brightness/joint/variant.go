@@ -37,10 +37,12 @@ func (f *Fit) Alone(ctx context.Context, half Half) (*Fit, error) {
 // middle is the first frame of the later half.
 func (t Take) middle() int { return (t.Still + len(t.Frames) + 1) / 2 }
 
-// Finer fits shorter waves on a wider box.
+// Finer fits shorter waves on a wider box, with the camera weighed as before. The new waves' sizes have
+// not been fitted, so they follow the noise, and would make a fading look certain where there is none.
 func (f *Fit) Finer(ctx context.Context) (*Fit, error) {
 	const more = 1.15
 	finer, side := f.clone(), f.side
+	finer.weighed = f.weighChoices()
 	for axis := 0; axis < len(side) && !f.closed(); axis++ {
 		side[axis] = f.Extent[axis] + more*(side[axis]-f.Extent[axis])
 	}
