@@ -37,7 +37,7 @@ func (f *fitter) findings(ctx context.Context, h hypothesis) observe.Findings {
 func (f *fitter) setAside(h hypothesis) (all []observe.SetAside) {
 	r, places := f.record, map[[3]string]int{}
 	for k, why := range h.doubts {
-		if why == believed {
+		if !why.disbelieved() {
 			continue
 		}
 		sensor, row := r.sensor[k], int(r.row[k])
@@ -75,7 +75,7 @@ func (f *fitter) checkBelieved(h hypothesis) infer.Check {
 		if why == spike {
 			spikes++
 		}
-		if why != believed {
+		if why.disbelieved() {
 			aside++
 		}
 	}
@@ -115,7 +115,7 @@ func (f *fitter) notes(h hypothesis) (notes []string) {
 	}
 	const mostListed = 5
 	var events []string
-	for i, rows := range bursts(h.loud) {
+	for i, rows := range bursts(f.shown(h.trust).loud) {
 		if i == mostListed {
 			events = append(events, "and later")
 			break

@@ -15,6 +15,7 @@ type Fit struct {
 	f        *fitter
 	h        hypothesis
 	findings observe.Findings
+	halves   []interval
 }
 
 // Posterior implements observe.Fitted. Beside the learned parameters it holds the hyperparameters that matter.
@@ -34,7 +35,7 @@ func (fit *Fit) Instrument(ctx context.Context, values infer.Values) (*Instrumen
 // StateSpace is that of a clip as it was fitted, with its events and without what was set aside, under one of the fit's instruments.
 // It has a forecast at the times ahead. Its readouts are the field at the vertices, and the Instrument's Readout.
 func (fit *Fit) StateSpace(ctx context.Context, in *Instrument, clip int, ahead []float64) (observe.StateSpace, error) {
-	return in.stateSpace(ctx, fit.f.record, clip, fit.h.trust, ahead)
+	return in.stateSpace(ctx, fit.f.record, clip, fit.f.shown(fit.h.trust), ahead)
 }
 
 // StateSpaces gives StateSpace at any values.
@@ -64,7 +65,7 @@ func (fit *Fit) Row(clip, row int) iter.Seq[Reading] {
 	return func(yield func(Reading) bool) {
 		first, row := r.starts[r.first[clip]], r.first[clip]+row
 		for k := r.starts[row]; k < r.starts[row+1]; k++ {
-			if !yield(Reading{k - first, int(r.sensor[k]), r.value[k], float64(r.variance[k]), fit.h.doubts != nil && fit.h.doubts[k] != believed}) {
+			if !yield(Reading{k - first, int(r.sensor[k]), r.value[k], float64(r.variance[k]), fit.h.doubts != nil && fit.h.doubts[k].disbelieved()}) {
 				return
 			}
 		}
@@ -81,13 +82,12 @@ const (
 )
 
 // stretches cuts the record into quarters, if each then has rows enough to say something.
-func (fit *Fit) stretches() (all []interval) {
+func (fit *Fit) stretches() []interval {
 	const fewestRows = 5
-	rows := len(fit.f.record.times)
-	for i := 0; i < stretchCount && rows >= stretchCount*fewestRows; i++ {
-		all = append(all, interval{i * rows / stretchCount, (i + 1) * rows / stretchCount})
+	if len(fit.f.record.times) < stretchCount*fewestRows {
+		return nil
 	}
-	return slices.DeleteFunc(all, func(rows interval) bool {
+	return slices.DeleteFunc(fit.f.cut(interval{0, len(fit.f.record.times)}, stretchCount), func(rows interval) bool {
 		r, taken := fit.f.record, 0
 		for k := r.starts[rows.first]; k < r.starts[rows.end]; k++ {
 			if fit.h.takes(r, k) {
@@ -139,7 +139,7 @@ func (fit *Fit) Parts() (parts []observe.Part) {
 		}
 		parts = append(parts, observe.Part{Kind: observe.Stretches, Name: name, Index: i, Omit: fit.h.plain})
 	}
-	for i, rows := range fit.halves() {
+	for i, rows := range fit.halves {
 		parts = append(parts, observe.Part{Kind: observe.Halves, Name: fmt.Sprintf("the rows from t = %.6g to %.6g", r.times[rows.first], r.times[rows.end-1]), Index: i})
 	}
 	for i, fold := range fit.folds(observe.Sensors) {
@@ -179,7 +179,7 @@ func (fit *Fit) Refit(ctx context.Context, variant observe.Variant) (_ *infer.Po
 			on.views = append(on.views, f.record.view(f.steady, f.record.first[clip], min(f.record.first[clip+1], rows.end), 1))
 		}
 	case part != nil && part.Kind == observe.Halves:
-		return fit.refitHalf(ctx, fit.halves()[part.Index])
+		return fit.refitHalf(ctx, fit.halves[part.Index])
 	case part != nil:
 		h.trust = h.without(fit.Fold(*part)...)
 	case variant.Domain != nil:

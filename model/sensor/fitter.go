@@ -26,6 +26,7 @@ type fitter struct {
 	surveys  []survey // of the screened readings
 	kinds    []kind
 	kindOf   []*kind
+	holds    []interval
 
 	first          hypothesis // the guess
 	steady         []float64  // the times as the search takes them
@@ -51,7 +52,7 @@ func (m Model) Fit(ctx context.Context, d *statfem.Domain) (observe.Fitted, erro
 		return nil, err
 	}
 	fit := &Fit{f: f, h: h}
-	fit.findings = f.findings(ctx, h)
+	fit.findings, fit.halves = f.findings(ctx, h), fit.halve(ctx)
 	return fit, ctx.Err()
 }
 
@@ -82,6 +83,8 @@ func (m Model) prepare(d *statfem.Domain) (f *fitter, h hypothesis, err error) {
 		return nil, h, fault.Invalid("dataset", "the sensors that are not held out have no readings, or only ones too large to compute with")
 	}
 	f.sortKinds()
+	f.markHolds(&h)
+	f.screened = h.trust
 	return f, h, nil
 }
 

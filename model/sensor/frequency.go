@@ -11,8 +11,12 @@ import (
 // A likelihood of one step ahead can prefer a broad, wrong resonance, in which the forcing explains the record. The lines of
 // the readings' own periodogram are what an open-loop fit would choose, so each that the fit has not matched is tried too.
 
-// sameLine is the relative distance within which a mode is taken for a line.
-const sameLine = 0.03
+const (
+	// sameLine is the relative distance within which a mode is taken for a line.
+	sameLine = 0.03
+	// loudModes is how many of the lowest may be the strongest line.
+	loudModes = 4
+)
 
 // pitch returns the knob that sets a free structure's frequencies, if there is one.
 func (f *fitter) pitch(h hypothesis) (k knob, found bool) {
@@ -76,7 +80,14 @@ func (f *fitter) tryOtherFrequencies(ctx context.Context, h hypothesis) (_ hypot
 			seeds = append(seeds, e.Frequency)
 		}
 	}
-	for _, seed := range seeds {
+	// A line that no low mode matches need not be the lowest's. A fit that takes it for a higher one must be clearly better, as many can tie.
+	heard := len(seeds)
+	if !slices.ContainsFunc(modes, near(strongest)) {
+		for _, mode := range modes[1:min(len(modes), loudModes)] {
+			seeds = append(seeds, strongest*modes[0]/mode)
+		}
+	}
+	for i, seed := range seeds {
 		value, allowed := f.tuned(ctx, h, k, seed)
 		if !allowed || slices.ContainsFunc(modes, near(seed)) {
 			continue
@@ -87,7 +98,11 @@ func (f *fitter) tryOtherFrequencies(ctx context.Context, h hypothesis) (_ hypot
 			continue
 		}
 		lead, margin := f.lead(ctx, other, h), max(eventPrice(len(f.record.times)), slightGain*f.working.readings())
-		if lead > margin || lead > -margin && others[0] < modes[0] {
+		if i >= heard && lead <= margin {
+			continue
+		}
+		// A fit that has left its line is no lower mode, but a broad resonance beside a tone that does the equation's work.
+		if lead > margin || lead > -margin && others[0] < modes[0] && near(seed)(others[0]) {
 			h, other, modes = other, h, others
 		}
 		if math.Abs(lead) < margin && !near(strongest)(modes[0]) {

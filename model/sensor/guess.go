@@ -52,7 +52,7 @@ func (f *fitter) guess(h hypothesis) hypothesis {
 	}
 	fitting := len(h.knobs) > 0
 	// An event starts from the same prior, and may be far larger than the first state.
-	f.guessStart(&h, len(f.record.events) == 0 && (h.seeksSpeed() || fitting && len(f.record.times) <= startRows))
+	f.guessStart(&h, len(f.record.events) == len(f.holds) && (h.seeksSpeed() || fitting && len(f.record.times) <= startRows))
 	f.guessFields(&h)
 	for i := range f.kinds {
 		// Offsets are there from the first, as an oscillator about a level of 50 cannot be found without them.

@@ -2,6 +2,9 @@ package sensor
 
 import (
 	"context"
+	"iter"
+	"math"
+	"slices"
 
 	"github.com/fieldtwin/fieldtwin/model/infer"
 )
@@ -9,13 +12,48 @@ import (
 // A field that nothing drives never forgets its past. If a parameter changes during such a record, the forcing or an event makes up
 // the difference, and a stretch that the earlier rows lead up to inherits the false state, and agrees. So each half is fitted afresh too.
 
-// halves returns those of a free field's one run.
-func (fit *Fit) halves() []interval {
-	f, rows := fit.f, len(fit.f.record.times)
+// halve returns the halves of a free field's one run.
+func (fit *Fit) halve(ctx context.Context) []interval {
+	f := fit.f
 	if len(f.Clips) > 1 || !f.domain.Linear() || hasSignals(f.domain) || fit.h.plain || len(f.free(fit.h, false)) == 0 || len(fit.stretches()) < stretchCount {
 		return nil
 	}
-	return []interval{{0, rows / 2}, {rows / 2, rows}}
+	return f.cut(f.ringing(ctx, fit.h), 2)
+}
+
+// ringing leaves out the rest before a structure is struck, and after it has died away, since a half of noise alone gives any frequency.
+// Each end loses the rows in which the fitted field gains less likelihood, over a constant, than noise can.
+func (f *fitter) ringing(ctx context.Context, h hypothesis) interval {
+	r, whole := f.record, interval{0, len(f.record.times)}
+	if f.domain.Order() != 2 {
+		return whole
+	}
+	field := unknowns(len(r.value))
+	if err := f.smoothed(ctx, h, f.overview, func(k int) bool { return h.takes(r, k) }, func(in *Instrument, k int, mean []float64) {
+		sensor := int(r.sensor[k])
+		_, slope := in.Expect(sensor, mean)
+		field[k] = slope * (in.straight(sensor, mean) - in.lasting(Tone, sensor, mean) - in.lasting(Drift, sensor, mean)) / h.rig.Noise[sensor]
+	}); err != nil {
+		return whole
+	}
+	firstHeard := func(readings iter.Seq2[int, float64]) int {
+		rest, gain := unknowns(len(f.Sensors)), 0.0
+		for k, v := range readings {
+			if sensor := r.sensor[k]; math.IsNaN(rest[sensor]) {
+				rest[sensor] = v
+			} else if !math.IsNaN(v) {
+				gain += (v - rest[sensor]) * (v - rest[sensor]) / 2
+			}
+			if gain > eventPrice(whole.end) {
+				return int(r.row[k])
+			}
+		}
+		return -1
+	}
+	if heard := (interval{firstHeard(slices.All(field)), firstHeard(slices.Backward(field)) + 1}); heard.first >= 0 && heard.end-heard.first >= 2*fewestReadings {
+		return heard
+	}
+	return whole
 }
 
 // refitHalf fits some rows as a record of their own, with a first state and a forcing of their own.

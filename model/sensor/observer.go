@@ -19,7 +19,10 @@ const (
 	stuck
 	piled // at the least or greatest value
 	stray
+	held // true, but of a structure that is not free
 )
+
+func (d doubt) disbelieved() bool { return d != believed && d != held }
 
 // trust is what is believed of a record. Its slices are replaced, never changed, and nil ones doubt nothing.
 type trust struct {

@@ -28,7 +28,9 @@ func (c Clip) Row(row int) iter.Seq2[int, float64] {
 func (fit *Fit) Price() float64 {
 	f, price, spikes := fit.f, fit.h.price(), 0.0
 	for k, why := range fit.h.doubts {
-		if kind := f.kindOf[f.record.sensor[k]]; why != believed && why != absurd {
+		if sensor := f.record.sensor[k]; why == held { // it is a constant and the noise
+			price += math.Log(2*math.Pi*math.E)/2 + math.Log(fit.h.rig.Noise[sensor])
+		} else if kind := f.kindOf[sensor]; why != believed && why != absurd {
 			price += math.Log(max(kind.high-kind.low, kind.size(kind.mean)))
 		}
 		if why == spike {

@@ -193,8 +193,9 @@ func (f *fitter) explained(ctx context.Context, h hypothesis, on stage) (float64
 	values, misses, rank := unknowns(len(r.value)), unknowns(len(r.value)), 0
 	err := f.smoothed(ctx, h, on, func(k int) bool { return h.takes(r, k) && !events[r.row[k]] }, func(in *Instrument, k int, mean []float64) {
 		sensor := int(r.sensor[k])
-		value, _ := in.straighten(sensor, r.value[k])
-		values[k], misses[k], rank = value-in.lasting(Tone, sensor, mean), value-in.straight(sensor, mean)+in.lasting(Drift, sensor, mean), in.System.Rank()
+		expected, slope := in.Expect(sensor, mean)
+		values[k], misses[k] = r.value[k]-slope*in.lasting(Tone, sensor, mean), r.value[k]-expected+slope*in.lasting(Drift, sensor, mean)
+		rank = in.System.Rank()
 	})
 	if err != nil {
 		return 0, err
@@ -258,7 +259,9 @@ func (f *fitter) randomlyForced(ctx context.Context, h hypothesis) (bool, error)
 // OpenLoop returns what the sensors would read with no random forcing and no drift, for each reading of each clip in turn.
 func (fit *Fit) OpenLoop(ctx context.Context) ([]float64, error) {
 	f, run := fit.f, unknowns(len(fit.f.record.value))
-	return run, f.smoothed(ctx, f.openLoop(fit.h), f.whole, func(int) bool { return true }, func(in *Instrument, k int, mean []float64) {
+	h := f.openLoop(fit.h)
+	h.trust = f.shown(h.trust)
+	return run, f.smoothed(ctx, h, f.whole, func(int) bool { return true }, func(in *Instrument, k int, mean []float64) {
 		sensor := int(f.record.sensor[k])
 		value, slope := in.Expect(sensor, mean)
 		run[k] = value - slope*in.lasting(Drift, sensor, mean)

@@ -82,6 +82,11 @@ func (s survey) swing() float64 { return max(stats.RootMean(s.varied, s.count), 
 func (s survey) step() float64  { return max(stats.RootMean(s.stepped, s.steps), 1e-3*s.size(s.mean)) }
 func (s survey) bend() float64  { return max(stats.RootMean(s.bent, s.bends), 1e-2*s.step()) }
 
+// stride is the step without white noise, whose squared steps are a third of its squared bends. It is at least that estimate's own error.
+func (s survey) stride() float64 {
+	return math.Sqrt(max(s.step()*s.step()-s.bend()*s.bend()/3, s.step()*s.step()/math.Sqrt(float64(max(s.steps, 1)))))
+}
+
 // leastNoise is what rounding leaves: the logger's, or else that of the filter's own arithmetic.
 func (s survey) leastNoise() float64 {
 	size := s.size(s.mean)
@@ -154,7 +159,7 @@ func (f *fitter) describe(k *kind) {
 		k.own = k.sensors
 	}
 	first.Gain = math.Copysign(gain, first.Gain)
-	k.Sense = d.Sense(first.Probe, k.first, f.record.times[0], k.step()/k.size(k.mean)/f.gap)
+	k.Sense = d.Sense(first.Probe, k.first, f.record.times[0], k.stride()/k.size(k.mean)/f.gap)
 	if k.unit = k.Unit; k.Direct && (d.Order() == 1 || d.Mesh != nil) {
 		k.level = k.first
 	} else {

@@ -1,0 +1,118 @@
+package fit
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// Each motion is made from the free swing, which starts from a release at t = 0.
+func TestAStructureIsFittedWhileItIsFree(t *testing.T) {
+	type swing = func(t float64) float64
+	ramp := func(t, from, to float64) float64 { return min(max((t-from)/(to-from), 0), 1) }
+	for _, c := range []struct {
+		name     string
+		damping  float64
+		quantity statfem.Quantity
+		motion   func(free swing, t float64) float64
+		events   string
+	}{
+		{"held for half the record", 0.6, "", func(free swing, t float64) float64 { return free(max(t-7, 0)) }, "t = 0 to 7.1"},
+		{"pulled slowly, and let go at once", 0.6, "", func(free swing, t float64) float64 { return free(max(t-7, 0)) * ramp(t, 0, 7) }, "to 7.1"},
+		{"caught and let go again", 0.3, "", func(free swing, t float64) float64 {
+			return free(t)*(1-ramp(t, 4, 4.5)) - free(max(t-9, 0))*ramp(t, 4, 4.5)
+		}, "to 9.1"},
+		{"held, and soon dead", 2.8, "", func(free swing, t float64) float64 { return free(max(t-4, 0)) }, "t = 0 to 4.1"},
+		{"held, under a sensor of speed", 0.6, statfem.Rate, func(free swing, t float64) float64 {
+			return (free(max(t-6, 0)+1e-6) - free(max(t-6, 0))) / 1e-6
+		}, "t = 0 to 6."},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			const frequency = 1.2
+			s, angular := broken("swing/none", 1), math.Sqrt(math.Pow(2*math.Pi*frequency, 2)-c.damping*c.damping/4)
+			s.exact = func(t, _ float64) float64 {
+				return c.motion(func(t float64) float64 {
+					return math.Exp(-c.damping*t/2) * (math.Cos(angular*t) + c.damping/2/angular*math.Sin(angular*t))
+				}, t)
+			}
+			s.read(0)
+			s.Sensors[0].Quantity = c.quantity
+			result := s.fit(t)
+			wantNear(t, result, "frequency", frequency, 0.005)
+			wantNear(t, result, "damping", c.damping, 0.05)
+			if words := findings(result.Report); !strings.Contains(words, c.events) || len(result.Report.SetAside) > 0 {
+				t.Errorf("want events at %q, got %s", c.events, words)
+			}
+			for row, time := range s.Times {
+				if miss := result.Field.Mean.At(row, 0) - s.exact(time, 0); c.quantity == "" && math.Abs(miss) > 5*s.noise {
+					t.Fatalf("the field is off by %g at t = %g", miss, time)
+				}
+			}
+		})
+	}
+}
+
+func TestTheFlatTopsOfAPluckedStringAreNoHolds(t *testing.T) {
+	s := broken("string/none", 1)
+	s.exact = func(t, x float64) (u float64) {
+		for n := 1.0; n <= 5; n++ {
+			u += math.Sin(n*math.Pi/5) / (n * n) * math.Sin(n*math.Pi*x) * math.Cos(n*math.Pi*s.truth["speed"]*t)
+		}
+		return 2 * u
+	}
+	s.read(1.0/6, 1.0/3, 5.0/6)
+	if words := findings(s.fit(t).Report); strings.Contains(words, "hold or") {
+		t.Errorf("got %s", words)
+	}
+}
+
+// The hold is too short to be seen as one, and hides the periodogram's lower lines. A far slower string has a high mode that fits the tail.
+func TestAStringsOnlyClearLineMayBeAHigherMode(t *testing.T) {
+	const speed, damping = 2.08, 0.88
+	s := broken("string/none", 1)
+	s.Times, s.noise = evenTimes(600, 0.025), 0.0015
+	s.physics = `"pde": "wave", "params": {"speed": 1.5, "damping": 0.1}, "learn": ["speed", "damping"],
+		"mesh": {"interval": [0, 1], "elements": 28}, "boundary": {"left": {"value": 0}, "right": {"value": 0}}`
+	s.exact = func(t, x float64) (u float64) {
+		age := max(t-1.2, 0)
+		for n := 1.0; n <= 4; n++ {
+			angular := math.Sqrt(math.Pow(n*math.Pi*speed, 2) - damping*damping/4)
+			u += math.Sin(0.3*n*math.Pi) / (n * n) * math.Sin(n*math.Pi*x) * (math.Cos(angular*age) + damping/2/angular*math.Sin(angular*age))
+		}
+		return u * math.Exp(-damping*age/2) * min(max((t-0.24)/0.48, 0), 1)
+	}
+	s.read(0.2, 0.45, 0.7)
+	wantNear(t, s.fit(t), "speed", speed, 0.03)
+}
+
+// From row to row such a sensor shows little but its noise, which must not be taken for the pace of the swing.
+func TestANoisySensorOfAccelerationGivesTheDamping(t *testing.T) {
+	s := broken("swing/none", 1)
+	s.Times, s.noise = evenTimes(3000, 0.003), 0.05
+	s.read(0)
+	s.Sensors[0].Quantity = statfem.Acceleration
+	result := s.fit(t)
+	if wantNear(t, result, "damping", s.truth["damping"], 0.05); strings.Contains(findings(result.Report), "outside the equation") {
+		t.Errorf("got %s", findings(result.Report))
+	}
+}
+
+func TestNoiseOnTheFlatOfACurvedSensorIsNotUnexplainedMotion(t *testing.T) {
+	for seed := range uint64(2) {
+		s := broken("swing/none", seed)
+		s.edit(func(row, _ int, _ float64) float64 {
+			return math.Exp(0.7*s.exact(max(3*s.Times[row]-3, 0), 0)) + 0.05*s.random.NormFloat64()
+		})
+		wantNear(t, s.fit(t), "frequency", 3*s.truth["frequency"], 0.005)
+	}
+}
+
+func TestAHalfThatHoldsOnlyNoiseContradictsNothing(t *testing.T) {
+	for seed := range uint64(2) {
+		s := broken("swing/none", seed)
+		s.delay(func(t float64) float64 { return (s.exact(max(t-7.5, 0)+1e-6, 0) - s.exact(max(t-7.5, 0), 0)) / 1e-5 })
+		wantNear(t, s.fit(t), "damping", s.truth["damping"], 0.05)
+	}
+}

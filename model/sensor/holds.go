@@ -1,0 +1,192 @@
+package sensor
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/fieldtwin/fieldtwin/model/statfem"
+)
+
+// A hand that holds a structure still is a steady force, which a random forcing fits far worse than a limp spring or a drifting
+// sensor does. So holds are found from the readings alone. Their rows have no say in the fit, which starts afresh at each release.
+
+// markHolds doubts the readings of a free structure while it is pulled aside and held, and makes each release an event.
+func (f *fitter) markHolds(h *hypothesis) {
+	d, r := f.domain, f.record
+	if d.Order() != 2 || hasSignals(d) || d.Timed() || !f.allowsEvents() {
+		return
+	}
+	liveliest := slices.MaxFunc(f.kinds[0].sensors, func(p, q int) int { return cmp.Compare(f.surveys[p].varied, f.surveys[q].varied) })
+	for clip := range r.clips {
+		if startsKnown(d, r.clips[clip]) {
+			continue
+		}
+		for _, rows := range f.holdsOf(f.trace(liveliest, clip, h.trust), h.trust) {
+			f.holds, r.events = append(f.holds, rows), append(r.events, rows.end)
+		}
+	}
+	if f.holds == nil {
+		return
+	}
+	slices.Sort(r.events)
+	doubts := make([]doubt, len(r.value))
+	copy(doubts, h.doubts)
+	for k := range doubts {
+		if doubts[k] == believed && f.isHeld(int(r.row[k])) {
+			doubts[k] = held
+		}
+	}
+	// Nothing is left in a hold to bear out what the screen suspects there.
+	for i, group := range h.groups {
+		h.groups[i] = slices.DeleteFunc(group, func(k int32) bool { return f.isHeld(int(r.row[k])) })
+	}
+	h.doubts, h.groups = doubts, slices.DeleteFunc(h.groups, func(group suspects) bool { return len(group) == 0 })
+}
+
+func (f *fitter) isHeld(row int) bool {
+	return slices.ContainsFunc(f.holds, func(rows interval) bool { return rows.first <= row && row < rows.end })
+}
+
+// trace is one sensor's readings in a clip, with the least change that counts as a swing and not as hum or a higher mode.
+type trace struct {
+	rows   []int
+	values []float64
+	stroke float64
+}
+
+// trace keeps the repeated values that lie near the rest, since a coarse sensor reads only one in a hold.
+func (f *fitter) trace(sensor, clip int, t trust) trace {
+	r, s := f.record, f.surveys[sensor]
+	line := trace{stroke: (s.high - s.low) / 3}
+	for _, k := range f.columns[sensor] {
+		v, row := r.value[k], int(r.row[k])
+		repeated := t.doubts != nil && (t.doubts[k] == stuck || t.doubts[k] == piled) && v > s.low-line.stroke && v < s.high+line.stroke
+		if r.clipOf(row) == clip && (t.takes(r, int(k)) || repeated) {
+			line.rows, line.values = append(line.rows, row), append(line.values, v)
+		}
+	}
+	return line
+}
+
+// turn is where a trace turns back: the extreme value, and the first place that is a stroke away from it.
+type turn struct {
+	extreme float64
+	left    int
+}
+
+func (t trace) turns() (turns []turn) {
+	low, high, way := math.Inf(1), math.Inf(-1), 0
+	for i, v := range t.values {
+		switch low, high = min(low, v), max(high, v); {
+		case way >= 0 && v < high-t.stroke:
+			turns, low, way = append(turns, turn{high, i}), v, -1
+		case way <= 0 && v > low+t.stroke:
+			turns, high, way = append(turns, turn{low, i}), v, 1
+		}
+	}
+	// A swing that dies away never leaves its last turn by a stroke. One that is only cut short has no such time to spare.
+	if len(turns) > 0 {
+		last, extreme := turns[len(turns)-1].left, low
+		if way > 0 {
+			extreme = high
+		}
+		if at := last + slices.Index(t.values[last:], extreme); len(turns) > 1 && len(t.values)-at > 2*(at-turns[len(turns)-2].left) {
+			turns = append(turns, turn{extreme, at})
+		}
+	}
+	return turns
+}
+
+// holdsOf finds where a trace stays at a turn for longer than the whole period that follows, as no free swing does.
+func (f *fitter) holdsOf(t trace, believed trust) (holds []interval) {
+	// The first swing from a release is at least as long as the second, and that from a strike about half as long.
+	const released = 0.75
+	r, turns := f.record, t.turns()
+	for i := 0; i+2 < len(turns); i++ {
+		first, end := turns[i].left, turns[i].left
+		for first > 0 && math.Abs(t.values[first-1]-turns[i].extreme) <= t.stroke {
+			first--
+		}
+		swing := interval{t.rows[end], t.rows[turns[i+2].left]}
+		release, period := r.times[swing.first], r.times[swing.end]-r.times[swing.first]
+		if release-r.times[t.rows[first]] <= period {
+			continue
+		}
+		for first+1 < end && release-r.times[t.rows[first]] > 2*period { // what is earlier may be a slow pull
+			first++
+		}
+		level := median(slices.Clone(t.values[first:end]))
+		aside := math.Abs(level-turns[i+1].extreme) > released*math.Abs(turns[i+2].extreme-turns[i+1].extreme)
+		// A rate reads the same in a hold as at rest.
+		if (aside || f.Sensors[f.kinds[0].sensors[0]].Quantity == statfem.Rate) && f.stiller(interval{t.rows[first], swing.first}, swing, believed) {
+			holds = append(holds, interval{t.rows[t.pullBefore(first, end, level)], swing.first})
+		}
+	}
+	return holds
+}
+
+// pullBefore follows the pull that led to a hold back to its start, where the trace turns by more than it wavers in the hold.
+func (t trace) pullBefore(first, end int, level float64) int {
+	middle := t.values[first+(end-first)/4 : end-(end-first)/4]
+	waver, farthest := slices.Max(middle)-slices.Min(middle), 0.0
+	for ; first > 0; first-- {
+		distance := math.Abs(t.values[first-1] - level)
+		if farthest = max(farthest, distance); distance < farthest-waver {
+			break
+		}
+	}
+	return first
+}
+
+// stiller reports whether the leading sensors together move under a third as much in some rows as in others.
+// One that is stuck, or a lull between beats, does not pass for a hold then.
+func (f *fitter) stiller(still, swing interval, t trust) bool {
+	variation := func(rows interval) (sum float64) {
+		for _, sensor := range f.kinds[0].sensors {
+			from, _ := slices.BinarySearch(f.columns[sensor], int32(f.record.starts[rows.first]))
+			to, _ := slices.BinarySearch(f.columns[sensor], int32(f.record.starts[rows.end]))
+			sum += f.survey(f.columns[sensor][from:to], t).scatter
+		}
+		return sum / float64(rows.end-rows.first)
+	}
+	return 9*variation(still) < variation(swing)
+}
+
+// shown is the trust under which a field is drawn. It follows the readings of a hold, with a forcing
+// that can change the rate by its usual size in one step.
+func (f *fitter) shown(t trust) trust {
+	if f.holds == nil {
+		return t
+	}
+	doubts, loud := slices.Clone(t.doubts), make([]float64, len(f.record.times))
+	copy(loud, t.loud)
+	for k, why := range doubts {
+		if why == held {
+			doubts[k] = believed
+		}
+	}
+	level := math.Pow(f.kinds[0].step()/f.kinds[0].unit/f.gap, 2) / f.gap
+	for _, rows := range f.holds {
+		for row := rows.first; row < rows.end; row++ {
+			loud[row] = level
+		}
+	}
+	t.doubts, t.loud = doubts, loud
+	return t
+}
+
+// cut divides some rows into parts with about as many rows outside the holds.
+func (f *fitter) cut(rows interval, parts int) (all []interval) {
+	var free []int
+	for row := rows.first; row < rows.end; row++ {
+		if !f.isHeld(row) {
+			free = append(free, row)
+		}
+	}
+	free = append(free, rows.end)
+	for i := range parts {
+		all = append(all, interval{free[i*(len(free)-1)/parts], free[(i+1)*(len(free)-1)/parts]})
+	}
+	return all
+}
