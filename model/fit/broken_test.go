@@ -121,6 +121,34 @@ var scenes = map[string]func(s *scene){
 	},
 }
 
+// transients are scenes in which most happens within a few rows.
+var transients = map[string]func(s *scene){
+	// A sealed bar in which a hot patch spreads.
+	"patch": func(s *scene) {
+		diffusivity := s.between(0.015, 0.03)
+		s.Times, s.truth, s.size, s.noise = evenTimes(200, 0.15), infer.Values{"diffusivity": diffusivity}, 2.5, 0.03
+		s.physics = `"pde": "heat", "params": {"diffusivity": 0.06}, "learn": ["diffusivity"], "mesh": {"interval": [0, 1], "elements": 30},
+			"boundary": {"left": {"flux": 0}, "right": {"flux": 0}}`
+		s.exact = func(t, x float64) float64 {
+			u := 20.0
+			for k := math.Pi; k < 50; k += math.Pi {
+				u += 10 * math.Cos(0.2*k) * math.Cos(k*x) * math.Exp(-k*k*(0.005+diffusivity*t))
+			}
+			return u
+		}
+		s.read(0.1, 0.25, 0.45, 0.6, 0.75, 0.9)
+	},
+	// A long bar whose end, just beyond the first sensor, is plunged into hot water.
+	"plunge": func(s *scene) {
+		diffusivity, when := s.between(0.015, 0.03), s.between(10, 30)
+		s.Times, s.truth, s.size, s.noise = evenTimes(200, 0.5), infer.Values{"diffusivity": diffusivity}, 2, 0.1
+		s.physics = `"pde": "heat", "params": {"diffusivity": 0.06}, "learn": ["diffusivity"], "mesh": {"interval": [0, 1], "elements": 30},
+			"boundary": {"left": {"sensor": "S0"}, "right": {"sensor": "S2"}}`
+		s.exact = func(t, x float64) float64 { return 20 + 15*math.Erfc((x+0.12)/math.Sqrt(4*diffusivity*max(t-when, 0))) }
+		s.read(0, 0.5, 1)
+	},
+}
+
 // faults break a scene. Those that need neighbours do nothing to one sensor, and the holds and strikes are for the swing.
 var faults = map[string]func(s *scene){
 	"none": func(*scene) {},
@@ -156,6 +184,12 @@ var faults = map[string]func(s *scene){
 		middle, height := float64(len(s.Times)*4/5), s.between(3, 10)
 		for row := range s.Times {
 			s.Readings.Row(row)[len(s.Sensors)/2] += height * s.size * math.Exp(-math.Pow((float64(row)-middle)/3, 2))
+		}
+	},
+	"knocked": func(s *scene) {
+		knocked, first, step := s.random.IntN(len(s.Sensors)), len(s.Times)/4+s.random.IntN(len(s.Times)/2), s.between(0.3, 3)
+		for row := first; row < len(s.Times); row++ {
+			s.Readings.Row(row)[knocked] += step
 		}
 	},
 	"clips": func(s *scene) {
@@ -241,7 +275,11 @@ func faultsOf(name string) []string {
 func broken(name string, seed uint64) *scene {
 	s := &scene{random: rand.New(rand.NewPCG(seed, 14))}
 	kind, list, _ := strings.Cut(name, "/")
-	scenes[kind](s)
+	if scenes[kind] != nil {
+		scenes[kind](s)
+	} else {
+		transients[kind](s)
+	}
 	for fault := range strings.SplitSeq(list, "+") {
 		faults[fault](s)
 	}

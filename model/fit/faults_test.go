@@ -38,6 +38,10 @@ func TestBrokenRecordsGiveTheTruthAndNameTheirFault(t *testing.T) {
 		{"slab/touched", 0, 0.012, "Sensor:S2"}, // the first fit collapses, and must be left once the fault is set aside
 		{"slab/drift+touched", 0, 0.12, "drift"},
 		{"slab/misplaced+drift", 93, 0.2, `"] []`}, // its driver looks loose until the drift is allowed for
+		{"slab/knocked", 0, 0.012, `jump of sensor \"S3\" at t = 23.25`},
+		{"patch/knocked", 5, 0.012, "jump of sensor"},    // the second half, fitted afresh, begins after the jump
+		{"patch/drift", 1, 0.15, "drift"},                // the first fit hardly spreads at all
+		{"plunge/none", 11, 0.05, `t = 30; t = 31"] []`}, // a driver further out would see a gentler step
 		{"swing/held", 2, 0.015, "a hold"},
 		{"swing/held+second mode", 2, 0.015, `"] []`}, // the release is no spike
 		{"swing/curved+hum", 1, 0.015, "a tone"},
@@ -63,6 +67,16 @@ func TestBrokenRecordsGiveTheTruthAndNameTheirFault(t *testing.T) {
 	}
 	if c.count > 10 && c.covered < 0.7*c.count {
 		t.Errorf("%g of %g intervals hold the truth", c.covered, c.count)
+	}
+}
+
+func TestASensorsJumpOutlastsAFreshStartOfTheField(t *testing.T) {
+	in := broken("slab/knocked", 0).fit(t).Instrument
+	before := in.System.PriorAt(0, nil, nil).Clone()
+	state := slices.IndexFunc(in.Rig.Errors, func(e sensor.Error) bool { return e.Kind == sensor.Jump })
+	before.Mean[state] = 0.6
+	if got := in.Afresh(before, 100, 1).Mean[state]; got != 0.6 {
+		t.Errorf("the jump is now %g", got)
 	}
 }
 

@@ -27,6 +27,8 @@ type event struct {
 	louder float64
 	// release marks the last of a run of them, at which every tone starts again. afresh forgets the field too.
 	release, afresh bool
+	// from and to are the step's rows, if a sensor jumps between them.
+	from, to int
 }
 
 // joinKey is a linear System's transition, which it keeps, and its gap to the precision of time stamps.
@@ -150,11 +152,13 @@ func (d *dynamics) disturb(q dense.Blocks, e event) dense.Blocks {
 			restarted[i] = prior.At(i, i)
 		}
 	}
-	for _, tone := range d.Rig.Errors {
-		if tone.Kind == Tone && (e.release || e.afresh) {
-			restarted[state], restarted[state+1] = tone.SD*tone.SD, tone.SD*tone.SD
+	for _, own := range d.Rig.Errors {
+		if own.Kind == Tone && (e.release || e.afresh) {
+			restarted[state], restarted[state+1] = own.SD*own.SD, own.SD*own.SD
+		} else if own.jump.within(e.from, e.to) {
+			restarted[state] = own.jump.sd * own.jump.sd
 		}
-		state += tone.states()
+		state += own.states()
 	}
 	q.Data = slices.Clone(q.Data)
 	for first, block := range q.All {

@@ -99,6 +99,8 @@ func (f *fitter) notes(h hypothesis) (notes []string) {
 		case i < 0:
 		case h.rig.Errors[i].Kind == Tone:
 			note("the readings hold a tone of frequency %.5g that the equation lacks, such as hum or another mode", h.rig.Errors[i].Frequency)
+		case h.rig.Errors[i].Kind == Jump:
+			note("the fit allows for a %s, of about %.2g, as when it is knocked or zeroed", t.name, h.rig.Errors[i].jump.sd)
 		case h.rig.Errors[i].Kind == Drift:
 			note("the fit allows for %s of about %.2g, which lasts a time of about %.2g", t.name, h.rig.Errors[i].SD, 1/h.rig.Errors[i].Decay)
 		case h.rig.Errors[i].Kind != Offset:

@@ -169,8 +169,9 @@ func (f *fitter) search(ctx context.Context, guess hypothesis) (hypothesis, erro
 	if err != nil || len(f.domain.Physics.Learn) == 0 && f.onNodes() { // the modes have settled the noise, and the mesh would cost far more
 		return h, err
 	}
+	h, unforced := f.tryUnforced(ctx, h)
 	h, slipped := f.trySlips(ctx, h)
-	if tied = append(tied, slipped...); len(tied) > 0 { // the likelihood is not to choose between them again
+	if tied = slices.Concat(tied, unforced, slipped); len(tied) > 0 { // the likelihood is not to choose between them again
 		others = nil
 	}
 	f.report("calibrating", 0.9)

@@ -32,7 +32,7 @@ func (f *fitter) ringing(ctx context.Context, h hypothesis) interval {
 	if err := f.smoothed(ctx, h, f.overview, func(k int) bool { return h.takes(r, k) }, func(in *Instrument, k int, mean []float64) {
 		sensor := int(r.sensor[k])
 		_, slope := in.Expect(sensor, mean)
-		field[k] = slope * (in.straight(sensor, mean) - in.lasting(Tone, sensor, mean) - in.lasting(Drift, sensor, mean)) / h.rig.Noise[sensor]
+		field[k] = slope * (in.straight(sensor, mean) - in.lasting(sensor, mean, Tone, Drift, Jump)) / h.rig.Noise[sensor]
 	}); err != nil {
 		return whole
 	}

@@ -122,7 +122,26 @@ func (f *fitter) trial(ctx context.Context, h hypothesis, m move) (_ hypothesis,
 	if err != nil || next.height() > h.height() && f.passesForLoad(ctx, next, m.name) {
 		return h, 0
 	}
-	return next, next.height() - h.height()
+	if gain = next.height() - h.height(); gain > 0 && next.bends(m.name) {
+		gain -= max(f.driversAlone(ctx, next, on)-f.driversAlone(ctx, h, on), 0)
+	}
+	return next, gain
+}
+
+// bends reports whether a term is of gains, positions or a curve.
+func (h hypothesis) bends(term string) bool {
+	return slices.ContainsFunc(h.rig.Errors, func(e Error) bool { return e.term == term && (e.Kind == Gain || e.Kind == Position) }) ||
+		slices.ContainsFunc(h.rig.Responses, func(r Response) bool { return r.term == term })
+}
+
+// driversAlone is the log likelihood of the sensors that drive a boundary, without the rest. A term that bends their readings can make
+// an abrupt boundary look smooth, and what it gains so says nothing of the instrument.
+func (f *fitter) driversAlone(ctx context.Context, h hypothesis, on stage) float64 {
+	if len(h.domain.Drivers) == 0 {
+		return 0
+	}
+	h.trust = h.without(slices.Concat(f.free(h, false), f.free(h, true))...)
+	return f.try(ctx, h, on)
 }
 
 // passesForLoad reports whether a term's errors could as well be the field's. Where unknown loads drive most of the record, as

@@ -124,6 +124,9 @@ func (in *Instrument) pass(ctx context.Context, r *record, v view, t trust) (kal
 	default:
 		m.Prior, err = in.System.First(ctx, v.times[0])
 	}
+	if err == nil && in.Rig.jumps() {
+		m.Prior = in.afterJumps(m.Prior, r.first[v.clip], v.steps[0].row)
+	}
 	return m, observer{in, r, v.steps, func(k int) bool { return t.takes(r, k) }}, err
 }
 
@@ -133,7 +136,7 @@ func startsKnown(d *statfem.Domain, clip Clip) bool {
 
 // events gathers those of the rows that each of a view's steps passes.
 func (in *Instrument) events(r *record, v view, t trust) map[float64]event {
-	if t.loud == nil && len(r.events) == 0 {
+	if t.loud == nil && len(r.events) == 0 && !in.Rig.jumps() {
 		return nil
 	}
 	events, unit := map[float64]event{}, loudUnit(in.System.Domain, in.Rig)
@@ -147,6 +150,9 @@ func (in *Instrument) events(r *record, v view, t trust) map[float64]event {
 			}
 			_, known := slices.BinarySearch(r.events, row)
 			e.afresh = e.afresh || known
+		}
+		if slices.ContainsFunc(in.Rig.Errors, func(e Error) bool { return e.jump.within(from, to) }) {
+			e.from, e.to = from, to
 		}
 		if e != (event{}) {
 			events[v.times[i]] = e

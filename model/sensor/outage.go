@@ -28,7 +28,7 @@ func (in *Instrument) Afresh(last kalman.State, time, widen float64) kalman.Stat
 	var lasting []int
 	state := 0
 	for _, e := range in.Rig.Errors {
-		if e.Kind != Drift && e.Kind != Tone && math.Abs(last.Mean[state]) < kalman.WildLevel*e.SD {
+		if e.Kind == Jump || e.Kind != Drift && e.Kind != Tone && math.Abs(last.Mean[state]) < kalman.WildLevel*e.SD {
 			lasting = append(lasting, state)
 		}
 		state += e.states()

@@ -46,7 +46,7 @@ func (fit *Fit) Price() float64 {
 func (fit *Fit) Plain() (plain *Fit, had bool, err error) {
 	h := fit.h
 	for _, t := range fit.h.terms {
-		if slices.ContainsFunc(h.rig.Errors, func(e Error) bool { return e.term == t.name && e.Kind != Offset && e.Kind != Drift }) ||
+		if slices.ContainsFunc(h.rig.Errors, func(e Error) bool { return e.term == t.name && e.Kind != Offset && e.Kind != Drift && e.Kind != Jump }) ||
 			slices.ContainsFunc(h.rig.Responses, func(r Response) bool { return r.term == t.name }) {
 			if h, err = fit.f.without(h, t); err != nil {
 				return nil, false, err

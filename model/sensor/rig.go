@@ -41,6 +41,8 @@ const (
 	// Tone is a sine of this Frequency, such as hum or another mode. It starts at SD, fades at the rate Decay,
 	// and gains Wander for each root unit of time. It has two states.
 	Tone ErrorKind = "tone"
+	// Jump is an offset that is next to nothing until some row, and constant after it.
+	Jump ErrorKind = "jump"
 	// Gain multiplies the reading's distance from Pivot.
 	Gain ErrorKind = "gain"
 	// Position moves the sensor along an Axis.
@@ -57,6 +59,7 @@ type Error struct {
 	Axis                         int
 
 	term string // that it belongs to, during a fit
+	jump jump
 }
 
 func (e Error) states() int {

@@ -18,7 +18,7 @@ type sharer struct {
 func (f *fitter) mayShare(h hypothesis, on stage) bool {
 	const mostValues = 4 << 20
 	side := f.work.rank + MostAtOnce
-	return len(on.views) > 2 && float64(len(on.views[0].steps))*side*side < mostValues && len(f.record.events) == 0 &&
+	return len(on.views) > 2 && float64(len(on.views[0].steps))*side*side < mostValues && len(f.record.events) == 0 && !h.rig.jumps() &&
 		!slices.ContainsFunc(h.loud, func(v float64) bool { return v > 0 }) && !slices.ContainsFunc(f.record.variance, func(v float32) bool { return v != 1 })
 }
 

@@ -3,6 +3,7 @@ package sensor
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/fieldtwin/fieldtwin/model/kalman"
 	"github.com/fieldtwin/fieldtwin/model/observe"
@@ -174,11 +175,11 @@ func (f *fitter) smoothed(ctx context.Context, h hypothesis, on stage, takes fun
 	return nil
 }
 
-// lasting returns what a sensor's errors of one kind add to its reading.
-func (in *Instrument) lasting(kind ErrorKind, sensor int, mean []float64) (sum float64) {
+// lasting returns what a sensor's errors of some kinds add to its reading.
+func (in *Instrument) lasting(sensor int, mean []float64, kinds ...ErrorKind) (sum float64) {
 	state := 0
 	for _, e := range in.Rig.Errors {
-		if e.Kind == kind {
+		if slices.Contains(kinds, e.Kind) {
 			sum += in.Readout.C.At(sensor, state) * mean[state]
 		}
 		state += e.states()
@@ -187,14 +188,14 @@ func (in *Instrument) lasting(kind ErrorKind, sensor int, mean []float64) (sum f
 }
 
 // explained returns the share of the free sensors' variation that the smoothed field accounts for.
-// Tones and white noise are no part of the variation, and drift is a part that the field does not explain.
+// Tones, jumps and white noise are no part of the variation, and drift is a part that the field does not explain.
 func (f *fitter) explained(ctx context.Context, h hypothesis, on stage) (float64, error) {
 	r, events := f.record, f.eventRows(h)
 	values, misses, rank := unknowns(len(r.value)), unknowns(len(r.value)), 0
 	err := f.smoothed(ctx, h, on, func(k int) bool { return h.takes(r, k) && !events[r.row[k]] }, func(in *Instrument, k int, mean []float64) {
 		sensor := int(r.sensor[k])
 		expected, slope := in.Expect(sensor, mean)
-		values[k], misses[k] = r.value[k]-slope*in.lasting(Tone, sensor, mean), r.value[k]-expected+slope*in.lasting(Drift, sensor, mean)
+		values[k], misses[k] = r.value[k]-slope*in.lasting(sensor, mean, Tone, Jump), r.value[k]-expected+slope*in.lasting(sensor, mean, Drift)
 		rank = in.System.Rank()
 	})
 	if err != nil {
@@ -264,6 +265,6 @@ func (fit *Fit) OpenLoop(ctx context.Context) ([]float64, error) {
 	return run, f.smoothed(ctx, h, f.whole, func(int) bool { return true }, func(in *Instrument, k int, mean []float64) {
 		sensor := int(f.record.sensor[k])
 		value, slope := in.Expect(sensor, mean)
-		run[k] = value - slope*in.lasting(Drift, sensor, mean)
+		run[k] = value - slope*in.lasting(sensor, mean, Drift)
 	})
 }

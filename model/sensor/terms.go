@@ -60,6 +60,9 @@ func (f *fitter) termMoves(ctx context.Context, h hypothesis, d diagnosis) (move
 			continue
 		}
 		offer(false, drifts("drift", slices.Collect(slices.Chunk(k.own, 1)))...)
+		for _, start := range f.jumps(h, k) {
+			moves = append(moves, move{name: start.latestTerm(), starts: []hypothesis{start}, anywhere: true})
+		}
 		for _, kind := range []ErrorKind{Gain, Position} {
 			// Two sensors cannot say which of them is off, nor that it is not the parameters.
 			if len(k.own) >= fewestWitnesses && (kind == Gain || f.domain.Mesh != nil) {

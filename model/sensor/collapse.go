@@ -1,0 +1,46 @@
+package sensor
+
+import (
+	"context"
+	"math"
+
+	"github.com/fieldtwin/fieldtwin/model/infer"
+)
+
+// Before a sensor's fault has a term, the likeliest fit may be one in which the field hardly spreads, and the forcing draws each
+// sensor's readings on its own. Terms that are chosen there only dig it deeper. With no forcing there is no such peak.
+
+// tryUnforced chooses the terms afresh at the value that the equation gives with no forcing, if that is far from the fit's.
+// It keeps the likelier of the two. If that is not the new one, which stays far off, each kind of fit has its own peak, and they are tied.
+func (f *fitter) tryUnforced(ctx context.Context, h hypothesis) (_ hypothesis, tied []infer.Values) {
+	const far = math.Ln2
+	if len(f.domain.Physics.Learn) == 0 || f.Local || f.domain.Order() != 1 || !f.allowsEvents() {
+		return h, nil
+	}
+	start := f.openLoop(f.first)
+	start.doubts = h.doubts
+	rough, err := f.scramble(ctx, start, f.working, unshaped, 3*trialSteps)
+	if err != nil {
+		return h, nil
+	}
+	furthest, distance := "", far
+	for _, name := range f.domain.Physics.Learn {
+		if shift, spread := h.posterior.Distance(rough.posterior, name); math.Abs(shift) > max(distance, 3*spread) {
+			furthest, distance = name, math.Abs(shift)
+		}
+	}
+	if furthest == "" {
+		return h, nil
+	}
+	other, err := f.fitAt(ctx, furthest, rough.posterior.Values()[furthest])
+	if err != nil || !other.posterior.Has(furthest) {
+		return h, nil
+	}
+	if f.lead(ctx, other, h) > 0 {
+		return other, nil
+	}
+	if shift, _ := h.posterior.Distance(other.posterior, furthest); math.Abs(shift) > far {
+		tied = learnedAt(other, [][]float64{other.posterior.Peak()})
+	}
+	return h, tied
+}
