@@ -121,8 +121,8 @@ var scenes = map[string]func(s *scene){
 	},
 }
 
-// transients are scenes in which most happens within a few rows.
-var transients = map[string]func(s *scene){
+// rarerScenes each lead the search astray in a way of their own, and are left out of the mixtures.
+var rarerScenes = map[string]func(s *scene){
 	// A sealed bar in which a hot patch spreads.
 	"patch": func(s *scene) {
 		diffusivity := s.between(0.015, 0.03)
@@ -137,6 +137,15 @@ var transients = map[string]func(s *scene){
 			return u
 		}
 		s.read(0.1, 0.25, 0.45, 0.6, 0.75, 0.9)
+	},
+	// Waves that pass six gauges, and leave.
+	"channel": func(s *scene) {
+		speed := s.between(1, 3)
+		s.Times, s.truth, s.size, s.noise = evenTimes(200, 0.06), infer.Values{"speed": speed}, 2, 0.05
+		s.physics = `"pde": "wave", "params": {"speed": 1.5}, "learn": ["speed"], "mesh": {"interval": [0, 1], "elements": 16},
+			"boundary": {"left": {"sensor": "S0"}, "right": {"open": true}}`
+		s.exact = s.waves([]float64{1.7, 1.1, 3.9}, func(rate complex128, x float64) complex128 { return cmplx.Exp(-rate * complex(x/speed, 0)) })
+		s.read(0, 0.2, 0.35, 0.6, 0.8, 1)
 	},
 	// A long bar whose end, just beyond the first sensor, is plunged into hot water.
 	"plunge": func(s *scene) {
@@ -278,7 +287,7 @@ func broken(name string, seed uint64) *scene {
 	if scenes[kind] != nil {
 		scenes[kind](s)
 	} else {
-		transients[kind](s)
+		rarerScenes[kind](s)
 	}
 	for fault := range strings.SplitSeq(list, "+") {
 		faults[fault](s)

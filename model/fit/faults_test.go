@@ -42,6 +42,7 @@ func TestBrokenRecordsGiveTheTruthAndNameTheirFault(t *testing.T) {
 		{"patch/knocked", 5, 0.012, "jump of sensor"},    // the second half, fitted afresh, begins after the jump
 		{"patch/drift", 1, 0.15, "drift"},                // the first fit hardly spreads at all
 		{"plunge/none", 11, 0.05, `t = 30; t = 31"] []`}, // a driver further out would see a gentler step
+		{"channel/falls off", 8, 0.01, "come loose"},     // in the first fit the waves hardly travel
 		{"swing/held", 2, 0.015, "a hold"},
 		{"swing/held+second mode", 2, 0.015, `"] []`}, // the release is no spike
 		{"swing/curved+hum", 1, 0.015, "a tone"},
@@ -58,6 +59,8 @@ func TestBrokenRecordsGiveTheTruthAndNameTheirFault(t *testing.T) {
 			words, name := c.add(s, report), "diffusivity"
 			if strings.HasPrefix(record.name, "swing") {
 				name = "damping"
+			} else if strings.HasPrefix(record.name, "channel") {
+				name = "speed"
 			}
 			e := report.Parameters[name]
 			if c.wrong > before.wrong || c.determined-before.determined < float64(len(s.truth)) || e.Upper-e.Lower > record.widest*s.truth[name] || !strings.Contains(findings(report), record.words) {

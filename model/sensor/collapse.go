@@ -7,19 +7,27 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/infer"
 )
 
-// Before a sensor's fault has a term, the likeliest fit may be one in which the field hardly spreads, and the forcing draws each
+// Before a sensor's fault has a term, the likeliest fit may be one in which the field hardly spreads or travels, and the forcing draws each
 // sensor's readings on its own. Terms that are chosen there only dig it deeper. With no forcing there is no such peak.
 
 // tryUnforced chooses the terms afresh at the value that the equation gives with no forcing, if that is far from the fit's.
 // It keeps the likelier of the two. If that is not the new one, which stays far off, each kind of fit has its own peak, and they are tied.
 func (f *fitter) tryUnforced(ctx context.Context, h hypothesis) (_ hypothesis, tied []infer.Values) {
 	const far = math.Ln2
-	if len(f.domain.Physics.Learn) == 0 || f.Local || f.domain.Order() != 1 || !f.allowsEvents() {
+	if len(f.domain.Physics.Learn) == 0 || f.Local || !f.allowsEvents() {
 		return h, nil
+	}
+	search := infer.Search{Local: true, Steps: 3 * trialSteps, Tolerance: f.price(1) / 4}
+	if f.domain.Order() == 2 {
+		// A free structure has its lines tried instead. A driven wave needs a whole scan, which a fit that explains nearly all is spared.
+		if len(f.domain.Drivers) == 0 || f.unexplained(ctx, h, f.working) < 1-nearlyAll {
+			return h, nil
+		}
+		search = infer.Search{}
 	}
 	start := f.openLoop(f.first)
 	start.doubts = h.doubts
-	rough, err := f.scramble(ctx, start, f.working, unshaped, 3*trialSteps)
+	rough, err := f.maximise(ctx, start, []stage{f.working}, unshaped, search)
 	if err != nil {
 		return h, nil
 	}

@@ -14,7 +14,7 @@ import (
 
 // plain returns the fit with no forcing and no errors of the instrument's, and whether it explains nearly all of the record.
 func (f *fitter) plain(ctx context.Context, h hypothesis) (_ hypothesis, suffices bool) {
-	const nearlyAll = 0.95
+	const enough = 0.95
 	// A rig between logged boundaries, whose sensors read stated formulas, forgets its start and is as fully stated.
 	e := f.domain.Experiment
 	known, driven := e.Initial != nil && !hasSignals(h.domain), len(e.Reads) > 0 && len(h.domain.Drivers) > 0 && len(h.domain.Edges) == 0
@@ -42,7 +42,7 @@ func (f *fitter) plain(ctx context.Context, h hypothesis) (_ hypothesis, suffice
 	if plain, err = f.climb(ctx, plain, f.working, every, settleSteps); err != nil {
 		return h, false
 	}
-	if share, _ := f.explained(ctx, plain, f.working); !(share > nearlyAll) {
+	if share, _ := f.explained(ctx, plain, f.working); !(share > enough) {
 		return h, false
 	}
 	plain.plain = true

@@ -9,8 +9,8 @@ import (
 	"github.com/fieldtwin/fieldtwin/model/observe"
 )
 
-// most is the share of a record past which the equation explains most of it.
-const most = 0.5
+// The shares of a record past which the equation explains most of it, and nearly all.
+const most, nearlyAll = 0.5, 0.9
 
 // Skill implements observe.Fitted.
 func (fit *Fit) Skill(ctx context.Context) (skill observe.Skill, err error) {
@@ -24,7 +24,6 @@ func (fit *Fit) Skill(ctx context.Context) (skill observe.Skill, err error) {
 	}
 	// An open-loop run that fails explains nothing.
 	// Many short clips are explained in good part by their free first states alone, however they are forced, so they need nearly all.
-	const nearlyAll = 0.9
 	if skill.Explained, _ = f.explained(ctx, f.openLoop(h), f.whole); skill.Explained > nearlyAll || skill.Explained > most && len(f.Clips) < 3 {
 		return skill, ctx.Err()
 	}
