@@ -31,7 +31,7 @@ func TestAStructureIsFittedWhileItIsFree(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			const frequency = 1.2
-			s, angular := broken("swing/none", 1), math.Sqrt(math.Pow(2*math.Pi*frequency, 2)-c.damping*c.damping/4)
+			s, angular := broken("swing/none", 1), ringingAt(2*math.Pi*frequency, c.damping)
 			s.exact = func(t, _ float64) float64 {
 				return c.motion(func(t float64) float64 {
 					return math.Exp(-c.damping*t/2) * (math.Cos(angular*t) + c.damping/2/angular*math.Sin(angular*t))
@@ -78,7 +78,7 @@ func TestAStringsOnlyClearLineMayBeAHigherMode(t *testing.T) {
 	s.exact = func(t, x float64) (u float64) {
 		age := max(t-1.2, 0)
 		for n := 1.0; n <= 4; n++ {
-			angular := math.Sqrt(math.Pow(n*math.Pi*speed, 2) - damping*damping/4)
+			angular := ringingAt(n*math.Pi*speed, damping)
 			u += math.Sin(0.3*n*math.Pi) / (n * n) * math.Sin(n*math.Pi*x) * (math.Cos(angular*age) + damping/2/angular*math.Sin(angular*age))
 		}
 		return u * math.Exp(-damping*age/2) * min(max((t-0.24)/0.48, 0), 1)
@@ -115,4 +115,9 @@ func TestAHalfThatHoldsOnlyNoiseContradictsNothing(t *testing.T) {
 		s.delay(func(t float64) float64 { return (s.exact(max(t-7.5, 0)+1e-6, 0) - s.exact(max(t-7.5, 0), 0)) / 1e-5 })
 		wantNear(t, s.fit(t), "damping", s.truth["damping"], 0.05)
 	}
+}
+
+// ringingAt is the angular frequency of a damped swing.
+func ringingAt(undamped, damping float64) float64 {
+	return math.Sqrt(undamped*undamped - damping*damping/4)
 }
