@@ -138,6 +138,18 @@ var rarerScenes = map[string]func(s *scene){
 		}
 		s.read(0.1, 0.25, 0.45, 0.6, 0.75, 0.9)
 	},
+	// A rod that cools between two baths, with a guess that is five times too low.
+	"rod": func(s *scene) {
+		diffusivity := s.between(0.04, 0.06)
+		s.Times, s.truth, s.size, s.noise = evenTimes(80, 0.05), infer.Values{"diffusivity": diffusivity}, 0.2, 0.005
+		s.physics = `"pde": "heat", "params": {"diffusivity": 0.01}, "learn": ["diffusivity"], "mesh": {"interval": [0, 1], "elements": 12},
+			"boundary": {"left": {"value": 0}, "right": {"value": 0}}`
+		s.exact = func(t, x float64) float64 {
+			mode := func(k float64) float64 { return math.Sin(k*x) * math.Exp(-diffusivity*k*k*t) }
+			return mode(math.Pi) + mode(2*math.Pi)/2
+		}
+		s.read(0.2, 0.4, 0.6, 0.8)
+	},
 	// Waves that pass six gauges, and leave.
 	"channel": func(s *scene) {
 		speed := s.between(1, 3)

@@ -40,6 +40,13 @@ func (f *fitter) tryUnforced(ctx context.Context, h hypothesis) (_ hypothesis, t
 	if furthest == "" {
 		return h, nil
 	}
+	// The search from the guess may itself have stopped short of a higher peak, beside the fit.
+	beside, err := f.scramble(ctx, start.at(learnedAt(h, [][]float64{h.posterior.Peak()})[0]), f.working, unshaped, 3*trialSteps)
+	if err == nil && f.lead(ctx, beside, rough) > 0 {
+		if shift, _ := h.posterior.Distance(beside.posterior, furthest); math.Abs(shift) < far {
+			return h, nil
+		}
+	}
 	other, err := f.fitAt(ctx, furthest, rough.posterior.Values()[furthest])
 	if err != nil || !other.posterior.Has(furthest) {
 		return h, nil
