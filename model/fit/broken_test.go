@@ -207,6 +207,9 @@ var faults = map[string]func(s *scene){
 			s.Readings.Row(row)[len(s.Sensors)/2] += height * s.size * math.Exp(-math.Pow((float64(row)-middle)/3, 2))
 		}
 	},
+	"low guess": func(s *scene) {
+		s.physics = strings.Replace(s.physics, `"diffusivity": 0.06`, `"diffusivity": 0.002`, 1)
+	},
 	"knocked": func(s *scene) {
 		knocked, first, step := s.random.IntN(len(s.Sensors)), len(s.Times)/4+s.random.IntN(len(s.Times)/2), s.between(0.3, 3)
 		for row := first; row < len(s.Times); row++ {

@@ -25,13 +25,13 @@ const (
 func (f *fitter) findStray(ctx context.Context, h hypothesis, d diagnosis, accused []int) (best hypothesis, culprits []int, err error) {
 	start, most := h, math.Inf(-1)
 	if len(h.terms) <= len(f.first.terms) && h.loud == nil {
-		speeds := infer.Values{}
+		kept := infer.Values{}
 		for _, k := range h.knobs {
-			if k.ManyPeaks {
-				speeds[k.Name] = k.Start
+			if k.ManyPeaks || k.Name == h.pinned {
+				kept[k.Name] = k.Start
 			}
 		}
-		start = f.first.at(speeds)
+		start = f.first.at(kept)
 		start.groups, start.pinned = h.groups, h.pinned
 	}
 	cleared := func(sensor int) bool { return slices.Contains(accused, sensor) && !f.strayed(h, sensor) }
