@@ -54,6 +54,39 @@ func TestAStructureIsFittedWhileItIsFree(t *testing.T) {
 	}
 }
 
+// heldAside is a record at 1 from t = 0.5 to 3, and then in some other motion.
+func heldAside(seed uint64, rows int, after func(t float64) float64) *scene {
+	s := broken("swing/none", seed)
+	s.Times = evenTimes(rows, 0.05)
+	s.exact = func(t, _ float64) float64 {
+		if t < 3 {
+			return min(2*t, 1)
+		}
+		return after(t - 3)
+	}
+	s.read(0)
+	return s
+}
+
+func TestAHoldMayDwarfItsSwing(t *testing.T) {
+	result := heldAside(1, 180, func(t float64) float64 { return 0.1 * math.Exp(-0.1*t) * math.Cos(2*math.Pi*1.2*t) }).fit(t)
+	wantNear(t, result, "frequency", 1.2, 0.01)
+}
+
+func TestOnePullIsNoCycle(t *testing.T) {
+	report := heldAside(1, 120, func(float64) float64 { return 0 }).fit(t).Report
+	if e := report.Parameters["frequency"]; e.Determined || !strings.Contains(e.Note, "cycles") {
+		t.Errorf("got %+v", e)
+	}
+}
+
+func TestASlowDecayBesideHumIsNoRelease(t *testing.T) {
+	s := heldAside(1, 180, func(t float64) float64 { return math.Exp(-3*t) + 0.08*math.Sin(2*math.Pi*2.3*t) })
+	if words := findings(s.fit(t).Report); strings.Contains(words, "t = 0 to") {
+		t.Error(words)
+	}
+}
+
 func TestTheFlatTopsOfAPluckedStringAreNoHolds(t *testing.T) {
 	s := broken("string/none", 1)
 	s.exact = func(t, x float64) (u float64) {

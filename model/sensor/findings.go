@@ -30,6 +30,7 @@ func (f *fitter) findings(ctx context.Context, h hypothesis) observe.Findings {
 	} else if len(f.domain.Physics.Learn) > 0 && f.fadesFreely(h) {
 		found.Checks = append(found.Checks, f.checkSeen(ctx, h))
 	}
+	found.Checks = append(found.Checks, f.checkCycles(ctx, h)...)
 	return found
 }
 
@@ -203,4 +204,23 @@ func (f *fitter) missesBetweenSensors(ctx context.Context, h hypothesis) bool {
 		}
 	}
 	return 2*failed > tried
+}
+
+// checkCycles fails a free structure's frequency if the record hardly repeats, and is not matched sharply either.
+// One pull by a hand passes for a slow cycle then.
+func (f *fitter) checkCycles(ctx context.Context, h hypothesis) []infer.Check {
+	const fewest, sharp = 3, 0.1
+	k, found := f.pitch(h)
+	if !found || hasSignals(f.domain) || f.domain.Timed() || !h.posterior.Has(k.Name) || h.posterior.Spread(k.Name) < sharp {
+		return nil
+	}
+	r, cycles, lowest := f.record, 0.0, append(f.modes(ctx, h), 0)[0]
+	for clip := range r.clips {
+		cycles += lowest * (r.times[r.first[clip+1]-1] - r.times[r.first[clip]])
+	}
+	c := infer.Check{Name: "cycles", Passed: cycles >= fewest, Detail: fmt.Sprintf("the record holds %.2g cycles of the fitted frequency", cycles)}
+	if !c.Passed {
+		c.Detail += ", which one pull could pass for; record more swings, or fit a window in which it swings freely"
+	}
+	return []infer.Check{c}
 }

@@ -48,56 +48,6 @@ func (f *fitter) isHeld(row int) bool {
 	return slices.ContainsFunc(f.holds, func(rows interval) bool { return rows.first <= row && row < rows.end })
 }
 
-// trace is one sensor's readings in a clip, with the least change that counts as a swing and not as hum or a higher mode.
-type trace struct {
-	rows   []int
-	values []float64
-	stroke float64
-}
-
-// trace keeps the repeated values that lie near the rest, since a coarse sensor reads only one in a hold.
-func (f *fitter) trace(sensor, clip int, t trust) trace {
-	r, s := f.record, f.surveys[sensor]
-	line := trace{stroke: (s.high - s.low) / 3}
-	for _, k := range f.columns[sensor] {
-		v, row := r.value[k], int(r.row[k])
-		repeated := t.doubts != nil && (t.doubts[k] == stuck || t.doubts[k] == piled) && v > s.low-line.stroke && v < s.high+line.stroke
-		if r.clipOf(row) == clip && (t.takes(r, int(k)) || repeated) {
-			line.rows, line.values = append(line.rows, row), append(line.values, v)
-		}
-	}
-	return line
-}
-
-// turn is where a trace turns back: the extreme value, and the first place that is a stroke away from it.
-type turn struct {
-	extreme float64
-	left    int
-}
-
-func (t trace) turns() (turns []turn) {
-	low, high, way := math.Inf(1), math.Inf(-1), 0
-	for i, v := range t.values {
-		switch low, high = min(low, v), max(high, v); {
-		case way >= 0 && v < high-t.stroke:
-			turns, low, way = append(turns, turn{high, i}), v, -1
-		case way <= 0 && v > low+t.stroke:
-			turns, high, way = append(turns, turn{low, i}), v, 1
-		}
-	}
-	// A swing that dies away never leaves its last turn by a stroke. One that is only cut short has no such time to spare.
-	if len(turns) > 0 {
-		last, extreme := turns[len(turns)-1].left, low
-		if way > 0 {
-			extreme = high
-		}
-		if at := last + slices.Index(t.values[last:], extreme); len(turns) > 1 && len(t.values)-at > 2*(at-turns[len(turns)-2].left) {
-			turns = append(turns, turn{extreme, at})
-		}
-	}
-	return turns
-}
-
 // holdsOf finds where a trace stays at a turn for longer than the whole period that follows, as no free swing does.
 func (f *fitter) holdsOf(t trace, believed trust) (holds []interval) {
 	// The first swing from a release is at least as long as the second, and that from a strike about half as long.
@@ -123,7 +73,42 @@ func (f *fitter) holdsOf(t trace, believed trust) (holds []interval) {
 			holds = append(holds, interval{t.rows[t.pullBefore(first, end, level)], swing.first})
 		}
 	}
+	for _, last := range turns[max(len(turns)-2, 0):] {
+		if rows, found := t.dwarfingHold(r.times, last); found {
+			return append(holds, rows)
+		}
+	}
 	return holds
+}
+
+// dwarfingHold finds a hold before a swing that is too small to make turns beside it. An accelerometer on a pendulum
+// reads the whole tilt in the hand, and little of the free swing.
+func (t trace) dwarfingHold(times []float64, at turn) (rows interval, found bool) {
+	rest := median(slices.Clone(t.values[at.left:]))
+	aside := func(i int) bool { return math.Abs(t.values[i]-at.extreme) < math.Abs(t.values[i]-rest) }
+	end := len(t.values)
+	for end > 0 && !aside(end-1) {
+		end--
+	}
+	first, drop := end, slices.IndexFunc(t.values[end:], func(v float64) bool { return (v-rest)*(at.extreme-rest) <= 0 })
+	for first > 0 && aside(first-1) {
+		first--
+	}
+	if first == end || drop < 0 {
+		return rows, false
+	}
+	free := t.values[end+drop:]
+	small := trace{t.rows[end+drop:], free, (slices.Max(free) - slices.Min(free)) / 3}
+	period, swings := small.period(times)
+	if !swings {
+		return rows, false
+	}
+	// A slow decay beside a hum takes longer than half a period to come to rest.
+	release := times[t.rows[end]]
+	if release-times[t.rows[first]] <= period || times[small.rows[0]]-release > period/2 {
+		return rows, false
+	}
+	return interval{t.rows[t.pullBefore(first, end, median(slices.Clone(t.values[first:end])))], small.rows[0]}, true
 }
 
 // pullBefore follows the pull that led to a hold back to its start, where the trace turns by more than it wavers in the hold.
