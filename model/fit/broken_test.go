@@ -70,6 +70,12 @@ func (s *scene) waves(periods []float64, shape func(rate complex128, x float64) 
 	}
 }
 
+// released is a damped swing that was let go from 1 at t = 0. undamped is its angular frequency with no damping.
+func released(undamped, damping, t float64) float64 {
+	angular := math.Sqrt(undamped*undamped - damping*damping/4)
+	return math.Exp(-damping*t/2) * (math.Cos(angular*t) + damping/2/angular*math.Sin(angular*t))
+}
+
 // scenes are exact solutions of several equations, each with a guess some times off.
 var scenes = map[string]func(s *scene){
 	// A slab with one face driven and the other insulated.
@@ -102,10 +108,7 @@ var scenes = map[string]func(s *scene){
 		frequency, damping := s.between(0.8, 1.5), s.between(0.15, 0.3)
 		s.Times, s.truth, s.size, s.noise = evenTimes(700, 0.02), infer.Values{"frequency": frequency, "damping": damping}, 0.4, 0.01
 		s.physics = `"pde": "oscillator", "params": {"frequency": 2.5, "damping": 0.1}, "learn": ["frequency", "damping"]`
-		angular := math.Sqrt(4*math.Pi*math.Pi*frequency*frequency - damping*damping/4)
-		s.exact = func(t, _ float64) float64 {
-			return math.Exp(-damping*t/2) * (math.Cos(angular*t) + damping/2/angular*math.Sin(angular*t))
-		}
+		s.exact = func(t, _ float64) float64 { return released(2*math.Pi*frequency, damping, t) }
 		s.read(0)
 	},
 	// A plucked string.

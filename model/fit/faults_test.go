@@ -40,7 +40,8 @@ func TestBrokenRecordsGiveTheTruthAndNameTheirFault(t *testing.T) {
 		{"slab/misplaced+drift", 93, 0.2, `"] []`}, // its driver looks loose until the drift is allowed for
 		{"slab/knocked", 0, 0.012, `jump of sensor \"S3\" at t = 23.25`},
 		{"patch/knocked", 5, 0.012, "jump of sensor"},    // the second half, fitted afresh, begins after the jump
-		{"patch/drift+low guess", 300, 0.15, "drift"},    // the first fit hardly spreads, and a fresh one must not return to the guess
+		{"patch/drift", 1, 0.15, "drift"},                // the first fit hardly spreads at all
+		{"patch/drift+low guess", 300, 0.15, "drift"},    // a fresh fit must not return to the guess
 		{"rod/none", 1, 0.04, "[] []"},                   // with no forcing, the search from the guess stops at a low peak
 		{"plunge/none", 11, 0.05, `t = 30; t = 31"] []`}, // a driver further out would see a gentler step
 		{"channel/falls off", 8, 0.01, "come loose"},     // in the first fit the waves hardly travel

@@ -31,11 +31,9 @@ func TestAStructureIsFittedWhileItIsFree(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			const frequency = 1.2
-			s, angular := broken("swing/none", 1), ringingAt(2*math.Pi*frequency, c.damping)
+			s := broken("swing/none", 1)
 			s.exact = func(t, _ float64) float64 {
-				return c.motion(func(t float64) float64 {
-					return math.Exp(-c.damping*t/2) * (math.Cos(angular*t) + c.damping/2/angular*math.Sin(angular*t))
-				}, t)
+				return c.motion(func(t float64) float64 { return released(2*math.Pi*frequency, c.damping, t) }, t)
 			}
 			s.read(0)
 			s.Sensors[0].Quantity = c.quantity
@@ -55,8 +53,8 @@ func TestAStructureIsFittedWhileItIsFree(t *testing.T) {
 }
 
 // heldAside is a record at 1 from t = 0.5 to 3, and then in some other motion.
-func heldAside(seed uint64, rows int, after func(t float64) float64) *scene {
-	s := broken("swing/none", seed)
+func heldAside(rows int, after func(t float64) float64) *scene {
+	s := broken("swing/none", 1)
 	s.Times = evenTimes(rows, 0.05)
 	s.exact = func(t, _ float64) float64 {
 		if t < 3 {
@@ -69,19 +67,19 @@ func heldAside(seed uint64, rows int, after func(t float64) float64) *scene {
 }
 
 func TestAHoldMayDwarfItsSwing(t *testing.T) {
-	result := heldAside(1, 180, func(t float64) float64 { return 0.1 * math.Exp(-0.1*t) * math.Cos(2*math.Pi*1.2*t) }).fit(t)
+	result := heldAside(180, func(t float64) float64 { return 0.1 * math.Exp(-0.1*t) * math.Cos(2*math.Pi*1.2*t) }).fit(t)
 	wantNear(t, result, "frequency", 1.2, 0.01)
 }
 
 func TestOnePullIsNoCycle(t *testing.T) {
-	report := heldAside(1, 120, func(float64) float64 { return 0 }).fit(t).Report
+	report := heldAside(120, func(float64) float64 { return 0 }).fit(t).Report
 	if e := report.Parameters["frequency"]; e.Determined || !strings.Contains(e.Note, "cycles") {
 		t.Errorf("got %+v", e)
 	}
 }
 
 func TestASlowDecayBesideHumIsNoRelease(t *testing.T) {
-	s := heldAside(1, 180, func(t float64) float64 { return math.Exp(-3*t) + 0.08*math.Sin(2*math.Pi*2.3*t) })
+	s := heldAside(180, func(t float64) float64 { return math.Exp(-3*t) + 0.08*math.Sin(2*math.Pi*2.3*t) })
 	if words := findings(s.fit(t).Report); strings.Contains(words, "t = 0 to") {
 		t.Error(words)
 	}
@@ -111,10 +109,9 @@ func TestAStringsOnlyClearLineMayBeAHigherMode(t *testing.T) {
 	s.exact = func(t, x float64) (u float64) {
 		age := max(t-1.2, 0)
 		for n := 1.0; n <= 4; n++ {
-			angular := ringingAt(n*math.Pi*speed, damping)
-			u += math.Sin(0.3*n*math.Pi) / (n * n) * math.Sin(n*math.Pi*x) * (math.Cos(angular*age) + damping/2/angular*math.Sin(angular*age))
+			u += math.Sin(0.3*n*math.Pi) / (n * n) * math.Sin(n*math.Pi*x) * released(n*math.Pi*speed, damping, age)
 		}
-		return u * math.Exp(-damping*age/2) * min(max((t-0.24)/0.48, 0), 1)
+		return u * min(max((t-0.24)/0.48, 0), 1)
 	}
 	s.read(0.2, 0.45, 0.7)
 	wantNear(t, s.fit(t), "speed", speed, 0.03)
@@ -148,9 +145,4 @@ func TestAHalfThatHoldsOnlyNoiseContradictsNothing(t *testing.T) {
 		s.delay(func(t float64) float64 { return (s.exact(max(t-7.5, 0)+1e-6, 0) - s.exact(max(t-7.5, 0), 0)) / 1e-5 })
 		wantNear(t, s.fit(t), "damping", s.truth["damping"], 0.05)
 	}
-}
-
-// ringingAt is the angular frequency of a damped swing.
-func ringingAt(undamped, damping float64) float64 {
-	return math.Sqrt(undamped*undamped - damping*damping/4)
 }

@@ -211,7 +211,7 @@ func (f *fitter) missesBetweenSensors(ctx context.Context, h hypothesis) bool {
 func (f *fitter) checkCycles(ctx context.Context, h hypothesis) []infer.Check {
 	const fewest, sharp = 3, 0.1
 	k, found := f.pitch(h)
-	if !found || hasSignals(f.domain) || f.domain.Timed() || !h.posterior.Has(k.Name) || h.posterior.Spread(k.Name) < sharp {
+	if !found || !swingsFreely(f.domain) || !h.posterior.Has(k.Name) || h.posterior.Spread(k.Name) < sharp {
 		return nil
 	}
 	r, cycles, lowest := f.record, 0.0, append(f.modes(ctx, h), 0)[0]

@@ -11,10 +11,13 @@ import (
 // A hand that holds a structure still is a steady force, which a random forcing fits far worse than a limp spring or a drifting
 // sensor does. So holds are found from the readings alone. Their rows have no say in the fit, which starts afresh at each release.
 
+// swingsFreely reports whether a domain is a structure that no boundary or load drives.
+func swingsFreely(d *statfem.Domain) bool { return d.Order() == 2 && !hasSignals(d) && !d.Timed() }
+
 // markHolds doubts the readings of a free structure while it is pulled aside and held, and makes each release an event.
 func (f *fitter) markHolds(h *hypothesis) {
 	d, r := f.domain, f.record
-	if d.Order() != 2 || hasSignals(d) || d.Timed() || !f.allowsEvents() {
+	if !swingsFreely(d) || !f.allowsEvents() {
 		return
 	}
 	liveliest := slices.MaxFunc(f.kinds[0].sensors, func(p, q int) int { return cmp.Compare(f.surveys[p].varied, f.surveys[q].varied) })
@@ -98,7 +101,7 @@ func (t trace) dwarfingHold(times []float64, at turn) (rows interval, found bool
 		return rows, false
 	}
 	free := t.values[end+drop:]
-	small := trace{t.rows[end+drop:], free, (slices.Max(free) - slices.Min(free)) / 3}
+	small := trace{t.rows[end+drop:], free, strokeOf(slices.Min(free), slices.Max(free))}
 	period, swings := small.period(times)
 	if !swings {
 		return rows, false

@@ -12,10 +12,12 @@ type trace struct {
 	stroke float64
 }
 
+func strokeOf(low, high float64) float64 { return (high - low) / 3 }
+
 // trace keeps the repeated values that lie near the rest, since a coarse sensor reads only one in a hold.
 func (f *fitter) trace(sensor, clip int, t trust) trace {
 	r, s := f.record, f.surveys[sensor]
-	line := trace{stroke: (s.high - s.low) / 3}
+	line := trace{stroke: strokeOf(s.low, s.high)}
 	for _, k := range f.columns[sensor] {
 		v, row := r.value[k], int(r.row[k])
 		repeated := t.doubts != nil && (t.doubts[k] == stuck || t.doubts[k] == piled) && v > s.low-line.stroke && v < s.high+line.stroke

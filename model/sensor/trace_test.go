@@ -26,7 +26,7 @@ func TestNoiseSeldomHasAPeriod(t *testing.T) {
 				times[row], noise = float64(row), c.keep*noise+random.NormFloat64()
 				line.rows, line.values = append(line.rows, row), append(line.values, noise+c.swing*math.Sin(2*math.Pi*times[row]/12))
 			}
-			line.stroke = (slices.Max(line.values) - slices.Min(line.values)) / 3
+			line.stroke = strokeOf(slices.Min(line.values), slices.Max(line.values))
 			if _, found := line.period(times); found {
 				regular++
 			}
